@@ -1,0 +1,71 @@
+// Loopbench measures what an LLM agent loop spends on its own history, and
+// gates pull requests on Go benchmarks. Run "loopbench --help" for the commands.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/loopbench/loopbench/internal/escape"
+)
+
+const (
+	exitOK        = 0
+	exitFailed    = 1 // a regression or a broken budget
+	exitNoVerdict = 2 // could not measure, or wrong usage
+)
+
+// errCheckFailed is what a command returns after it has shown a regression or
+// a broken budget.
+var errCheckFailed = errors.New("check failed")
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	// A second Ctrl-C ends a clean-up that hangs.
+	context.AfterFunc(ctx, stop)
+	// With a handler, a closed pipe is a write error, and clean-up still runs.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	os.Exit(execute(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}
+
+// execute runs one command line and returns its exit code.
+func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	out := &stickyWriter{w: stdout}
+	root := newRootCommand()
+	root.SetIn(stdin)
+	root.SetOut(out)
+	root.SetErr(stderr)
+	root.SetArgs(acceptGoSpelling(root, args))
+	err := root.ExecuteContext(ctx)
+	switch {
+	case out.err != nil:
+		err = fmt.Errorf("cannot write the output: %w", out.err)
+	case err == nil:
+		return exitOK
+	case errors.Is(err, errCheckFailed):
+		return exitFailed
+	case ctx.Err() != nil:
+		err = errors.New("interrupted; earlier results are untouched")
+	}
+	fmt.Fprintln(stderr, "loopbench:", escape.Lines(err.Error()))
+	return exitNoVerdict
+}
+
+// A stickyWriter keeps its first error, so that code which prints a report need
+// not check every line.
+type stickyWriter struct {
+	w   io.Writer
+	err error
+}
+
+func (s *stickyWriter) Write(p []byte) (n int, err error) {
+	if s.err == nil {
+		n, s.err = s.w.Write(p)
+	}
+	return n, s.err
+}

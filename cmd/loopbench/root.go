@@ -1,0 +1,85 @@
+package main
+
+import (
+	"fmt"
+	"runtime/debug"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/loopbench/loopbench/internal/outdir"
+)
+
+// commands holds the constructor of each command.
+var commands []func() *cobra.Command
+
+// release is set by the linker in release archives.
+var release string
+
+func newRootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "loopbench",
+		Short: "Measure what an agent loop spends on its own history, and keep that cost out",
+		Long: `Loopbench measures what an LLM agent loop spends on its own history, and gates
+pull requests on Go benchmarks.
+
+Exit codes: 0 fine; 1 a regression or a broken budget; 2 could not measure, or wrong usage.`,
+		Example: `  loopbench run                  # naive against incremental, at growing history sizes
+  loopbench gate ./...           # has this branch made a benchmark slower?
+  loopbench report spans.jsonl   # where did a real run's time go?`,
+		Version:       version(),
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see %q", err, cmd.CommandPath()+" --help")
+	})
+	for _, newCommand := range commands {
+		root.AddCommand(newCommand())
+	}
+	return root
+}
+
+func version() string {
+	if release != "" {
+		return release
+	}
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
+
+// addOutFlag gives cmd the --out flag that all commands which save files share.
+func addOutFlag(cmd *cobra.Command, path *string) {
+	cmd.Flags().StringVar(path, "out", outdir.Default, "`folder` for the result files")
+	_ = cmd.MarkFlagDirname("out") // Fails only for an unknown flag.
+}
+
+// acceptGoSpelling rewrites -bench to --bench, for each long flag of the
+// command that args name.
+func acceptGoSpelling(root *cobra.Command, args []string) []string {
+	args = append([]string{}, args...) // Cobra reads os.Args when given nil.
+	cmd := root
+	for i := 0; i < len(args) && args[i] != "--"; i++ {
+		if !strings.HasPrefix(args[i], "-") {
+			if at := slices.IndexFunc(cmd.Commands(), func(c *cobra.Command) bool { return c.Name() == args[i] }); at >= 0 {
+				cmd = cmd.Commands()[at]
+			}
+			continue
+		}
+		cmd.InitDefaultHelpFlag()
+		cmd.InitDefaultVersionFlag()
+		name, _, hasValue := strings.Cut(strings.TrimLeft(args[i], "-"), "=")
+		flag := cmd.Flags().Lookup(name)
+		if flag == nil {
+			continue
+		}
+		args[i] = "--" + strings.TrimLeft(args[i], "-")
+		if !hasValue && flag.NoOptDefVal == "" {
+			i++ // The flag's value, even if it starts with a dash.
+		}
+	}
+	return args
+}

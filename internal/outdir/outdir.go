@@ -1,0 +1,156 @@
+// Package outdir writes a command's result files, so that a failure, a full
+// disk or a second run never damages earlier results.
+package outdir
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"github.com/gofrs/flock"
+)
+
+// Default is the folder that results go to unless the user names another.
+const Default = ".loopbench"
+
+const (
+	lockName    = ".loopbench.lock"
+	stagingName = ".loopbench.staging"
+)
+
+// A Dir is an output folder that this process holds alone. Files written to it
+// are staged, and replace earlier ones only in [Dir.Commit].
+type Dir struct {
+	path   string
+	lock   *flock.Flock
+	staged []string // staged[i] is the name of the staging file called i
+}
+
+// Open takes the folder at path, making it if need be. Call it before long
+// work, so that an unusable folder costs the user no time.
+//
+// A folder made here ignores itself in git. One that exists may hold the user's
+// own files, and is left visible.
+func Open(path string) (*Dir, error) {
+	d := &Dir{path: path, lock: flock.New(filepath.Join(path, lockName))}
+	if _, err := os.Stat(path); err != nil {
+		if err := os.MkdirAll(path, 0o777); err != nil {
+			return nil, d.fail(err)
+		}
+		if err := os.WriteFile(d.Path(".gitignore"), []byte("*\n"), 0o666); err != nil {
+			return nil, d.fail(err)
+		}
+	}
+	// The system drops the lock when its holder dies, so none goes stale.
+	locked, err := d.lock.TryLock()
+	if err != nil {
+		return nil, d.fail(err)
+	}
+	if !locked {
+		return nil, fmt.Errorf("another loopbench is writing to %s: wait for it, or choose another folder with --out", path)
+	}
+	staging := d.Path(stagingName)
+	if err := errors.Join(os.RemoveAll(staging), os.Mkdir(staging, 0o777)); err != nil {
+		d.Close()
+		return nil, d.fail(err)
+	}
+	return d, nil
+}
+
+// Path returns where the file called name, with forward slashes, is once committed.
+func (d *Dir) Path(name string) string {
+	return filepath.Join(d.path, filepath.FromSlash(name))
+}
+
+// Write stages a file. The name is relative to the folder, with forward slashes.
+func (d *Dir) Write(name string, data []byte) error {
+	if !filepath.IsLocal(filepath.FromSlash(name)) {
+		return fmt.Errorf("%q is not a file name inside %s", name, d.path)
+	}
+	f, err := os.Create(d.stagingPath(len(d.staged)))
+	if err == nil {
+		err = fill(f, data)
+	}
+	if err != nil {
+		return d.fail(err)
+	}
+	d.staged = append(d.staged, name)
+	return nil
+}
+
+// Commit moves the staged files into place.
+func (d *Dir) Commit() error {
+	// Everything that needs room on the disk comes before the first rename.
+	for _, name := range d.staged {
+		if err := os.MkdirAll(filepath.Dir(d.Path(name)), 0o777); err != nil {
+			return d.fail(err)
+		}
+		if info, err := os.Lstat(d.Path(name)); err == nil && info.IsDir() {
+			return d.fail(fmt.Errorf("%s is a folder", name))
+		}
+	}
+	for i, name := range d.staged {
+		if err := os.Rename(d.stagingPath(i), d.Path(name)); err != nil {
+			return d.fail(err)
+		}
+	}
+	d.staged = nil
+	return nil
+}
+
+// Close discards what was not committed, and frees the folder. It cannot fail:
+// the next Open clears whatever is left.
+func (d *Dir) Close() {
+	_ = os.RemoveAll(d.Path(stagingName))
+	_ = d.lock.Close()
+}
+
+func (d *Dir) stagingPath(i int) string {
+	return filepath.Join(d.path, stagingName, strconv.Itoa(i))
+}
+
+func (d *Dir) fail(err error) error {
+	return fmt.Errorf("cannot save results in %s: %w; free some room or choose another folder with --out", d.path, cause(err))
+}
+
+// WriteFile replaces the single file at path, whole or not at all.
+func WriteFile(path string, data []byte) error {
+	temp := fmt.Sprintf("%s.%d.tmp", path, os.Getpid())
+	f, err := os.Create(temp)
+	if err == nil {
+		if err = fill(f, data); err == nil {
+			err = os.Rename(temp, path)
+		}
+	}
+	if err != nil {
+		_ = os.Remove(temp)
+		return fmt.Errorf("cannot write %s: %w", path, cause(err))
+	}
+	return nil
+}
+
+// fill writes data to the disk and closes f.
+func fill(f *os.File, data []byte) error {
+	_, err := f.Write(data)
+	if err == nil {
+		err = f.Sync()
+	}
+	if closeErr := f.Close(); err == nil {
+		err = closeErr
+	}
+	return err
+}
+
+// cause drops the path from a file error, since it names a temporary file.
+func cause(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathErr.Err
+	}
+	if linkErr, ok := errors.AsType[*os.LinkError](err); ok {
+		return linkErr.Err
+	}
+	return err
+}

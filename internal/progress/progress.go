@@ -1,0 +1,65 @@
+// Package progress tells the user how far long work has come: as a bar on a
+// terminal, and as an occasional line in a log.
+package progress
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
+
+	"github.com/loopbench/loopbench/internal/escape"
+)
+
+// logEvery keeps a CI log short, and still shows that work goes on.
+const logEvery = 5 * time.Second
+
+// A Meter follows one stage of work. It is for one goroutine, and writes only
+// when called, so that it never runs beside a measurement.
+type Meter struct {
+	w             io.Writer
+	stage         string
+	bar           *progressbar.ProgressBar // nil unless w is a terminal
+	done, total   int
+	start, logged time.Time
+}
+
+// Start begins a stage of total steps of about equal length.
+func Start(w io.Writer, stage string, total int) *Meter {
+	m := &Meter{w: w, stage: stage, total: total, start: time.Now()}
+	if f, ok := w.(*os.File); ok && total > 0 && term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb" {
+		m.bar = progressbar.NewOptions(total,
+			progressbar.OptionSetWriter(w), progressbar.OptionSetWidth(12), progressbar.OptionClearOnFinish(),
+			progressbar.OptionSetPredictTime(true), progressbar.OptionThrottle(100*time.Millisecond))
+	}
+	return m
+}
+
+// Step says that the next step, called name, begins.
+func (m *Meter) Step(name string) {
+	name = escape.Line(name)
+	switch {
+	case m.bar != nil:
+		m.bar.Describe(fmt.Sprintf("%s %-36.36s", m.stage, name))
+		_ = m.bar.Set(m.done) // Progress is not worth failing for.
+	case time.Since(m.logged) >= logEvery:
+		m.logged = time.Now()
+		left := ""
+		if m.done > 0 && m.done < m.total {
+			each := time.Since(m.start) / time.Duration(m.done)
+			left = fmt.Sprintf(", about %s left", (each * time.Duration(m.total-m.done)).Round(time.Second))
+		}
+		fmt.Fprintf(m.w, "%s %d/%d%s: %s\n", m.stage, m.done+1, m.total, left, name)
+	}
+	m.done++
+}
+
+// Finish ends the stage and clears its bar.
+func (m *Meter) Finish() {
+	if m.bar != nil {
+		_ = m.bar.Finish()
+	}
+}
