@@ -1,0 +1,78 @@
+package profiles
+
+import (
+	"net/url"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/google/pprof/profile"
+)
+
+// An owner tells the user's own frames from those of the runtime, the standard
+// library and dependencies.
+type owner struct {
+	modules []string
+	dir     string // with a final slash; "" if the profile's paths are not under it
+}
+
+func newOwner(side Side, modules []string) owner {
+	o := owner{modules: modules}
+	if side.Dir == "" {
+		return o
+	}
+	resolved, _ := filepath.EvalSymlinks(side.Dir)
+	for _, dir := range []string{side.Dir, resolved} {
+		prefix := strings.TrimSuffix(filepath.ToSlash(dir), "/") + "/"
+		under := func(f *profile.Function) bool { return strings.HasPrefix(f.Filename, prefix) }
+		if dir != "" && slices.ContainsFunc(side.Profile.Function, under) {
+			o.dir = prefix
+		}
+	}
+	return o
+}
+
+// file returns the file of a frame of the user's own: relative to the side's
+// folder where paths allow that, and to the module otherwise.
+func (o owner) file(f frame) (string, bool) {
+	file, inside := strings.CutPrefix(f.file, o.dir)
+	// A closure of inlined foreign code is named after its caller, and another
+	// module's path may start with ours, so the name alone cannot decide.
+	if !inside || strings.Contains("/"+file, "/vendor/") || strings.Contains(file, "@v") {
+		return "", false
+	}
+	pkg := packageOf(f.function)
+	for _, module := range o.modules {
+		sub, ok := strings.CutPrefix(pkg+"/", module+"/")
+		if !ok {
+			continue
+		}
+		if o.dir != "" {
+			return file, true
+		}
+		if trimmed, ok := strings.CutPrefix(file, module+"/"); ok { // built with -trimpath
+			return trimmed, true
+		}
+		if path.IsAbs(file) || strings.Contains(file, ":") {
+			return sub + path.Base(file), true
+		}
+	}
+	if pkg == "main" && o.dir != "" {
+		return file, true
+	}
+	return "", false
+}
+
+// packageOf returns the import path in a symbol such as "a.com/b.(*T).M",
+// counting an external test as part of its package.
+func packageOf(symbol string) string {
+	symbol, _, _ = strings.Cut(symbol, "[")
+	dir, last := path.Split(symbol)
+	last, _, _ = strings.Cut(last, ".")
+	// The linker writes a dot in the last element as %2e.
+	if plain, err := url.PathUnescape(last); err == nil {
+		last = plain
+	}
+	return dir + strings.TrimSuffix(last, "_test")
+}

@@ -1,0 +1,57 @@
+package profiles
+
+import (
+	"fmt"
+	"html"
+	"regexp"
+	"strings"
+
+	"github.com/loopbench/loopbench/internal/escape"
+)
+
+const pageHead = `<title>%s</title>
+  <meta name="viewport" content="width=device-width, initial-scale=1">
+  <meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:">
+  <link rel="icon" href="data:,">
+  `
+
+// The elements with an id are those that pprof's scripts look for.
+const pageHeader = `<style>
+  .top { display: flex; flex-wrap: wrap; gap: .4em 1em; align-items: center; padding: .6em 1em; background: #eee; }
+  .top h1 { flex: 1 1 20em; margin: 0; font-size: 1.25em; overflow-wrap: anywhere; }
+  .top p { flex-basis: 100%%; margin: 0; }
+  #search { max-width: 80vw; }
+  #action-menu { display: none !important; }
+</style>
+<div class="top">
+  <h1>%s</h1>
+  <input id="search" type="text" placeholder="Search regexp" aria-label="Search" autocomplete="off" autocapitalize="none" size="30">
+  <p>%s <a href="?">Zoom out</a></p>
+</div>
+<div hidden><input id="save-name"></div>
+`
+
+var nonce = regexp.MustCompile(`<script nonce="\w+">`)
+
+// standAlone turns the page that pprof serves into one that is whole without
+// the server, by replacing the menus, all of whose links lead back to it.
+func standAlone(page, title, hint string) ([]byte, error) {
+	title = html.EscapeString(escape.Line(title))
+	var out strings.Builder
+	for _, cut := range []struct{ from, upTo, with string }{
+		{`<title>`, `<style`, fmt.Sprintf(pageHead, title)},
+		{`<div class="header">`, `<div id="current-details">`, fmt.Sprintf(pageHeader, title, hint)},
+		{`<span id="action-title">`, `</div>`, `<span id="action-title"></span>`},
+	} {
+		before, rest, _ := strings.Cut(page, cut.from)
+		end := strings.Index(rest, cut.upTo)
+		if end < 0 {
+			return nil, fmt.Errorf("this version of pprof draws a page without %s", cut.from)
+		}
+		out.WriteString(before + cut.with)
+		page = rest[end:]
+	}
+	// The nonce is random, and equal profiles should give equal pages.
+	out.WriteString(nonce.ReplaceAllString(page, "<script>"))
+	return []byte(out.String()), nil
+}

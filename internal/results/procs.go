@@ -1,0 +1,68 @@
+package results
+
+import "strings"
+
+// TrimProcs takes the -N suffix, which is GOMAXPROCS, off every name in files,
+// so that results from machines of different sizes match. It returns each
+// file's N, which is "1" where Go printed none.
+//
+// The suffix cannot be told from the end of a name such as "Sort/len-100", and
+// under "-cpu 1,4" it is all that tells two benchmarks apart. So unless each file
+// is all of one N, the names stay as they are and the result is nil.
+func TrimProcs(files ...*File) []string {
+	procs := make([]string, len(files))
+	for i, f := range files {
+		if procs[i] = f.sharedProcs(); procs[i] == "" {
+			return nil
+		}
+	}
+	for i, f := range files {
+		if procs[i] == "1" {
+			continue
+		}
+		trim := func(id *ID) { id.Name = strings.TrimSuffix(id.Name, "-"+procs[i]) }
+		for _, b := range f.Benchmarks {
+			trim(&b.ID)
+		}
+		for j := range f.Failures {
+			trim(&f.Failures[j].ID)
+		}
+		for j := range f.Skipped {
+			trim(&f.Skipped[j])
+		}
+	}
+	return procs
+}
+
+// sharedProcs returns the N of all of f's results, or "" if they may differ.
+func (f *File) sharedProcs() string {
+	suffixes := map[string]bool{}
+	bare := map[ID]bool{}
+	for _, b := range f.Benchmarks {
+		_, n := cutProcs(b.Name)
+		suffixes[n] = true
+		bare[b.ID] = n == ""
+	}
+	if !suffixes[""] && len(suffixes) > 1 {
+		return ""
+	}
+	for _, b := range f.Benchmarks {
+		name, n := cutProcs(b.Name)
+		if !suffixes[""] {
+			return n
+		}
+		if n != "" && bare[ID{b.Package, name}] {
+			return ""
+		}
+	}
+	return "1"
+}
+
+// cutProcs splits "Join-8" into "Join" and "8".
+func cutProcs(name string) (rest, n string) {
+	i := strings.LastIndexByte(name, '-')
+	if i < 0 || i == len(name)-1 || strings.Trim(name[i+1:], "0123456789") != "" {
+		return name, ""
+	}
+	return name[:i], name[i+1:]
+}
