@@ -1,0 +1,187 @@
+package span
+
+import (
+	"crypto/rand"
+	"io"
+	"sync"
+	"time"
+)
+
+// Config is the settings of a [Recorder]. The zero value writes JSON Lines.
+type Config struct {
+	// Run names the run. The default is the time and a few random letters, so
+	// that runs appended to one file stay apart.
+	Run string
+	// Cold marks a first run, with empty caches, which reports show apart.
+	Cold bool
+	// Corpus is the hash of the input, if there is one. Reports refuse to
+	// compare runs whose hashes differ.
+	Corpus string
+	// CSV writes a header and then a row a round, in place of JSON Lines.
+	CSV bool
+	// Labels sets the pprof label "phase" on a goroutine from Start to End,
+	// which must then be called on the same goroutine. It replaces any labels
+	// that the goroutine had.
+	Labels bool
+	// NoCompare stops Transport and Handler from comparing each request with
+	// the one before. They then neither read nor keep request bodies.
+	NoCompare bool
+}
+
+// A Recorder times the rounds of one loop. It is safe for concurrent use, and
+// every method of a nil *Recorder does nothing.
+type Recorder struct {
+	cfg   Config
+	epoch time.Time
+
+	mu     sync.Mutex
+	phases phaseTable
+	main   *run
+	lastID uint64
+	out    output
+	closed bool
+}
+
+// NewRecorder returns a recorder that writes each round to w as it ends, with
+// one call of Write. Given an unbuffered file, a process that is killed loses
+// only the round in progress.
+func NewRecorder(w io.Writer, cfg Config) *Recorder {
+	epoch := time.Now()
+	if cfg.Run == "" {
+		cfg.Run = epoch.UTC().Format("20060102T150405-") + rand.Text()[:4]
+	}
+	return &Recorder{
+		cfg:    cfg,
+		epoch:  epoch,
+		phases: newPhaseTable(),
+		main:   newRun(cfg.Run, 0),
+		out:    output{w: w, csv: cfg.CSV},
+	}
+}
+
+// now reads only the monotonic clock, which is half the work of time.Now.
+// Reading it under the lock keeps instants in order.
+func (r *Recorder) now() time.Duration { return time.Since(r.epoch) }
+
+// A Span is a phase in progress. The zero Span does nothing.
+type Span struct {
+	r  *Recorder
+	id uint64
+}
+
+// Start begins a span of the named phase, which is one of the constants or any
+// other name. It does not allocate, except on the first use of a name.
+//
+// While spans nest or overlap, time goes to the one that started last, so none
+// is counted twice. A span that is open when its round ends goes on in the
+// next.
+func (r *Recorder) Start(phase string) Span {
+	if r == nil {
+		return Span{}
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	p, u := r.phases.find(phase), r.main
+	u.advance(r.now())
+	u.charge(p, 0)
+	u.spans++
+	if p == model {
+		u.modelSpans++
+	}
+	r.lastID++
+	u.open = append(u.open, openSpan{r.lastID, p})
+	if r.cfg.Labels {
+		r.phases.label(p)
+	}
+	return Span{r, r.lastID}
+}
+
+// End ends the span. Ending it again does nothing.
+func (s Span) End() {
+	r := s.r
+	if r == nil {
+		return
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.main.advance(r.now())
+	if outer, ok := r.main.closeSpan(s.id); ok && r.cfg.Labels {
+		r.phases.label(outer)
+	}
+}
+
+// Add adds u to the round's counts. Where a [Recorder.Transport] has read the
+// same count from the round's calls, that one is written instead.
+func (r *Recorder) Add(u Usage) {
+	if r == nil {
+		return
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.main.added.add(u)
+}
+
+// StartRound begins a round now. If anything was recorded since the last round
+// ended, that is first written as a round; if not, the time since then, such as
+// a wait for the user, belongs to no round.
+//
+// Without StartRound, a round begins where the one before it ended.
+func (r *Recorder) StartRound() {
+	if r == nil {
+		return
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.main.marked = true
+	r.flush(r.main)
+	r.main.reset()
+}
+
+// EndRound ends the round and writes it. It returns the first write error that
+// the recorder has met, after which nothing more is written.
+func (r *Recorder) EndRound() error {
+	if r == nil {
+		return nil
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.main.marked = true
+	r.main.advance(r.now())
+	r.write(r.main)
+	return r.out.err
+}
+
+// Close writes the round in progress, if anything was recorded in it, and
+// returns the first write error that the recorder has met. It does not close
+// the writer, and never uses it again.
+func (r *Recorder) Close() error {
+	if r == nil {
+		return nil
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.flush(r.main)
+	r.closed = true
+	return r.out.err
+}
+
+// flush ends u's round now, unless it is empty.
+func (r *Recorder) flush(u *run) {
+	u.advance(r.now())
+	if !u.empty() {
+		r.write(u)
+	}
+}
+
+// write ends u's round at the instant that u has advanced to.
+func (r *Recorder) write(u *run) {
+	start := r.epoch.Add(u.begin).UTC()
+	round := u.take(r.phases.names)
+	round.Start, round.Cold, round.Corpus = start, r.cfg.Cold, r.cfg.Corpus
+	if !r.closed {
+		r.out.write(&round)
+	}
+	u.working++
+	u.advance(r.now())
+	u.working--
+}

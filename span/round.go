@@ -1,0 +1,87 @@
+package span
+
+import "time"
+
+// Version is the version of the span file format that a [Recorder] writes.
+// Keys and columns may be added within a version; none changes its meaning.
+const Version = 1
+
+// The phases of a typical round. Any other name is a phase too.
+const (
+	Build  = "build"  // assembling and trimming the prompt
+	Encode = "encode" // turning it into a request body
+	Count  = "count"  // counting its tokens
+	Model  = "model"  // waiting for the model
+	Decode = "decode" // parsing the reply
+	Tool   = "tool"   // running tools
+	Glue   = "glue"   // validation, logging and the like
+)
+
+// The phases that [Recorder.Transport] and [Recorder.Handler] record, besides
+// [Model].
+const (
+	// Client is the time between model calls in a round that has no spans. It
+	// holds both tools and prompt rebuild, which cannot be told apart from
+	// outside the loop.
+	Client = "client"
+	// Connect is the time before a request's first byte is sent: name lookup,
+	// dialling, TLS and redirects.
+	Connect = "connect"
+	// Retry is the time of attempts that failed.
+	Retry = "retry"
+	// RetryWait is the time from a failed attempt to its repeat.
+	RetryWait = "retry_wait"
+)
+
+// Usage is the size of what went to a model and came back. Zero means unknown.
+type Usage struct {
+	PromptBytes     int64 `json:"prompt_bytes"`
+	PromptTokens    int64 `json:"prompt_tokens"` // cached ones included
+	CachedTokens    int64 `json:"cached_tokens"` // read from the provider's cache
+	GeneratedTokens int64 `json:"generated_tokens"`
+}
+
+func (u *Usage) add(v Usage) {
+	u.PromptBytes += v.PromptBytes
+	u.PromptTokens += v.PromptTokens
+	u.CachedTokens += v.CachedTokens
+	u.GeneratedTokens += v.GeneratedTokens
+}
+
+// A Round is one line of a span file, and decodes from it with encoding/json.
+// Counts are sums over the round's model calls.
+type Round struct {
+	Version int       `json:"version"`
+	Run     string    `json:"run"`
+	Round   int       `json:"round"` // from 1, within the run
+	Cold    bool      `json:"cold,omitempty"`
+	Corpus  string    `json:"corpus,omitempty"`
+	Start   time.Time `json:"start"`
+
+	// Wall is exactly the sum of Phases and Unaccounted.
+	Wall        time.Duration            `json:"wall_ns"`
+	Phases      map[string]time.Duration `json:"phases_ns"` // only those that occurred
+	Unaccounted time.Duration            `json:"unaccounted_ns"`
+	// Overhead is what the recorder spent on comparing requests and on
+	// writing. It is part of no phase, and not of Wall.
+	Overhead time.Duration `json:"overhead_ns,omitempty"`
+
+	ModelCalls int             `json:"model_calls"`              // failed attempts left out
+	Failures   int             `json:"failures,omitempty"`       // attempts that failed
+	Retries    int             `json:"retries,omitempty"`        // attempts that repeated a failed one
+	FirstToken []time.Duration `json:"first_token_ns,omitempty"` // one for each streamed call
+	Usage
+
+	// Compared is the number of calls that went through the prefix comparison,
+	// the first of a conversation included. When it is zero, the fields below
+	// are unknown and not zero.
+	Compared int `json:"compared_calls,omitempty"`
+	// ResentBytes is the part of PromptBytes that the conversation's request
+	// before had already carried.
+	ResentBytes int64 `json:"resent_bytes,omitempty"`
+	// Identical is the number of calls whose whole prompt was the one before.
+	Identical int `json:"identical_rebuilds,omitempty"`
+	// PrefixBreaks has, for each call that changed its prompt other than by
+	// appending, the first place that changed, such as "messages[0].content".
+	PrefixBreaks []string `json:"prefix_breaks,omitempty"`
+}
