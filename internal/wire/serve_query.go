@@ -1,0 +1,227 @@
+package wire
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+)
+
+// A Query is what a server must know of a request in order to answer it. It
+// shares no memory with the request.
+type Query struct {
+	Model       string
+	Stream      bool
+	StreamUsage bool // a chat stream ends with a chunk of usage
+	MaxTokens   int  // 0 if the request sets no limit
+
+	Turns      int // replies of the model in the history
+	ToolRounds int // rounds of tool results since the user last spoke
+
+	// Tool is the function that a reply may call: the one that the request
+	// names, or else the first that it offers. Its name is empty if there is none.
+	Tool     OfferedTool
+	MustCall bool
+}
+
+// An OfferedTool is a function that a request lets the model call.
+type OfferedTool struct {
+	Name   string
+	Schema json.RawMessage
+}
+
+// ReadQuery reads a request to e. An error names the member at fault.
+func (e Endpoint) ReadQuery(body []byte) (Query, error) {
+	if !json.Valid(body) {
+		err := json.Unmarshal(body, new(struct{}))
+		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+			err = fmt.Errorf("%w, at byte %d", err, syntax.Offset)
+		}
+		return Query{}, fmt.Errorf("the body is not valid JSON: %w", err)
+	}
+	top := map[string][]byte{}
+	_, err := Members(body, 0, func(key []byte, value Extent) {
+		if v := value.In(body); string(v) != "null" {
+			top[string(key)] = v
+		}
+	})
+	if err != nil {
+		return Query{}, errors.New("the body must be a JSON object")
+	}
+
+	var q Query
+	var options struct {
+		IncludeUsage bool `json:"include_usage"`
+	}
+	var tools []queryTool
+	for _, member := range []struct {
+		key, want string
+		into      any
+	}{
+		{"model", "a string", &q.Model},
+		{"stream", "true or false", &q.Stream},
+		{"stream_options", "an object", &options},
+		{"tools", "an array of tools", &tools},
+	} {
+		if v, ok := top[member.key]; ok && json.Unmarshal(v, member.into) != nil {
+			return Query{}, fmt.Errorf("%s: must be %s", member.key, member.want)
+		}
+	}
+	q.StreamUsage = options.IncludeUsage
+	for _, key := range []string{"max_tokens", "max_completion_tokens", "max_output_tokens"} {
+		if v, ok := top[key]; ok && (json.Unmarshal(v, &q.MaxTokens) != nil || q.MaxTokens < 0) {
+			return Query{}, fmt.Errorf("%s: must be a whole number, not negative", key)
+		}
+	}
+	if err := q.chooseTool(tools, top["tool_choice"]); err != nil {
+		return Query{}, err
+	}
+
+	if e != ResponsesEndpoint {
+		err = q.readHistory(e, "messages", top["messages"])
+		return q, err
+	}
+	input, continued := top["input"], top["previous_response_id"] != nil
+	if len(input) > 0 && input[0] == '"' || input == nil && continued {
+		return q, nil
+	}
+	err = q.readHistory(e, "input", input)
+	if continued && q.ToolRounds > 0 {
+		// The earlier rounds are not in the request, so they must count as
+		// enough, or the conversation would never end.
+		q.ToolRounds = math.MaxInt
+	}
+	return q, err
+}
+
+// A queryTool is a tool, or the choice of one, in the spelling of any endpoint.
+type queryTool struct {
+	Type        string          `json:"type"`
+	Name        string          `json:"name"`
+	Parameters  json.RawMessage `json:"parameters"`
+	InputSchema json.RawMessage `json:"input_schema"`
+	Function    *struct {
+		Name       string          `json:"name"`
+		Parameters json.RawMessage `json:"parameters"`
+	} `json:"function"`
+}
+
+// function returns the tool, without a name if it is not a plain function.
+func (t queryTool) function() OfferedTool {
+	switch {
+	case t.Function != nil:
+		return OfferedTool{t.Function.Name, t.Function.Parameters}
+	case t.InputSchema != nil:
+		return OfferedTool{t.Name, t.InputSchema}
+	case t.Type == "function", t.Type == "tool":
+		return OfferedTool{t.Name, t.Parameters}
+	}
+	return OfferedTool{}
+}
+
+func (q *Query) chooseTool(tools []queryTool, rawChoice []byte) error {
+	var choice queryTool
+	if rawChoice != nil && json.Unmarshal(rawChoice, &choice.Type) != nil && json.Unmarshal(rawChoice, &choice) != nil {
+		return errors.New("tool_choice: must be a string or an object")
+	}
+	if choice.Type == "none" {
+		return nil
+	}
+	named := choice.function().Name
+	for _, tool := range tools {
+		if f := tool.function(); f.Name != "" && (named == "" || f.Name == named) {
+			q.Tool = f
+			q.MustCall = named != "" || choice.Type == "required" || choice.Type == "any"
+			return nil
+		}
+	}
+	if named != "" && len(tools) == 0 {
+		return errors.New("tool_choice: names a tool, but the request has no tools")
+	}
+	return nil
+}
+
+// A querySpeaker is who an item of a history comes from.
+type querySpeaker int
+
+const (
+	spokenByOther querySpeaker = iota
+	spokenByUser
+	spokenByModel
+	spokenByTool
+)
+
+func (q *Query) readHistory(e Endpoint, key string, items []byte) error {
+	if items == nil {
+		return fmt.Errorf("%s: is required", key)
+	}
+	var bad error
+	n, last := 0, spokenByOther
+	_, err := Elements(items, 0, func(item Extent) {
+		speaker, ok := e.speakerOf(item.In(items))
+		switch {
+		case !ok && bad == nil:
+			bad = fmt.Errorf("%s[%d]: must be an object with a role", key, n)
+		case speaker == spokenByUser:
+			q.ToolRounds = 0
+		case speaker == spokenByTool && last != speaker:
+			q.ToolRounds++
+		// One reply of the Responses API is several items.
+		case speaker == spokenByModel && (last != speaker || e != ResponsesEndpoint):
+			q.Turns++
+		}
+		n, last = n+1, speaker
+	})
+	if err != nil || n == 0 {
+		return fmt.Errorf("%s: must be an array of at least one message", key)
+	}
+	return bad
+}
+
+func (e Endpoint) speakerOf(item []byte) (speaker querySpeaker, ok bool) {
+	role, kind, content, ok := queryItem(item)
+	if !ok {
+		return spokenByOther, false
+	}
+	if e == ResponsesEndpoint && role == "" {
+		switch kind {
+		case "function_call", "custom_tool_call", "reasoning":
+			return spokenByModel, true
+		case "function_call_output", "custom_tool_call_output":
+			return spokenByTool, true
+		}
+		return spokenByOther, true
+	}
+	switch role {
+	case "assistant":
+		return spokenByModel, true
+	case "tool", "function":
+		return spokenByTool, true
+	case "user":
+		speaker = spokenByUser
+		// Content that is not an array has no blocks, and is the user's own.
+		_, _ = Elements(content, 0, func(block Extent) {
+			if _, kind, _, _ := queryItem(block.In(content)); kind == "tool_result" {
+				speaker = spokenByTool
+			}
+		})
+		return speaker, true
+	}
+	return spokenByOther, role != ""
+}
+
+// queryItem returns the members that say what a message or a block is.
+func queryItem(item []byte) (role, kind string, content []byte, ok bool) {
+	_, err := Members(item, 0, func(key []byte, value Extent) {
+		// A role or a type that is not a string counts as missing.
+		switch string(key) {
+		case "role":
+			_ = json.Unmarshal(value.In(item), &role)
+		case "type":
+			_ = json.Unmarshal(value.In(item), &kind)
+		case "content":
+			content = value.In(item)
+		}
+	})
+	return role, kind, content, err == nil
+}

@@ -1,0 +1,142 @@
+package stubmodel
+
+import (
+	"bytes"
+	"encoding/json"
+	"math"
+	"strconv"
+	"strings"
+)
+
+// A schema is the part of a JSON Schema that a sample value follows.
+type schema struct {
+	Ref         string             `json:"$ref"`
+	Defs        map[string]*schema `json:"$defs"`
+	Definitions map[string]*schema `json:"definitions"`
+	AnyOf       []*schema          `json:"anyOf"`
+	OneOf       []*schema          `json:"oneOf"`
+	AllOf       []*schema          `json:"allOf"`
+	Type        json.RawMessage    `json:"type"` // a name, or a list of names
+	Const       json.RawMessage    `json:"const"`
+	Default     json.RawMessage    `json:"default"`
+	Enum        []json.RawMessage  `json:"enum"`
+	Properties  map[string]*schema `json:"properties"`
+	Required    []string           `json:"required"`
+	Items       *schema            `json:"items"`
+	MinItems    int                `json:"minItems"`
+	Minimum     *float64           `json:"minimum"`
+	Maximum     *float64           `json:"maximum"`
+}
+
+// A schema can refer to itself, so a sample is bounded in steps and in size.
+const (
+	maxSampleSteps = 1000
+	maxSampleSize  = 64 << 10
+)
+
+// sampleArguments returns an object with a value for each required property of
+// a tool's schema, so that the caller's tool accepts it.
+func sampleArguments(rawSchema []byte) string {
+	s := sampler{root: new(schema)}
+	_ = json.Unmarshal(rawSchema, s.root) // It keeps what it understands.
+	s.value(s.root)
+	if s.spent() || s.out.Bytes()[0] != '{' {
+		return "{}"
+	}
+	return s.out.String()
+}
+
+type sampler struct {
+	root  *schema
+	out   bytes.Buffer
+	steps int
+}
+
+func (s *sampler) spent() bool { return s.steps > maxSampleSteps || s.out.Len() > maxSampleSize }
+
+func (s *sampler) value(of *schema) {
+	if s.steps++; s.spent() {
+		return
+	}
+	if of == nil {
+		of = new(schema)
+	}
+	if of.Const != nil {
+		s.literal(of.Const)
+		return
+	}
+	if of.Default != nil && string(of.Default) != "null" {
+		s.literal(of.Default)
+		return
+	}
+	if len(of.Enum) > 0 {
+		s.literal(of.Enum[0])
+		return
+	}
+	if of.Ref != "" {
+		s.value(s.resolve(of.Ref))
+		return
+	}
+	for _, choices := range [][]*schema{of.AnyOf, of.OneOf, of.AllOf} {
+		if len(choices) > 0 && of.Properties == nil {
+			s.value(choices[0])
+			return
+		}
+	}
+	s.typed(of)
+}
+
+func (s *sampler) typed(of *schema) {
+	is := func(name string) bool { return bytes.Contains(of.Type, []byte(name)) }
+	switch {
+	case is("object"), of.Properties != nil:
+		s.out.WriteByte('{')
+		for i, name := range of.Required {
+			if s.spent() {
+				return
+			}
+			if i > 0 {
+				s.out.WriteByte(',')
+			}
+			key, _ := json.Marshal(name) // A string always marshals.
+			s.out.Write(append(key, ':'))
+			s.value(of.Properties[name])
+		}
+		s.out.WriteByte('}')
+	case is("array"):
+		s.out.WriteByte('[')
+		for i := 0; i < of.MinItems && !s.spent(); i++ {
+			if i > 0 {
+				s.out.WriteByte(',')
+			}
+			s.value(of.Items)
+		}
+		s.out.WriteByte(']')
+	case is("integer"), is("number"):
+		n := 1.0
+		if of.Minimum != nil {
+			n = max(n, math.Ceil(*of.Minimum))
+		}
+		if of.Maximum != nil {
+			n = min(n, *of.Maximum)
+		}
+		s.out.WriteString(strconv.FormatFloat(n, 'f', -1, 64))
+	case is("boolean"):
+		s.out.WriteString("false")
+	case is("null") && !is("string"):
+		s.out.WriteString("null")
+	default:
+		s.out.WriteString(`"stub"`)
+	}
+}
+
+func (s *sampler) literal(value json.RawMessage) {
+	_ = json.Compact(&s.out, bytes.ToValidUTF8(value, nil)) // It was parsed as JSON.
+}
+
+func (s *sampler) resolve(ref string) *schema {
+	if name, ok := strings.CutPrefix(ref, "#/$defs/"); ok {
+		return s.root.Defs[name]
+	}
+	return s.root.Definitions[strings.TrimPrefix(ref, "#/definitions/")]
+}

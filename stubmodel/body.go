@@ -1,0 +1,70 @@
+package stubmodel
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"net/http"
+	"sync"
+	"time"
+)
+
+const (
+	maxBody = 64 << 20
+	// trustedLength is the most that is set aside on the word of a header alone.
+	trustedLength = 4 << 20
+	// linger is how long a refused client may go on sending.
+	linger = 2 * time.Second
+)
+
+// readBody reads the request's body, or refuses the request.
+func (x *exchange) readBody(discard bool) (body []byte, ok bool) {
+	size := x.r.ContentLength
+	if size <= maxBody {
+		var err error
+		limited := io.LimitReader(x.r.Body, maxBody+1)
+		if discard {
+			size, err = drain(limited)
+		} else {
+			kept := bytes.NewBuffer(make([]byte, 0, min(max(size, 0), trustedLength)+bytes.MinRead))
+			size, err = kept.ReadFrom(limited)
+			body = kept.Bytes()
+		}
+		if err != nil {
+			x.fail(http.StatusBadRequest, "cannot read the body: "+err.Error())
+			return nil, false
+		}
+	}
+	if size > maxBody {
+		x.refuse(http.StatusRequestEntityTooLarge, fmt.Sprintf("the body is larger than the limit of %d MB", maxBody>>20))
+		return nil, false
+	}
+	x.received = time.Now()
+	return body, true
+}
+
+// refuse fails a request whose body is still on its way. The answer goes out at
+// once. The body is then discarded for a while, because many clients read only
+// after they have written, and would see a broken pipe instead of the answer.
+func (x *exchange) refuse(status int, message string) {
+	control := http.NewResponseController(x.w)
+	lingers := x.r.ContentLength != 0 && control.EnableFullDuplex() == nil
+	if lingers && x.r.ProtoMajor == 1 {
+		x.w.Header().Set("Connection", "close")
+	}
+	x.fail(status, message)
+	if lingers && x.r.ProtoMajor == 1 && control.Flush() == nil && control.SetReadDeadline(time.Now().Add(linger)) == nil {
+		_, _ = drain(x.r.Body) // However it ends, the request has its answer.
+	}
+}
+
+// drainBuffers are larger than io.Discard's, which would take a system call for
+// every 8 KB and show in a benchmark of the client.
+var drainBuffers = sync.Pool{New: func() any { return new([256 << 10]byte) }}
+
+func drain(r io.Reader) (size int64, err error) {
+	buffer := drainBuffers.Get().(*[256 << 10]byte)
+	defer drainBuffers.Put(buffer)
+	// The wrapper hides Discard's ReadFrom, which would ignore the buffer.
+	return io.CopyBuffer(struct{ io.Writer }{io.Discard}, r, buffer[:])
+}

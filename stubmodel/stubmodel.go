@@ -1,0 +1,143 @@
+// Package stubmodel is a local model server, against which an agent loop can be
+// run, tested and profiled for free.
+//
+// It answers POST /v1/chat/completions and /v1/responses as OpenAI does, and
+// /v1/messages as Anthropic does: plain or streamed, with tool calls, token
+// usage and errors. It asks for no key, and keeps no conversation: a reply
+// follows from the request alone.
+//
+// A stub that always takes the same time hides that real models slow down as
+// the history grows, so the delay can grow with the prompt and with the reply.
+// The stub's own work is done within that delay and does not add to it.
+package stubmodel
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/loopbench/loopbench/internal/wire"
+)
+
+// New returns a stub. It is safe for concurrent use, and holds nothing that
+// needs closing.
+func New(config Config) (http.Handler, error) {
+	if err := config.check(); err != nil {
+		return nil, fmt.Errorf("stubmodel: %w", err)
+	}
+	s := &stub{config: config.withDefaults()}
+	if config.DrainOnly {
+		return s, nil
+	}
+	var err error
+	if s.tokens, err = newCounter(); err != nil {
+		return nil, fmt.Errorf("stubmodel: %w", err)
+	}
+	return s, nil
+}
+
+type stub struct {
+	config   Config
+	tokens   *counter
+	requests atomic.Uint64 // valid ones so far
+}
+
+// An exchange is one request and its reply.
+type exchange struct {
+	w        http.ResponseWriter
+	r        *http.Request
+	endpoint wire.Endpoint
+	query    wire.Query
+	received time.Time // when the last byte of the request arrived
+}
+
+func (s *stub) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	x := &exchange{w: w, r: r}
+	if !x.route() {
+		return
+	}
+	body, ok := x.readBody(s.config.DrainOnly)
+	if !ok {
+		return
+	}
+	var err error
+	if s.config.DrainOnly {
+		x.query = wire.Query{Stream: strings.Contains(r.Header.Get("Accept"), eventStream), StreamUsage: true}
+	} else if x.query, err = x.endpoint.ReadQuery(body); err != nil {
+		x.fail(http.StatusBadRequest, err.Error())
+		return
+	}
+
+	n := s.requests.Add(1)
+	fault := NoFault
+	if faults := s.config.Faults; len(faults) > 0 {
+		fault = faults[(n-1)%uint64(len(faults))]
+	}
+	switch fault {
+	case RateLimit:
+		x.rateLimit(s.config.RetryAfter)
+		return
+	case ServerError:
+		x.fail(http.StatusInternalServerError, "the stub was told to fail this request")
+		return
+	}
+
+	random := rand.New(rand.NewPCG(s.config.Seed, n))
+	factor := 1 + s.config.Jitter*(2*random.Float64()-1)
+	answer := s.answer(x, body, n, random)
+	if !x.send(answer, s.config.pace(answer, factor), fault == CutReply) {
+		x.abort()
+	}
+}
+
+// route finds the endpoint, or refuses the request.
+func (x *exchange) route() bool {
+	var known bool
+	x.endpoint, known = wire.EndpointAt(x.r.URL.Path)
+	switch {
+	case !known:
+		if x.r.Header.Get("Anthropic-Version") != "" {
+			x.endpoint = wire.MessagesEndpoint
+		}
+		x.refuse(http.StatusNotFound, fmt.Sprintf(
+			"no endpoint at %.200s: the stub serves /v1/chat/completions, /v1/responses and /v1/messages", x.r.URL.Path))
+	case x.r.Method != http.MethodPost:
+		x.w.Header().Set("Allow", http.MethodPost)
+		x.refuse(http.StatusMethodNotAllowed, fmt.Sprintf("%s takes POST, not %.20s", x.r.URL.Path, x.r.Method))
+	default:
+		return true
+	}
+	return false
+}
+
+func (x *exchange) rateLimit(wait time.Duration) {
+	// The standard header holds whole seconds. Both providers' SDKs prefer the finer one.
+	x.w.Header().Set("Retry-After", strconv.FormatInt(int64((wait-1)/time.Second+1), 10))
+	x.w.Header().Set("Retry-After-Ms", strconv.FormatInt(int64((wait-1)/time.Millisecond+1), 10))
+	x.fail(http.StatusTooManyRequests, fmt.Sprintf("the stub was told to limit this request: try again in %v", wait))
+}
+
+// fail answers with an error in the shape of the endpoint.
+func (x *exchange) fail(status int, message string) {
+	body := x.endpoint.ErrorBody(status, message)
+	x.beginJSON(status, len(body))
+	_, _ = x.w.Write(body) // If the client has left, there is nobody to tell.
+}
+
+func (x *exchange) beginJSON(status, length int) {
+	x.w.Header().Set("Content-Type", "application/json")
+	x.w.Header().Set("Content-Length", strconv.Itoa(length))
+	x.w.WriteHeader(status)
+}
+
+// abort breaks the connection, so that half a reply cannot pass for a whole one.
+func (x *exchange) abort() {
+	// Only a server recovers from this panic; a direct caller would not.
+	if x.r.Context().Value(http.ServerContextKey) != nil {
+		panic(http.ErrAbortHandler)
+	}
+}
