@@ -1,0 +1,124 @@
+// Package corpus supplies the histories that benchmarks and replays run on: one
+// generated from a fixed seed, or a recorded transcript.
+//
+// A history of any length can be had from either. The history of n messages is
+// always the start of any longer one.
+package corpus
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/loopbench/loopbench/internal/wire"
+)
+
+// A Corpus is a source of histories. It is safe for concurrent use.
+type Corpus struct {
+	// Name is "generated", or the name of the transcript's file.
+	Name string
+	// Transcript is what the file holds: its format, model, system prompt, tools
+	// and messages. The generated corpus has no Messages; use [Corpus.History].
+	wire.Transcript
+}
+
+// hashedMessages is how much of the generated history its hash covers: enough
+// to use every rule of the generator, and little enough to cost no time.
+const hashedMessages = 256
+
+// Hash identifies the content. Results with different hashes are not comparable.
+// How a file is spaced, encoded or named makes no difference to it.
+func (c *Corpus) Hash() string {
+	n := c.Len()
+	if n == 0 {
+		n = hashedMessages
+	}
+	return hash(c.Tools, c.History(n))
+}
+
+func hash(tools []byte, messages []wire.Message) string {
+	h := sha256.New()
+	h.Write(canonical(tools))
+	for _, m := range messages {
+		text, _ := wire.Verbatim(m).MarshalJSON() // Strings always encode.
+		if m.Raw != "" {
+			text = canonical(text)
+		}
+		h.Write(text)
+	}
+	return hex.EncodeToString(h.Sum(nil)[:8])
+}
+
+// Len returns the length of the longest history that is wholly as recorded, or
+// 0 for the generated corpus, which has no end.
+func (c *Corpus) Len() int {
+	if c.System != "" {
+		return 1 + len(c.Messages)
+	}
+	return len(c.Messages)
+}
+
+// History returns the first n messages. The caller owns the slice, but must not
+// write through the messages' pointers. A system prompt that was recorded
+// outside the messages comes first, as a system message.
+//
+// A transcript that is too short starts again after its system prompt, with the
+// number of the pass added to each text and id, so that no cache sees a message
+// twice. [Corpus.Note] says when.
+func (c *Corpus) History(n int) []wire.Message {
+	if len(c.Messages) == 0 {
+		return generate(n)
+	}
+	history := make([]wire.Message, 0, n)
+	if c.System != "" {
+		history = append(history, wire.Message{Role: "system", Content: new(c.System)})
+	}
+	history = append(history, c.Messages[:min(n, len(c.Messages))]...)
+	body := c.Messages[Head(c.Messages):]
+	if len(body) == 0 {
+		body = c.Messages
+	}
+	for i := 0; len(history) < n; i++ {
+		history = append(history, body[i%len(body)].Marked("p"+strconv.Itoa(2+i/len(body))))
+	}
+	return history[:n]
+}
+
+// Note returns what a reader of results should know about History(n), or "".
+func (c *Corpus) Note(n int) string {
+	if c.Len() == 0 || n <= c.Len() {
+		return ""
+	}
+	return fmt.Sprintf("extended from %d to %d messages by repeating the transcript with each text and id altered", c.Len(), n)
+}
+
+// Head returns the number of system messages that history starts with.
+func Head(history []wire.Message) int {
+	at := slices.IndexFunc(history, func(m wire.Message) bool { return m.Role != "system" && m.Role != "developer" })
+	if at < 0 {
+		return len(history)
+	}
+	return at
+}
+
+// Turns returns the length of the history at the end of each turn. A turn adds
+// one reply of the model and all that answers it, so the last length is
+// len(history). A history with no reply has a turn for each message.
+func Turns(history []wire.Message) []int {
+	var starts []int
+	for i, m := range history {
+		if m.StartsReply() {
+			starts = append(starts, i)
+		}
+	}
+	if len(starts) > 0 {
+		return append(starts[1:], len(history))
+	}
+	ends := make([]int, len(history))
+	for i := range ends {
+		ends[i] = i + 1
+	}
+	return ends
+}

@@ -1,0 +1,138 @@
+package corpus
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"unicode/utf8"
+
+	"github.com/loopbench/loopbench/internal/textfile"
+	"github.com/loopbench/loopbench/internal/wire"
+)
+
+// The limits on a transcript.
+const (
+	maxBytes = 64 << 20 // of text, after unpacking
+	maxDepth = 64       // of arrays and objects inside one another
+)
+
+const accepted = "a transcript is an OpenAI chat, Anthropic Messages or OpenAI Responses request body, an array of messages, or a message a line"
+
+// Load returns the transcript in the file at path, the one on stdin for "-", or
+// the generated corpus for "". An error reads "file:line:column: cause".
+func Load(path string, stdin io.Reader) (*Corpus, error) {
+	if path == "" {
+		return Generated(), nil
+	}
+	text, err := textfile.Read(path, stdin, maxBytes)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(textfile.Name(path), text)
+}
+
+// Parse reads a transcript from UTF-8 text. Errors call it name.
+func Parse(name string, text []byte) (*Corpus, error) {
+	c := &Corpus{Name: name}
+	if err := c.read(text); err != nil {
+		offset := 0
+		if placed, ok := errors.AsType[*wire.EntryError](err); ok {
+			offset = placed.Offset
+		}
+		before := text[:offset]
+		line := 1 + bytes.Count(before, []byte("\n"))
+		column := 1 + utf8.RuneCount(before[bytes.LastIndexByte(before, '\n')+1:])
+		return nil, fmt.Errorf("%s:%d:%d: %w", name, line, column, err)
+	}
+	return c, nil
+}
+
+func (c *Corpus) read(text []byte) error {
+	if err := checkText(text); err != nil {
+		return err
+	}
+	for at := skipBetween(text, 0); at < len(text); {
+		value, err := next(text, at)
+		if err != nil {
+			return err
+		}
+		if err := c.Add(text, value); err != nil {
+			return err
+		}
+		at = skipBetween(text, value.End)
+	}
+	if len(c.Messages) == 0 {
+		return errors.New("no messages; " + accepted)
+	}
+	return nil
+}
+
+// skipBetween passes white space, and the byte order marks left by joining files.
+func skipBetween(text []byte, at int) int {
+	const mark = "\ufeff"
+	for {
+		at = wire.SkipSpace(text, at)
+		if !bytes.HasPrefix(text[at:], []byte(mark)) {
+			return at
+		}
+		at += len(mark)
+	}
+}
+
+// next returns the extent of the JSON value at text[at:], if it is valid.
+func next(text []byte, at int) (wire.Extent, error) {
+	if value, err := wire.Skip(text, at); err == nil && json.Valid(value.In(text)) {
+		return value, nil
+	}
+	err := json.NewDecoder(bytes.NewReader(text[at:])).Decode(new(json.RawMessage))
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return wire.Extent{}, &wire.EntryError{Offset: at + int(syntax.Offset) - 1, Err: fmt.Errorf("not JSON: %w; %s", err, accepted)}
+	}
+	if err == nil {
+		return wire.Extent{}, &wire.EntryError{Offset: at, Err: errors.New("not JSON; " + accepted)}
+	}
+	return wire.Extent{}, &wire.EntryError{Offset: len(bytes.TrimRight(text, " \t\r\n")), Err: errors.New("the JSON stops in the middle of a value; was the file cut short?")}
+}
+
+// checkText refuses text that is not UTF-8, which encoding/json would alter
+// without a word, or that is nested past the limit.
+func checkText(text []byte) error {
+	depth, inString := 0, false
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case c >= utf8.RuneSelf:
+			r, size := utf8.DecodeRune(text[i:])
+			if r == utf8.RuneError && size == 1 {
+				return &wire.EntryError{Offset: i, Err: fmt.Errorf("the byte 0x%02x is not UTF-8; save the file as UTF-8", c)}
+			}
+			i += size - 1
+		case c == '"':
+			inString = !inString
+		case inString:
+			if c == '\\' && i+1 < len(text) && text[i+1] < utf8.RuneSelf {
+				i++
+			}
+		case c == '[' || c == '{':
+			if depth++; depth > maxDepth {
+				return &wire.EntryError{Offset: i, Err: fmt.Errorf("nested deeper than the limit of %d levels", maxDepth)}
+			}
+		case c == ']' || c == '}':
+			depth--
+		}
+	}
+	return nil
+}
+
+// canonical returns valid JSON with sorted keys and one spelling of each string.
+func canonical(text []byte) []byte {
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber()
+	var value any
+	if decoder.Decode(&value) != nil {
+		return text
+	}
+	sorted, _ := json.Marshal(value) // What was decoded encodes.
+	return sorted
+}

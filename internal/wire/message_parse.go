@@ -1,0 +1,327 @@
+package wire
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// A Transcript is a recorded history with what was sent beside it.
+type Transcript struct {
+	// Format is the API whose shapes the messages have.
+	Format TranscriptFormat
+	Model  string
+	// System is the text of a prompt that stands outside the messages:
+	// Anthropic's "system", or the "instructions" of Responses.
+	System string
+	// Tools is the array of tool schemas as compact JSON, or nil.
+	Tools    json.RawMessage
+	Messages []Message
+}
+
+// A TranscriptFormat names the API that a transcript was recorded from.
+type TranscriptFormat string
+
+// The formats. Messages that are valid in several count as chat.
+const (
+	ChatTranscript      TranscriptFormat = "chat"
+	AnthropicTranscript TranscriptFormat = "anthropic"
+	ResponsesTranscript TranscriptFormat = "responses"
+)
+
+// An EntryError says what is wrong with the JSON value at Offset.
+type EntryError struct {
+	Offset int
+	Err    error
+}
+
+func (e *EntryError) Error() string { return e.Err.Error() }
+func (e *EntryError) Unwrap() error { return e.Err }
+
+// Add reads the valid JSON value doc[at.Start:at.End] into t. It may be a request
+// body, an array of messages or one message. An error is an [*EntryError].
+func (t *Transcript) Add(doc []byte, at Extent) error {
+	if t.Format == "" {
+		t.Format = ChatTranscript
+	}
+	switch doc[at.Start] {
+	case '[':
+		return t.addList(doc, at)
+	case '{':
+		if body := entryFields(at.In(doc)); body.isRequest() {
+			return t.addRequest(doc, at, body)
+		}
+		return t.addMessage(doc, at)
+	}
+	return &EntryError{at.Start, fmt.Errorf("found %s; want a request body, an array of messages or a message", jsonKind(at.In(doc)))}
+}
+
+func (t *Transcript) addRequest(doc []byte, at Extent, body entry) error {
+	key := "messages"
+	if body[key] == nil {
+		key, t.Format = "input", ResponsesTranscript
+	} else if body["system"] != nil {
+		t.Format = AnthropicTranscript
+	}
+	t.Model = body.str("model")
+	var system Message
+	t.readContent(&system, body["system"])
+	t.readContent(&system, body["instructions"])
+	t.System = system.Text()
+	if tools := body["tools"]; len(tools) > 0 && tools[0] == '[' {
+		t.Tools = json.RawMessage(compactEntry(tools))
+	}
+	var list Extent
+	_, _ = Members(doc, at.Start, func(k []byte, value Extent) { // The value is valid.
+		if strings.EqualFold(string(k), key) {
+			list = value
+		}
+	})
+	switch {
+	case doc[list.Start] == '[':
+		return t.addList(doc, list)
+	case doc[list.Start] == '"' && key == "input":
+		t.Messages = append(t.Messages, Message{Role: "user", Content: new(body.str(key))})
+		return nil
+	}
+	return &EntryError{list.Start, fmt.Errorf("%q is %s; want an array of messages", key, jsonKind(list.In(doc)))}
+}
+
+func (t *Transcript) addList(doc []byte, list Extent) (err error) {
+	_, _ = Elements(doc, list.Start, func(value Extent) { // The value is valid.
+		if err == nil {
+			err = t.addMessage(doc, value)
+		}
+	})
+	return err
+}
+
+func (t *Transcript) addMessage(doc []byte, at Extent) error {
+	m, isItem, err := t.parseMessage(at.In(doc))
+	if err != nil {
+		return &EntryError{at.Start, fmt.Errorf("message %d: %w", len(t.Messages)+1, err)}
+	}
+	if isItem {
+		t.Format = ResponsesTranscript
+	}
+	if n := len(t.Messages); n > 0 && t.Format == ResponsesTranscript {
+		m.Continues = m.Role == "assistant" && t.Messages[n-1].Role == "assistant"
+	}
+	t.Messages = append(t.Messages, m)
+	return nil
+}
+
+var messageRoles = []string{"system", "developer", "user", "assistant", "tool", "function"}
+
+// parseMessage reads one valid JSON value. isItem reports a Responses item that
+// has a type in place of a role.
+func (t *Transcript) parseMessage(raw []byte) (m Message, isItem bool, err error) {
+	if raw[0] != '{' {
+		return m, false, fmt.Errorf("found %s; want an object with a \"role\"", jsonKind(raw))
+	}
+	e := entryFields(raw)
+	if e["role"] == nil {
+		if !t.readItem(&m, e) {
+			return m, false, e.notAMessage()
+		}
+		m.Raw = compactEntry(raw)
+		return m, true, nil
+	}
+	m.Role = strings.ToLower(strings.TrimSpace(e.str("role")))
+	if !slices.Contains(messageRoles, m.Role) {
+		return m, false, fmt.Errorf("the role is %.40s; want one of %s", e["role"], strings.Join(messageRoles, ", "))
+	}
+	switch content := e["content"]; {
+	case content == nil && e["parts"] != nil:
+		return m, false, errors.New(`found "parts" and no "content"; want the shape of OpenAI's or Anthropic's API`)
+	case content != nil && !strings.Contains(`"[{n`, string(content[:1])):
+		return m, false, fmt.Errorf(`"content" is %s; want a string, an array of parts or null`, jsonKind(content))
+	}
+	if calls := e["tool_calls"]; calls != nil && calls[0] != '[' && calls[0] != 'n' {
+		return m, false, fmt.Errorf(`"tool_calls" is %s; want an array`, jsonKind(calls))
+	}
+	m.Name, m.ToolCallID = e.str("name"), e.str("tool_call_id")
+	for _, key := range []string{"reasoning_content", "content", "refusal"} {
+		t.readContent(&m, e[key])
+	}
+	for _, value := range entryElements(e["tool_calls"]) {
+		call := entryFields(value)
+		m.addCall(call.str("id"), entryFields(call["function"]), "arguments")
+	}
+	if call := entryFields(e["function_call"]); len(call) > 0 {
+		m.addCall("", call, "arguments")
+	}
+	if plain, err := json.Marshal(m); err != nil || !sameEntry(plain, raw) {
+		m.Raw = compactEntry(raw)
+	}
+	return m, false, nil
+}
+
+// readItem reads a Responses item that has no role, and reports whether e is one.
+func (t *Transcript) readItem(m *Message, e entry) bool {
+	switch kind := e.str("type"); {
+	case strings.HasSuffix(kind, "_output"), kind == "mcp_approval_response":
+		m.Role, m.ToolCallID = "tool", e.str("call_id")
+		t.readContent(m, e["output"])
+	case kind == "function_call":
+		m.Role = "assistant"
+		m.addCall(e.str("call_id"), e, "arguments")
+	case kind == "custom_tool_call":
+		m.Role = "assistant"
+		m.addCall(e.str("call_id"), e, "input")
+	case strings.HasSuffix(kind, "_call"), strings.HasPrefix(kind, "mcp_"),
+		kind == "reasoning", kind == "item_reference", kind == "compaction":
+		m.Role = "assistant"
+		for _, key := range []string{"summary", "content", "arguments", "code", "output"} {
+			t.readContent(m, e[key])
+		}
+	default:
+		return false
+	}
+	return true
+}
+
+// readContent adds to m the text, calls and results in a string, a part or an
+// array of parts.
+func (t *Transcript) readContent(m *Message, content []byte) {
+	if len(content) == 0 {
+		return
+	}
+	switch content[0] {
+	case '"':
+		text := entryString(content)
+		if m.Content != nil {
+			text = *m.Content + "\n" + text
+		}
+		m.Content = &text
+	case '[':
+		// Joined once, so that many parts cost no more than their length.
+		var texts []string
+		if m.Content != nil {
+			texts = append(texts, *m.Content)
+		}
+		for _, part := range entryElements(content) {
+			m.Content = nil
+			if t.readContent(m, part); m.Content != nil {
+				texts = append(texts, *m.Content)
+			}
+		}
+		if texts != nil {
+			m.Content = new(strings.Join(texts, "\n"))
+		}
+	case '{':
+		part := entryFields(content)
+		switch part.str("type") {
+		case "tool_use":
+			t.Format = AnthropicTranscript
+			m.addCall(part.str("id"), part, "input")
+		case "tool_result":
+			t.Format = AnthropicTranscript
+			if m.ToolCallID == "" {
+				m.ToolCallID = part.str("tool_use_id")
+			}
+		case "thinking", "redacted_thinking", "image", "document":
+			t.Format = AnthropicTranscript
+		case "input_text", "output_text", "input_image", "input_file":
+			t.Format = ResponsesTranscript
+		}
+		for _, key := range []string{"thinking", "text", "refusal", "content"} {
+			t.readContent(m, part[key])
+		}
+	}
+}
+
+func (m *Message) addCall(id string, call entry, argumentsKey string) {
+	arguments := call.str(argumentsKey)
+	if raw := call[argumentsKey]; raw != nil && raw[0] != '"' {
+		arguments = compactEntry(raw)
+	}
+	m.ToolCalls = append(m.ToolCalls, ToolCall{id, "function", FunctionCall{call.str("name"), arguments}})
+}
+
+// An entry is the members of a JSON object, by key in lower case: a Go struct
+// without tags is saved with capitals.
+type entry map[string][]byte
+
+// entryFields returns the members of raw, or none if it is not an object.
+func entryFields(raw []byte) entry {
+	e := entry{}
+	_, _ = Members(raw, 0, func(key []byte, value Extent) { e[strings.ToLower(string(key))] = value.In(raw) })
+	return e
+}
+
+// entryElements returns the elements of raw, or none if it is not an array.
+func entryElements(raw []byte) (values [][]byte) {
+	if len(raw) > 0 {
+		_, _ = Elements(raw, 0, func(value Extent) { values = append(values, value.In(raw)) })
+	}
+	return values
+}
+
+// entryString returns the string in raw, or "" if it holds anything else.
+func entryString(raw []byte) (s string) {
+	if len(raw) > 0 {
+		_ = json.Unmarshal(raw, &s)
+	}
+	return s
+}
+
+func (e entry) str(key string) string { return entryString(e[key]) }
+
+func (e entry) isRequest() bool {
+	return e["role"] == nil && (e["messages"] != nil || e["input"] != nil && e["type"] == nil)
+}
+
+func (e entry) notAMessage() error {
+	keys := slices.Sorted(maps.Keys(e))
+	if e.isRequest() {
+		return errors.New("found a request body inside an array; save one request to a file, or one to a line")
+	}
+	return fmt.Errorf(`found an object with the keys %.30q; want a message with a "role", a Responses item, or a request with "messages" or "input"`, keys[:min(len(keys), 6)])
+}
+
+func compactEntry(raw []byte) string {
+	var b bytes.Buffer
+	_ = json.Compact(&b, raw) // The value is valid.
+	return b.String()
+}
+
+// sameEntry reports whether two JSON values differ at most in spacing, escapes
+// and the order of keys.
+func sameEntry(a, b []byte) bool {
+	if bytes.Equal(a, b) {
+		return true
+	}
+	if a[0] != b[0] {
+		return false
+	}
+	switch a[0] {
+	case '"':
+		return entryString(a) == entryString(b)
+	case '[':
+		return slices.EqualFunc(entryElements(a), entryElements(b), sameEntry)
+	case '{':
+		var x, y map[string]json.RawMessage
+		return json.Unmarshal(a, &x) == nil && json.Unmarshal(b, &y) == nil &&
+			maps.EqualFunc(x, y, func(a, b json.RawMessage) bool { return sameEntry(a, b) })
+	}
+	return false
+}
+
+func jsonKind(raw []byte) string {
+	switch raw[0] {
+	case '{':
+		return "an object"
+	case '[':
+		return "an array"
+	case '"':
+		return "a string"
+	case 't', 'f', 'n':
+		return string(raw)
+	}
+	return "a number"
+}
