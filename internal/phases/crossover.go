@@ -1,0 +1,95 @@
+package phases
+
+import (
+	"fmt"
+	"sort"
+)
+
+// A RoundCost is the time that the client and the model took in one round, or
+// the means over several runs. Any unit will do.
+type RoundCost struct {
+	Round         int
+	Client, Model float64
+}
+
+// A Crossover is the round from which client time exceeds model time.
+type Crossover struct {
+	Round int `json:"round"`
+	// Extrapolated says that Round lies past the last round measured.
+	Extrapolated bool `json:"extrapolated"`
+}
+
+// String returns a sentence without a full stop. It accepts nil.
+func (c *Crossover) String() string {
+	switch {
+	case c == nil:
+		return "Client time does not pass model time, and no trend says that it will"
+	case c.Extrapolated:
+		return fmt.Sprintf("Client time would pass model time at about round %d (extrapolated)", c.Round)
+	}
+	return fmt.Sprintf("Client time passes model time at round %d (measured)", c.Round)
+}
+
+const (
+	// horizon is the last round that a trend is followed to.
+	horizon = 1_000_000
+	// settled is how many rounds the client must lead by to need no trend behind it.
+	settled = 3
+)
+
+// FindCrossover returns the round from which client time exceeds model time,
+// given costs in order of round. One slow round is not a crossover. If none was
+// measured it follows both trends, and returns nil if they do not meet within a
+// million rounds.
+func FindCrossover(costs []RoundCost) *Crossover {
+	if len(costs) == 0 {
+		return nil
+	}
+	// The best place to split leaves the most rounds on their expected side.
+	split, best, lead := len(costs), 0, 0
+	for i := len(costs) - 1; i >= 0; i-- {
+		if costs[i].Client > costs[i].Model {
+			lead++
+		} else {
+			lead--
+		}
+		if lead > best {
+			split, best = i, lead
+		}
+	}
+	last := costs[len(costs)-1].Round
+	ahead := trendOf(costs)
+	if best >= min(settled, len(costs)) || best > 0 && ahead(last+1) {
+		return &Crossover{Round: costs[split].Round}
+	}
+	if last >= horizon || !ahead(horizon) {
+		return nil
+	}
+	more := sort.Search(horizon-last, func(i int) bool { return ahead(last + 1 + i) })
+	return &Crossover{Round: last + 1 + more, Extrapolated: true}
+}
+
+// trendOf returns a test of whether a growing client is ahead at some round.
+// The client grows with the round or with its square, whichever fits better.
+// The model grows with the round, or is flat.
+func trendOf(costs []RoundCost) func(round int) bool {
+	var linear, square, model fit
+	for _, c := range costs {
+		x := float64(c.Round)
+		linear.add(x, c.Client)
+		square.add(x*x, c.Client)
+		model.add(x, c.Model)
+	}
+	return func(round int) bool {
+		x := float64(round)
+		client, wait := linear.at(x), model.meanY
+		// The square must win clearly, since it changes the answer so much.
+		if square.residual() < linear.residual()/2 {
+			client = square.at(x * x)
+		}
+		if model.rises() {
+			wait = model.at(x)
+		}
+		return linear.rises() && client > wait
+	}
+}
