@@ -15,7 +15,6 @@ const pageHead = `<title>%s</title>
   <link rel="icon" href="data:,">
   `
 
-// The elements with an id are those that pprof's scripts look for.
 const pageHeader = `<style>
   .top { display: flex; flex-wrap: wrap; gap: .4em 1em; align-items: center; padding: .6em 1em; background: #eee; }
   .top h1 { flex: 1 1 20em; margin: 0; font-size: 1.25em; overflow-wrap: anywhere; }
@@ -28,7 +27,6 @@ const pageHeader = `<style>
   <input id="search" type="text" placeholder="Search regexp" aria-label="Search" autocomplete="off" autocapitalize="none" size="30">
   <p>%s <a href="?">Zoom out</a></p>
 </div>
-<div hidden><input id="save-name"></div>
 `
 
 var nonce = regexp.MustCompile(`<script nonce="\w+">`)
@@ -42,6 +40,7 @@ func standAlone(page, title, hint string) ([]byte, error) {
 		{`<title>`, `<style`, fmt.Sprintf(pageHead, title)},
 		{`<div class="header">`, `<div id="current-details">`, fmt.Sprintf(pageHeader, title, hint)},
 		{`<span id="action-title">`, `</div>`, `<span id="action-title"></span>`},
+		{`  initConfigManager();`, "\n", ""},
 	} {
 		before, rest, _ := strings.Cut(page, cut.from)
 		end := strings.Index(rest, cut.upTo)
