@@ -1,0 +1,99 @@
+// Package tokencount counts tokens exactly as OpenAI's tiktoken does, offline
+// and without building the tokens.
+//
+// An [Encoding] counts a text. An agent loop counts nearly the same history on
+// every turn, so there are two ways to pay only for what is new: a [Cache]
+// remembers the count of each message, and a [Running] count follows one
+// growing prompt. [Request] counts a whole chat request as it is billed, tools
+// and tool calls included.
+package tokencount
+
+import (
+	"fmt"
+	"sync"
+
+	"github.com/pkoukk/tiktoken-go-loader/assets"
+
+	"github.com/loopbench/loopbench/tokencount/internal/bpe"
+	"github.com/loopbench/loopbench/tokencount/internal/split"
+)
+
+const (
+	o200kBase  = "o200k_base"
+	cl100kBase = "cl100k_base"
+	// encodingList is for error messages.
+	encodingList = o200kBase + " and " + cl100kBase
+)
+
+var encodings = map[string]func() (*Encoding, error){
+	o200kBase:  sync.OnceValues(func() (*Encoding, error) { return read(o200kBase, split.O200k) }),
+	cl100kBase: sync.OnceValues(func() (*Encoding, error) { return read(cl100kBase, split.Cl100k) }),
+}
+
+// An Encoding counts the tokens of one vocabulary. Get one from [Load] or
+// [ForModel]. It is safe for concurrent use.
+type Encoding struct {
+	name    string
+	pattern split.Pattern
+	vocab   *bpe.Vocab
+}
+
+// Load returns the encoding called "o200k_base" or "cl100k_base". The
+// vocabulary is part of the program: the first call for a name builds its
+// tables, and every call returns the same Encoding.
+func Load(name string) (*Encoding, error) {
+	load, ok := encodings[name]
+	if !ok {
+		return nil, fmt.Errorf("tokencount: unknown encoding %q: the encodings are %s", name, encodingList)
+	}
+	return load()
+}
+
+func read(name string, pattern split.Pattern) (*Encoding, error) {
+	file, err := assets.Assets.Open(name + ".tiktoken")
+	if err != nil {
+		return nil, fmt.Errorf("tokencount: %w", err)
+	}
+	defer func() { _ = file.Close() }()
+	vocab, err := bpe.Read(file)
+	if err != nil {
+		return nil, fmt.Errorf("tokencount: vocabulary %s: %w", name, err)
+	}
+	return &Encoding{name, pattern, vocab}, nil
+}
+
+// Name returns the name that [Load] knows the encoding by.
+func (e *Encoding) Name() string { return e.name }
+
+// Count returns the number of tokens in text, as tiktoken's encode_ordinary
+// would: a special token such as <|endoftext|> is plain text. Each byte that is
+// not UTF-8 counts as U+FFFD, which is what JSON encoding sends in its place.
+//
+// Count takes time in proportion to the text, and remembers nothing of it.
+func (e *Encoding) Count(text string) int {
+	var batch split.Batch
+	pieces := e.pattern.Scan(text, 0, nil)
+	tokens := 0
+	for start := 0; start < len(text); {
+		ends := pieces.Next(&batch)
+		if pieces.Invalid() {
+			return tokens + e.countInvalid(text[start:])
+		}
+		tokens += e.vocab.Count(text, start, ends)
+		start = ends[len(ends)-1]
+	}
+	return tokens
+}
+
+// spares holds idle running counts, for their buffers.
+var spares = sync.Pool{New: func() any { return new(Running) }}
+
+// countInvalid counts text that is not all UTF-8, which a Running repairs.
+func (e *Encoding) countInvalid(text string) int {
+	r := spares.Get().(*Running)
+	defer spares.Put(r)
+	r.enc = e
+	r.Reset()
+	r.write(text)
+	return r.Count()
+}

@@ -1,0 +1,5 @@
+package bpe
+
+type cutFilter struct{}
+
+func (f *cutFilter) add(string) {}

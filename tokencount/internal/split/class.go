@@ -1,0 +1,75 @@
+package split
+
+import (
+	"slices"
+	"sync"
+	"unicode/utf8"
+)
+
+//go:generate python3 gen_ranges.py
+
+// A class is a set of the character sets that the two patterns name.
+type class uint8
+
+const (
+	upper   class = 1 << iota // [\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]
+	lower                     // [\p{Ll}\p{Lm}\p{Lo}\p{M}]
+	letter                    // \p{L}
+	number                    // \p{N}
+	space                     // \s
+	newline                   // [\r\n]
+	symbol                    // [^\s\p{L}\p{N}]
+	trailer                   // [\r\n/]
+)
+
+// kinds lists the classes that occur, in the order of gen_ranges.py.
+var kinds = [...]class{
+	symbol,
+	letter | upper,
+	letter | lower,
+	letter | upper | lower,
+	symbol | upper | lower,
+	number,
+	space,
+	space | newline | trailer,
+	symbol | trailer,
+}
+
+const kindBits = 4
+
+// common holds the class of each code point of the first two planes, which
+// have every living script and the emoji. fillCommon must run before it is read.
+var common [0x20000]class
+
+var fillCommon = sync.OnceFunc(func() {
+	for i, entry := range ranges[:len(ranges)-1] {
+		end := min(int(ranges[i+1]>>kindBits), len(common))
+		for r := int(entry >> kindBits); r < end; r++ {
+			common[r] = kinds[entry%(1<<kindBits)]
+		}
+	}
+})
+
+func classOf(r rune) class {
+	if int(r) < len(common) {
+		return common[r]
+	}
+	after, _ := slices.BinarySearch(ranges[:], uint32(r+1)<<kindBits)
+	return kinds[ranges[after-1]%(1<<kindBits)]
+}
+
+// peek returns the class of the character at offset i and the offset after it.
+// The end of the text is in no class.
+func (s *Scanner) peek(i int) (class, int) {
+	if i >= len(s.text) {
+		return 0, i
+	}
+	if b := s.text[i]; b < utf8.RuneSelf {
+		return common[b], i + 1
+	}
+	r, width := utf8.DecodeRuneInString(s.text[i:])
+	if width == 1 {
+		s.invalid = true
+	}
+	return classOf(r), i + width
+}

@@ -1,0 +1,76 @@
+package split
+
+import "unicode/utf8"
+
+// Runs remembers how far long runs of one class have been read, so that
+// scanning a text again after an append does not read them again. Between uses
+// the text may only grow, and by whole characters.
+type Runs struct {
+	// Only the unsettled pieces are read again, and each has at most two long
+	// runs, so the oldest entry can make way for a new one.
+	known  [4 * Unsettled]knownRun
+	oldest int
+}
+
+type knownRun struct {
+	start, end, afterMarked int
+	in                      class
+}
+
+// longRun is the length in bytes from which a run is worth remembering.
+const longRun = 64
+
+// Drop tells r that the first n bytes of the text have been removed.
+func (r *Runs) Drop(n int) {
+	for i := range r.known {
+		k := &r.known[i]
+		k.start, k.end, k.afterMarked = k.start-n, k.end-n, k.afterMarked-n
+		if k.start < 0 {
+			*k = knownRun{}
+		}
+	}
+}
+
+// run returns the end of the characters of class in that begin at start, and
+// the end of the last of them that is also of class marked, or else start.
+// A given in always comes with the same marked.
+func (s *Scanner) run(start int, in, marked class) (end, afterMarked int) {
+	r := s.runs
+	if r == nil {
+		return s.extend(start, start, in, marked)
+	}
+	for i := range r.known {
+		if k := &r.known[i]; k.start == start && k.in == in {
+			k.end, k.afterMarked = s.extend(k.end, k.afterMarked, in, marked)
+			return k.end, k.afterMarked
+		}
+	}
+	end, afterMarked = s.extend(start, start, in, marked)
+	if end-start >= longRun {
+		r.known[r.oldest] = knownRun{start, end, afterMarked, in}
+		r.oldest = (r.oldest + 1) % len(r.known)
+	}
+	return end, afterMarked
+}
+
+// extend carries a run on from offset i.
+func (s *Scanner) extend(i, afterMarked int, in, marked class) (int, int) {
+	text := s.text
+	for i < len(text) {
+		var c class
+		next := i + 1
+		if b := text[i]; b < utf8.RuneSelf {
+			c = common[b]
+		} else {
+			c, next = s.peek(i)
+		}
+		if c&in == 0 {
+			break
+		}
+		i = next
+		if c&marked != 0 {
+			afterMarked = i
+		}
+	}
+	return i, afterMarked
+}

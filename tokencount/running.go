@@ -1,0 +1,180 @@
+package tokencount
+
+import (
+	"slices"
+	"unicode/utf8"
+	"unsafe"
+
+	"github.com/loopbench/loopbench/tokencount/internal/bpe"
+	"github.com/loopbench/loopbench/tokencount/internal/split"
+)
+
+// A Running is the count of a text that grows at its end. Counts do not add up
+// across a cut, since "to" and "ken" make one token together; a Running gives
+// the count of the whole, wherever it was cut, even inside a UTF-8 sequence.
+//
+// It keeps only the last words of the text, and what a write or a count reads
+// again is bounded however long those are. Get one from [Encoding.NewRunning].
+// It is for one goroutine, and must not be copied.
+type Running struct {
+	enc     *Encoding
+	settled int    // tokens in the text before tail, which nothing can change
+	tail    []byte // valid UTF-8, from the start of a piece
+	partial []byte // the start of a UTF-8 sequence that follows tail
+	runs    split.Runs
+	long    []longPiece
+}
+
+// A longPiece is a piece of the tail that is too long to merge again and again.
+type longPiece struct {
+	start    int
+	progress bpe.Progress
+}
+
+// writeChunk is how many bytes are taken in before the tail is cut back.
+const writeChunk = 16 << 10
+
+// NewRunning returns the count of an empty text.
+func (e *Encoding) NewRunning() *Running { return &Running{enc: e} }
+
+// WriteString appends s to the text. It always returns len(s), nil.
+func (r *Running) WriteString(s string) (int, error) {
+	r.write(s)
+	return len(s), nil
+}
+
+// Write appends p to the text. It always returns len(p), nil.
+func (r *Running) Write(p []byte) (int, error) { return r.WriteString(view(p)) }
+
+// Reset makes the text empty.
+func (r *Running) Reset() {
+	*r = Running{enc: r.enc, tail: r.tail[:0], partial: r.partial[:0], long: r.long[:0]}
+}
+
+// Count returns what [Encoding.Count] would for all that was written.
+func (r *Running) Count() int {
+	if len(r.partial) == 0 {
+		return r.settled + r.countTail(r.tail, &r.runs)
+	}
+	// As the text stands these bytes are invalid, but the next write may
+	// complete them, so the scanner must not remember what it finds here.
+	text := r.tail
+	for range r.partial {
+		text = utf8.AppendRune(text, utf8.RuneError)
+	}
+	r.tail = text[:len(r.tail)]
+	runs, long := r.runs, append(make([]longPiece, 0, 2*split.Unsettled), r.long...)
+	tokens := r.countTail(text, &runs)
+	r.long = append(r.long[:0], long...)
+	return r.settled + tokens
+}
+
+func (r *Running) write(s string) {
+	for len(s) > 0 {
+		n := min(len(s), writeChunk)
+		r.take(s[:n])
+		r.settle()
+		s = s[n:]
+	}
+}
+
+// take moves s into tail and partial, with U+FFFD for each invalid byte.
+func (r *Running) take(s string) {
+	for len(r.partial) > 0 && len(s) > 0 {
+		r.partial, s = append(r.partial, s[0]), s[1:]
+		r.partial = append(r.partial[:0], r.takeWhole(view(r.partial))...)
+	}
+	if utf8.ValidString(s) {
+		r.tail = append(r.tail, s...)
+		return
+	}
+	r.partial = append(r.partial, r.takeWhole(s)...)
+}
+
+// takeWhole appends the characters of s to tail, and returns any unfinished one.
+func (r *Running) takeWhole(s string) (rest string) {
+	for utf8.FullRuneInString(s) {
+		c, width := utf8.DecodeRuneInString(s)
+		r.tail, s = utf8.AppendRune(r.tail, c), s[width:]
+	}
+	return s
+}
+
+// settle counts and drops the pieces of the tail that can no longer change.
+func (r *Running) settle() {
+	var (
+		batch split.Batch
+		queue [split.Unsettled + len(batch)]int
+	)
+	text := view(r.tail)
+	pieces := r.enc.pattern.Scan(text, 0, &r.runs)
+	start, held := 0, queue[:0]
+	for ends := pieces.Next(&batch); len(ends) > 0; ends = pieces.Next(&batch) {
+		held = append(held, ends...)
+		if n := len(held) - split.Unsettled; n > 0 {
+			r.settled += r.countPieces(text, start, held[:n])
+			start = held[n-1]
+			held = append(held[:0], held[n:]...)
+		}
+	}
+	if start == 0 {
+		return
+	}
+	r.tail = append(r.tail[:0], r.tail[start:]...)
+	r.runs.Drop(start)
+	r.long = slices.DeleteFunc(r.long, func(p longPiece) bool { return p.start < start })
+	for i := range r.long {
+		r.long[i].start -= start
+	}
+}
+
+func (r *Running) countTail(tail []byte, runs *split.Runs) int {
+	var batch split.Batch
+	text := view(tail)
+	pieces := r.enc.pattern.Scan(text, 0, runs)
+	tokens := 0
+	for start := 0; start < len(text); {
+		ends := pieces.Next(&batch)
+		tokens += r.countPieces(text, start, ends)
+		start = ends[len(ends)-1]
+	}
+	return tokens
+}
+
+// countPieces is like [bpe.Vocab.Count], but resumes the work on long pieces.
+func (r *Running) countPieces(text string, start int, ends []int) int {
+	tokens := 0
+	for len(ends) > 0 {
+		short, at := 0, start
+		for short < len(ends) && ends[short]-at < resumeFrom {
+			at = ends[short]
+			short++
+		}
+		tokens += r.enc.vocab.Count(text, start, ends[:short])
+		if short == len(ends) {
+			break
+		}
+		tokens += r.enc.vocab.Resume(r.progressAt(at), text[at:ends[short]])
+		start, ends = ends[short], ends[short+1:]
+	}
+	return tokens
+}
+
+// resumeFrom is the length in bytes from which a piece's progress is kept.
+const resumeFrom = 4 * bpe.Long
+
+func (r *Running) progressAt(start int) *bpe.Progress {
+	// The piece wanted is usually the last.
+	for i := len(r.long) - 1; i >= 0; i-- {
+		if r.long[i].start == start {
+			return &r.long[i].progress
+		}
+	}
+	r.long = append(r.long, longPiece{start: start})
+	return &r.long[len(r.long)-1].progress
+}
+
+// view returns b as a string without copying it. That is sound because each
+// caller is done with the string before b changes, and nothing that it calls
+// keeps a string: the scanner and the vocabulary remember only offsets.
+func view(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
