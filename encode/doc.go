@@ -1,0 +1,14 @@
+// Package encode writes the history of an agent loop as JSON, and gets it into
+// the request that an SDK sends.
+//
+// [Full] encodes every message on every turn. [Incremental] takes the same
+// slice and gives the same bytes, but encodes only the messages that changed.
+// It finds those for itself, and works with any message type.
+//
+// An SDK that is handed the history will encode it all again. So hand it an
+// empty one, and let [Transport] put the encoded array into the small body that
+// the SDK builds: see [WithArray].
+//
+// None of this is worth doing for a short history, or where waiting for the
+// model is nearly all of a turn and CPU time is no concern.
+package encode

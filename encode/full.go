@@ -1,0 +1,71 @@
+package encode
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+)
+
+// Full encodes all the messages as a JSON array, which is [] if there are none.
+//
+// A message that is a [json.Marshaler], by value or by pointer, is written as it
+// marshals itself, and any other as [json.Marshal] writes it. That is what the
+// providers' SDKs do, some of which escape < and & while others do not.
+func Full[M any](messages []M) ([]byte, error) {
+	if len(messages) > 0 && isPlain(reflect.TypeFor[M]()) {
+		if array, err := json.Marshal(messages); err == nil {
+			return array, nil
+		}
+		// One at a time, the error will name the message.
+	}
+	return join(messages, marshalMessage[M])
+}
+
+var marshalerType = reflect.TypeFor[json.Marshaler]()
+
+// isPlain reports whether json.Marshal writes a []t just as Full should.
+func isPlain(t reflect.Type) bool {
+	return t.Kind() != reflect.Interface && t.Kind() != reflect.Uint8 &&
+		!t.Implements(marshalerType) && !reflect.PointerTo(t).Implements(marshalerType)
+}
+
+func join[M any](messages []M, marshal func(*M) ([]byte, error)) ([]byte, error) {
+	var array bytes.Buffer
+	array.WriteByte('[')
+	for i := range messages {
+		text, err := marshal(&messages[i])
+		if err != nil {
+			return nil, messageError(i, err)
+		}
+		if i > 0 {
+			array.WriteByte(',')
+		}
+		array.Write(text)
+	}
+	array.WriteByte(']')
+	return array.Bytes(), nil
+}
+
+func marshalMessage[M any](message *M) ([]byte, error) {
+	marshaler, ok := any(message).(json.Marshaler)
+	if kind := reflect.TypeFor[M]().Kind(); kind == reflect.Pointer || kind == reflect.Interface {
+		marshaler, ok = any(*message).(json.Marshaler)
+	}
+	if v := reflect.ValueOf(marshaler); !ok || v.Kind() == reflect.Pointer && v.IsNil() {
+		return json.Marshal(message)
+	}
+	text, err := marshaler.MarshalJSON()
+	if err == nil && !json.Valid(text) {
+		err = errors.New("it returned invalid JSON")
+	}
+	if err != nil {
+		return nil, &json.MarshalerError{Type: reflect.TypeOf(marshaler), Err: err}
+	}
+	return text, nil
+}
+
+func messageError(index int, err error) error {
+	return fmt.Errorf("encode: message %d: %w", index, err)
+}

@@ -1,0 +1,168 @@
+package encode
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/loopbench/loopbench/encode/internal/snapshot"
+)
+
+// Incremental encodes a history that changes little from one turn to the next.
+// It gives the bytes that [Full] gives, and encodes only the messages that are
+// new or changed. The zero value is ready to use.
+//
+// It need not be told what changed. It sees a field set through a pointer, a map
+// entry, bytes overwritten in place, a value behind an interface, an unexported
+// field, and messages added, removed or moved anywhere. A message built again
+// from equal values counts as unchanged.
+//
+// There is one limit: a message's JSON must follow from its value. A MarshalJSON
+// method that reads a global variable or the clock is not run again when those
+// change. Check finds such a method.
+//
+// A message that might hide a change is encoded on every turn. That is one whose
+// marshaling code can reach a func, a channel, anything from package sync, or an
+// unexported pointer that leads back to the message.
+//
+// An Incremental is for one goroutine at a time, and must not be copied after
+// its first use.
+type Incremental[M any] struct {
+	// Marshal, if set, encodes each message in place of the rule that [Full]
+	// follows. It is passed a *M.
+	//
+	// It must give the same bytes for the same value, since providers cache
+	// prompts by prefix. By default sonic and encoding/json/v2 do not: they write
+	// maps in random order. Use sonic.ConfigStd, or json.Deterministic(true).
+	Marshal func(message any) ([]byte, error)
+
+	// Check makes Encode also encode every message afresh, and return an error
+	// if the two differ. It costs all that Incremental saves: use it in tests.
+	Check bool
+
+	self     *Incremental[M]
+	marshal  func(any) ([]byte, error) // the Marshal that made the entries
+	recorder *snapshot.Recorder[M]
+	entries  []*entry[M] // one for each message of the last history
+	aligner  aligner[M]
+	store    store
+	pending  int // bytes encoded in this call
+}
+
+// An entry is a message as it was when last seen, and its JSON. The parts agree
+// with each other at all times, so an error or a panic cannot leave one stale.
+type entry[M any] struct {
+	message  M // a shallow copy
+	volatile bool
+	snapshot snapshot.Snapshot
+	text     text
+}
+
+func (en *entry[M]) reusable() bool { return en != nil && !en.volatile }
+
+// Encode returns messages as a JSON array. They must not change during the
+// call, and may change freely after it. After an error, which a cycle is too,
+// the encoder can be used as before.
+func (e *Incremental[M]) Encode(messages []M) (Array, error) {
+	e.prepare()
+	defer e.recorder.Reset()
+
+	kept := untouchedRun(e.entries, messages)
+	defer e.aligner.reset()
+	rest, err := e.align(e.entries[kept:], messages, kept)
+	if err != nil {
+		return Array{}, err
+	}
+	e.replace(kept, rest)
+
+	array := e.store.result()
+	array.given = messages != nil
+	if e.Check {
+		if err := e.check(messages, array); err != nil {
+			e.forget()
+			return Array{}, err
+		}
+	}
+	return array, nil
+}
+
+func (e *Incremental[M]) prepare() {
+	if e.self != nil && e.self != e {
+		panic("encode: an Incremental was copied after its first use")
+	}
+	if e.self == nil || !snapshot.Identical(&e.marshal, &e.Marshal) {
+		e.self, e.marshal = e, e.Marshal
+		e.recorder = snapshot.NewRecorder[M](e.Marshal != nil)
+		e.forget()
+	}
+	e.pending = 0
+}
+
+func (e *Incremental[M]) forget() { e.entries, e.store = nil, store{} }
+
+// untouchedRun counts the messages at the start that are those of the entries.
+// On most turns nearly all the time goes here.
+func untouchedRun[M any](entries []*entry[M], messages []M) int {
+	n := min(len(entries), len(messages))
+	for i, en := range entries[:n] {
+		if !en.reusable() || !snapshot.Identical(&en.message, &messages[i]) || !en.snapshot.Intact() {
+			return i
+		}
+	}
+	return n
+}
+
+// newEntry encodes m, which the recorder holds unless it is volatile.
+func (e *Incremental[M]) newEntry(m *M, volatile bool) (*entry[M], error) {
+	en := &entry[M]{volatile: volatile}
+	if !volatile {
+		// Before marshaling, which may itself change the message.
+		en.message, en.snapshot = *m, e.recorder.Save()
+	}
+	encoded, err := e.marshalOne(m)
+	if err != nil {
+		return nil, err
+	}
+	en.text = e.store.add(encoded, e.pending)
+	e.pending += len(encoded)
+	return en, nil
+}
+
+func (e *Incremental[M]) marshalOne(m *M) ([]byte, error) {
+	if e.marshal == nil {
+		return marshalMessage(m)
+	}
+	encoded, err := e.marshal(m)
+	if err == nil && len(encoded) == 0 {
+		err = errors.New("the Marshal function returned no JSON")
+	}
+	return encoded, err
+}
+
+// replace makes rest the entries that follow the first kept, and brings the
+// array up to date.
+func (e *Incremental[M]) replace(kept int, rest []*entry[M]) {
+	same := 0
+	old := e.entries[kept:]
+	for same < min(len(old), len(rest)) && old[same] == rest[same] {
+		same++
+	}
+	if same == len(old) {
+		for _, en := range rest[same:] {
+			e.entries = append(e.entries, en)
+			e.store.extend(en.text)
+		}
+		return
+	}
+	clear(old)
+	e.entries = append(e.entries[:kept], rest...)
+	if len(e.entries) < cap(e.entries)/4 {
+		e.entries, e.aligner = slices.Clone(e.entries), aligner[M]{}
+	}
+	e.store.layOut(func(yield func(*text) bool) {
+		for _, en := range e.entries {
+			if !yield(&en.text) {
+				return
+			}
+		}
+	})
+}

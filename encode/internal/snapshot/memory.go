@@ -1,0 +1,62 @@
+package snapshot
+
+import (
+	"reflect"
+	"unsafe"
+)
+
+// An address points into a value of the caller's. This file holds every use of
+// unsafe in the package.
+//
+// The invariant: an address is only ever read, and only as the type that
+// reflect reported for that place, or as bytes within that type's size. It is
+// a real pointer, so the object stays alive and its memory is not reused for
+// as long as an address is held. Pointers that were copied out as bytes are
+// compared, and never followed.
+type address struct{ p unsafe.Pointer }
+
+func addressOf[T any](v *T) address { return address{unsafe.Pointer(v)} }
+
+// firstOf returns the address of the first element of a slice.
+func firstOf(slice reflect.Value) address { return address{slice.UnsafePointer()} }
+
+func (a address) isNil() bool { return a.p == nil }
+
+func (a address) number() uint64 { return uint64(uintptr(a.p)) }
+
+func (a address) plus(offset int) address { return address{unsafe.Add(a.p, offset)} }
+
+func (a address) bytes(size int) []byte { return unsafe.Slice((*byte)(a.p), size) }
+
+func (a address) value(t reflect.Type) reflect.Value { return reflect.NewAt(t, a.p).Elem() }
+
+func load[T any](a address) T { return *(*T)(a.p) }
+
+// The layouts of a slice and of an interface value. TestLayouts checks both
+// against reflect.
+type (
+	sliceHeader struct {
+		first    address
+		len, cap int
+	}
+	interfaceHeader struct{ dynamicType, data address }
+)
+
+const interfaceDataOffset = int(unsafe.Offsetof(interfaceHeader{}.data))
+
+// storedInline reports whether an interface holds a value of type t in its data
+// word, as it does a pointer, and not in a box that the word points to.
+func storedInline(t reflect.Type) bool {
+	if t.Size() != unsafe.Sizeof(address{}) {
+		return false
+	}
+	zero := reflect.Zero(t).Interface()
+	return load[interfaceHeader](addressOf(&zero)).data.isNil()
+}
+
+// Identical reports whether two values are the same bit for bit, which makes
+// their pointers the same and says nothing of what those point to.
+func Identical[T any](a, b *T) bool {
+	size := unsafe.Sizeof(*a)
+	return unsafe.String((*byte)(unsafe.Pointer(a)), size) == unsafe.String((*byte)(unsafe.Pointer(b)), size)
+}

@@ -1,0 +1,148 @@
+package snapshot
+
+import (
+	"bytes"
+	"reflect"
+	"slices"
+	"sort"
+	"strings"
+)
+
+// A table is a shallow copy of one map, sorted by key. A map's own memory is
+// the runtime's business, so it cannot be watched as a block.
+type table struct {
+	next *table
+
+	// A map[string]any, which is what decoded JSON is made of, needs no reflect.
+	object  map[string]any
+	members []member
+
+	other *otherTable
+}
+
+type member struct {
+	key   string
+	value any
+}
+
+// An otherTable copies a map of any type.
+type otherTable struct {
+	step *step
+	live reflect.Value
+	// The slices have one element more than the map, as room to read an entry into.
+	keys, values reflect.Value
+	order        []int
+}
+
+var objectType = reflect.TypeFor[map[string]any]()
+
+func (w *walker) walkMap(s *step, at address) {
+	identity := load[address](at)
+	if w.err = w.enter(visit{at: identity, plan: s.elem, len: -1}); w.err != nil {
+		return
+	}
+	t := &table{next: w.tables}
+	w.tables = t
+	var n int
+	if s.key.typ == objectType.Key() && s.elem.typ == objectType.Elem() {
+		n = w.walkObject(s, t, load[map[string]any](at))
+	} else {
+		n = w.walkOtherMap(s, t, at)
+	}
+	if n == 0 && s.view&sentinels != 0 {
+		w.put(identity.number())
+	}
+	w.leave()
+}
+
+func (w *walker) walkObject(s *step, t *table, object map[string]any) (n int) {
+	t.object, t.members = object, make([]member, 0, len(object))
+	for key, value := range object {
+		t.members = append(t.members, member{key, value})
+	}
+	slices.SortFunc(t.members, func(a, b member) int { return strings.Compare(a.key, b.key) })
+	w.put(uint64(len(object)))
+	for i := 0; i < len(t.members) && w.err == nil; i++ {
+		w.strings = append(w.strings, t.members[i].key)
+		w.walk(s.elem, addressOf(&t.members[i].value))
+	}
+	return len(object)
+}
+
+func (w *walker) walkOtherMap(s *step, t *table, at address) (n int) {
+	// Interface copies the map out of the field, which may be given another.
+	live := reflect.ValueOf(at.value(s.typ).Interface())
+	n = live.Len()
+	o := &otherTable{
+		step:   s,
+		live:   live,
+		keys:   reflect.MakeSlice(reflect.SliceOf(s.key.typ), n+1, n+1),
+		values: reflect.MakeSlice(reflect.SliceOf(s.elem.typ), n+1, n+1),
+		order:  make([]int, 0, n),
+	}
+	t.other = o
+	for it := live.MapRange(); it.Next(); {
+		o.read(it, len(o.order))
+		o.order = append(o.order, len(o.order))
+	}
+	slices.SortFunc(o.order, o.compareKeys)
+	w.put(uint64(n))
+	for _, i := range o.order {
+		if w.walk(s.key, o.key(i)); w.err == nil {
+			w.walk(s.elem, o.value(i))
+		}
+		if w.err != nil {
+			break
+		}
+	}
+	return n
+}
+
+func (t *table) intact() bool {
+	if t.other != nil {
+		return t.other.intact()
+	}
+	if len(t.object) != len(t.members) {
+		return false
+	}
+	for i := range t.members {
+		m := &t.members[i]
+		if value, ok := t.object[m.key]; !ok || !Identical(&value, &m.value) {
+			return false
+		}
+	}
+	return true
+}
+
+func (o *otherTable) intact() bool {
+	n, size := len(o.order), o.step.elem.size
+	if o.live.Len() != n {
+		return false
+	}
+	for it := o.live.MapRange(); it.Next(); {
+		o.read(it, n)
+		rank, found := sort.Find(n, func(rank int) int { return o.compareKeys(n, o.order[rank]) })
+		if !found || !bytes.Equal(o.value(n).bytes(size), o.value(o.order[rank]).bytes(size)) {
+			return false
+		}
+	}
+	return true
+}
+
+func (o *otherTable) read(it *reflect.MapIter, i int) {
+	o.keys.Index(i).SetIterKey(it)
+	o.values.Index(i).SetIterValue(it)
+}
+
+func (o *otherTable) key(i int) address   { return firstOf(o.keys).plus(i * o.step.key.size) }
+func (o *otherTable) value(i int) address { return firstOf(o.values).plus(i * o.step.elem.size) }
+
+// compareKeys orders strings by their text and other keys by their bits. Any
+// order is sound; this one is the same for equal maps with ordinary keys.
+func (o *otherTable) compareKeys(i, j int) int {
+	key := o.step.key
+	if key.typ.Kind() == reflect.String {
+		return strings.Compare(load[string](o.key(i)), load[string](o.key(j)))
+	}
+	return bytes.Compare(o.key(i).bytes(key.size), o.key(j).bytes(key.size))
+}

@@ -1,0 +1,197 @@
+package snapshot
+
+import (
+	"encoding/binary"
+	"math"
+	"reflect"
+	"slices"
+	"time"
+)
+
+// A walker follows plans through one value.
+//
+// The content is shape, strings and flats together. For each step whose part
+// is not zero, shape has the step's number and then the part: scalars, a
+// length, a dynamic type, or the shape of what it points to. A zero ends a plan.
+// So no two values of a type have the same content unless they are equal.
+type walker struct {
+	shape    []byte
+	strings  []string
+	flats    []block // slices of bytes or numbers, which are content as they lie
+	flatSize int
+
+	blocks []block
+	image  []byte
+	tables *table
+
+	trail
+	volatile bool
+	err      error // ends the walk
+
+	dynamic map[dynamicKey]*plan // spares interfaces the lock around plans
+}
+
+type dynamicKey struct {
+	dynamicType address
+	view        view
+}
+
+// Reset lets go of the recorded value.
+func (w *walker) Reset() {
+	clear(w.strings)
+	clear(w.flats)
+	clear(w.blocks)
+	w.shape, w.strings, w.flats, w.flatSize = w.shape[:0], w.strings[:0], w.flats[:0], 0
+	w.blocks, w.image, w.tables = w.blocks[:0], w.image[:0], nil
+	w.volatile, w.err = false, nil
+	w.trail.reset()
+}
+
+func (w *walker) put(n uint64) { w.shape = binary.AppendUvarint(w.shape, n) }
+
+func (w *walker) walk(p *plan, value address) {
+	if p.opaque {
+		w.volatile = true
+		return
+	}
+	for i := range p.steps {
+		s, number := &p.steps[i], uint64(i+1)
+		at := value.plus(s.offset)
+		switch s.kind {
+		case stepScalars:
+			if b := at.bytes(s.size); slices.ContainsFunc(b, func(c byte) bool { return c != 0 }) {
+				w.put(number)
+				w.shape = append(w.shape, b...)
+			}
+		case stepString:
+			if text := load[string](at); text != "" {
+				w.put(number)
+				w.strings = append(w.strings, text)
+			}
+		case stepTime:
+			w.put(number)
+			w.walkTime(load[time.Time](at))
+		default:
+			// Every kind of reference is nil exactly when its first word is.
+			if s.kind == stepArray || !load[address](at).isNil() {
+				w.put(number)
+				if w.follow(s, at); w.err != nil {
+					return
+				}
+			}
+		}
+	}
+	w.put(0)
+}
+
+func (w *walker) follow(s *step, at address) {
+	if s.private {
+		w.private++
+	}
+	switch s.kind {
+	case stepArray:
+		w.walkEach(s.elem, at, s.size/s.elem.size)
+	case stepPointer:
+		w.walkBlock(s.elem, load[address](at), 1)
+	case stepSlice:
+		h := load[sliceHeader](at)
+		w.put(uint64(h.len))
+		if h.len == 0 && s.view&sentinels != 0 {
+			w.walkEmptySlice(h)
+		}
+		w.walkBlock(s.elem, h.first, h.len)
+	case stepMap:
+		w.walkMap(s, at)
+	case stepInterface:
+		w.walkInterface(s, at)
+	default:
+		w.volatile = true
+	}
+	if s.private {
+		w.private--
+	}
+}
+
+func (w *walker) walkEach(p *plan, first address, n int) {
+	for i := 0; i < n && w.err == nil; i++ {
+		w.walk(p, first.plus(i*p.size))
+	}
+}
+
+// walkBlock records n values that lie side by side, and watches their memory.
+func (w *walker) walkBlock(p *plan, first address, n int) {
+	size := n * p.size
+	switch {
+	case size == 0:
+	case size > math.MaxInt32:
+		w.volatile = true
+	case p.flat():
+		w.flats = append(w.flats, block{at: first, size: uint32(size)})
+		w.flatSize += size
+	default:
+		if w.err = w.enter(visit{first, p, n}); w.err != nil {
+			return
+		}
+		w.walkEach(p, first, n)
+		w.leave()
+		if w.err == nil && !w.volatile {
+			w.blocks, w.image = appendBlocks(w.blocks, w.image, first, size)
+		}
+	}
+}
+
+// walkEmptySlice tells apart an SDK's null slice, which has room for one element.
+func (w *walker) walkEmptySlice(h sliceHeader) {
+	if h.cap != 1 {
+		w.put(0)
+		return
+	}
+	w.put(h.first.number())
+	w.blocks = append(w.blocks, block{at: h.first})
+}
+
+func (w *walker) walkInterface(s *step, at address) {
+	h := load[interfaceHeader](at)
+	key := dynamicKey{h.dynamicType, s.view}
+	p := w.dynamic[key]
+	if p == nil {
+		if w.dynamic == nil {
+			w.dynamic = map[dynamicKey]*plan{}
+		}
+		p = planFor(at.value(s.typ).Elem().Type(), s.view)
+		w.dynamic[key] = p
+	}
+	w.put(p.id)
+	if p.inline {
+		w.walk(p, at.plus(interfaceDataOffset))
+		return
+	}
+	// Nothing can write to a box, so it need only stay alive.
+	w.blocks = append(w.blocks, block{at: h.data})
+	w.walk(p, h.data)
+}
+
+// walkTime records a time by what it means. Its Location is shared, large, and
+// in the case of Local filled in on first use.
+func (w *walker) walkTime(t time.Time) {
+	zone, offset := t.Zone()
+	location := t.Location()
+	w.put(uint64(t.Unix()))
+	w.put(uint64(t.Nanosecond()))
+	w.put(uint64(offset))
+	w.strings = append(w.strings, zone, location.String())
+	if t == t.Round(0) { //nolint:staticcheck // == is how to tell that there is no monotonic reading
+		w.put(0)
+	} else {
+		w.put(1)
+		w.put(uint64(t.Sub(started))) // String shows the reading
+	}
+	if location != time.UTC {
+		w.blocks, w.image = appendBlocks(w.blocks, w.image, addressOf(location), locationSize)
+	}
+}
+
+var (
+	locationSize = int(reflect.TypeFor[time.Location]().Size())
+	started      = time.Now()
+)
