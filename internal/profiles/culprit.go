@@ -19,7 +19,8 @@ type Culprit struct {
 }
 
 // Blame finds the culprit for one sample type among the functions of the given
-// modules. It returns nil if none of them grew.
+// modules. It returns nil if none of them grew. For a slowdown in wall time
+// alone, see [Waits] and [BlameWait].
 func Blame(base, head Side, sampleType string, modules ...string) (*Culprit, error) {
 	baseIndex, headIndex, err := sharedIndex(base.Profile, head.Profile, sampleType)
 	if err != nil {

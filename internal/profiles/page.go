@@ -29,7 +29,7 @@ const pageHeader = `<style>
 </div>
 `
 
-var nonce = regexp.MustCompile(`<script nonce="\w+">`)
+var nonce = regexp.MustCompile(` nonce="\w+"`)
 
 // standAlone turns the page that pprof serves into one that is whole without
 // the server, by replacing the menus, all of whose links lead back to it.
@@ -51,6 +51,6 @@ func standAlone(page, title, hint string) ([]byte, error) {
 		page = rest[end:]
 	}
 	// The nonce is random, and equal profiles should give equal pages.
-	out.WriteString(nonce.ReplaceAllString(page, "<script>"))
+	out.WriteString(nonce.ReplaceAllString(page, ""))
 	return []byte(out.String()), nil
 }

@@ -31,7 +31,7 @@ const (
 	CPU    = "cpu"
 	Bytes  = "alloc_space"
 	Allocs = "alloc_objects"
-	Delay  = "delay" // of block and mutex profiles
+	Delay  = "delay" // of block and mutex profiles, and of [Waits]
 )
 
 const maxProfileSize = 256 << 20 // unpacked

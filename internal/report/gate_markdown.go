@@ -56,6 +56,27 @@ func GateMarkdown(r *gate.Result) string {
 	return out.String() + foot.String()
 }
 
+// GateComment is [GateMarkdown] with a last paragraph for a run in CI: the label
+// that accepts a regression and the address of the run, either of which may be
+// "". A nil r means that the gate could not measure.
+func GateComment(r *gate.Result, label, runURL string) string {
+	text := "## Benchmark gate: NO VERDICT\n\n> [!WARNING]\n> **The gate could not measure this change.** Its log gives the cause and the remedy.\n"
+	if r != nil {
+		text = GateMarkdown(r)
+	}
+	switch label = escape.Code(gateClip(label, gateLongestName)); {
+	case label == "":
+	case r == nil:
+		text += "\nIf the cause is a deliberate change of corpus, add the label " + label + ".\n"
+	case r.Verdict == gate.Regression:
+		text += "\nIf the change is deliberate, add the label " + label + ".\n"
+	}
+	if runURL != "" {
+		text += "\n[The run](" + runURL + ") has the log, and flame graphs and samples among its artifacts.\n"
+	}
+	return text
+}
+
 // gateList writes the items that fit in room, and counts the rest.
 func gateList[T any](out *strings.Builder, heading string, room int, items []T, format func(T) string) {
 	if len(items) == 0 {

@@ -1,20 +1,36 @@
 package results
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // TrimProcs takes the -N suffix, which is GOMAXPROCS, off every name in files,
 // so that results from machines of different sizes match. It returns each
 // file's N, which is "1" where Go printed none.
 //
-// The suffix cannot be told from the end of a name such as "Sort/len-100", and
-// under "-cpu 1,4" it is all that tells two benchmarks apart. So unless each file
-// is all of one N, the names stay as they are and the result is nil.
+// Under "-cpu 1,4" the suffix is all that tells two benchmarks apart. So unless
+// each file is all of one N, the names stay as they are and the result is nil.
 func TrimProcs(files ...*File) []string {
 	procs := make([]string, len(files))
 	for i, f := range files {
-		if procs[i] = f.sharedProcs(); procs[i] == "" {
-			return nil
+		procs[i] = f.sharedProcs()
+	}
+	// A suffix cannot be told from the end of a name such as "Sort/len-100",
+	// except by how the other files spell that name.
+	for i, f := range files {
+		for j, other := range files {
+			switch {
+			case i == j:
+			case procs[i] == "" && procs[j] != "" && procs[j] != "1" && other.sharesName(f, "-"+procs[j]) && !other.sharesName(f, ""):
+				procs[i] = "1"
+			case procs[i] != "" && procs[j] == "1" && other.sharesName(f, ""):
+				procs[i] = "1"
+			}
 		}
+	}
+	if slices.Contains(procs, "") {
+		return nil
 	}
 	for i, f := range files {
 		if procs[i] == "1" {
@@ -56,6 +72,15 @@ func (f *File) sharedProcs() string {
 		}
 	}
 	return "1"
+}
+
+// sharesName reports whether some name in f, less suffix, is a name in other.
+func (f *File) sharesName(other *File, suffix string) bool {
+	names := map[string]bool{}
+	for _, b := range other.Benchmarks {
+		names[b.Name] = true
+	}
+	return slices.ContainsFunc(f.Benchmarks, func(b *Benchmark) bool { return names[strings.TrimSuffix(b.Name, suffix)] })
 }
 
 // cutProcs splits "Join-8" into "Join" and "8".
