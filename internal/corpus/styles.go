@@ -35,6 +35,7 @@ var codeLines = []string{
 	"// Check that %c\n", "// We %v the %a %w first\n", "/** The %a %w of a %w. */\n", "\n", "\n",
 	"import { %T, %i } from \"./%w-%w.js\";\n", "throw new Error(\"cannot %v the %a %w\");\n",
 	"%i, err := %w.%T(ctx, %e)\n", "if err != nil {\n", "func (%w *%T) %T(%i string) error {\n",
+	"%w: [\"%w\", \"%a\"],\n", "\"%i\": \"%w\",\n", "break;\n",
 	"%w: \"%a\",\n", "case \"%w\":\n", "await %i(%e);\n", "%i.push(\"%w\", \"%w\");\n",
 }
 

@@ -58,7 +58,7 @@ func (w *writer) text(s style, size int) string {
 	size = max(size, 8)
 	w.buf = w.buf[:0]
 	end := 0
-	for depth := 0; size > 0; end++ {
+	for depth := 1; size > 0; end++ {
 		if end == len(w.buf) {
 			depth = w.line(s, depth)
 		}
@@ -88,7 +88,7 @@ func (w *writer) line(s style, depth int) int {
 		w.fill(s.margin)
 	}
 	if s.indented {
-		if depth > 0 && w.intn(7) < depth {
+		if w.intn(9) < depth-1 {
 			template = "}\n"
 			depth--
 		}
