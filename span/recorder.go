@@ -5,6 +5,8 @@ import (
 	"io"
 	"sync"
 	"time"
+
+	"github.com/loopbench/loopbench/span/internal/prefix"
 )
 
 // Config is the settings of a [Recorder]. The zero value writes JSON Lines.
@@ -40,6 +42,12 @@ type Recorder struct {
 	lastID uint64
 	out    output
 	closed bool
+
+	active   map[*run]bool // the runs that have calls in flight
+	failures []*call       // oldest first
+	served   int           // runs that Handler has begun
+
+	conversations prefix.Tracker[*run] // has its own lock, taken after mu
 }
 
 // NewRecorder returns a recorder that writes each round to w as it ends, with
@@ -55,6 +63,7 @@ func NewRecorder(w io.Writer, cfg Config) *Recorder {
 		epoch:  epoch,
 		phases: newPhaseTable(),
 		main:   newRun(cfg.Run, 0),
+		active: map[*run]bool{},
 		out:    output{w: w, csv: cfg.CSV},
 	}
 }
@@ -160,6 +169,7 @@ func (r *Recorder) Close() error {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.endCalls()
 	r.flush(r.main)
 	r.closed = true
 	return r.out.err
@@ -168,7 +178,7 @@ func (r *Recorder) Close() error {
 // flush ends u's round now, unless it is empty.
 func (r *Recorder) flush(u *run) {
 	u.advance(r.now())
-	if !u.empty() {
+	if !u.empty() || len(u.calls) > 0 {
 		r.write(u)
 	}
 }
@@ -181,7 +191,24 @@ func (r *Recorder) write(u *run) {
 	if !r.closed {
 		r.out.write(&round)
 	}
-	u.working++
-	u.advance(r.now())
-	u.working--
+	u.spend(r.now())
+}
+
+func (r *Recorder) locked(f func()) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	f()
+}
+
+// uncharged runs f, without the lock, as the recorder's own work.
+func (r *Recorder) uncharged(u *run, f func()) {
+	change := func(by int) {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		u.advance(r.now())
+		u.working += by
+	}
+	change(+1)
+	defer change(-1)
+	f()
 }

@@ -13,6 +13,8 @@ type run struct {
 	written int  // rounds so far
 	marked  bool // the user ends the rounds, so calls do not
 
+	calls []*call // in flight
+
 	seen       Round // what calls have reported
 	added      Usage // what the user has
 	spans      int
@@ -34,8 +36,26 @@ func (u *run) empty() bool {
 	return !u.sawCalls() && u.spans == 0 && u.added == Usage{} && u.seen.Usage == Usage{}
 }
 
+// skipLeadIn starts the first round at the first call, in a loop that has no
+// spans. What came before is the program's start-up, not time between calls.
+func (u *run) skipLeadIn() {
+	if !u.marked && u.written == 0 && len(u.calls) == 0 && u.empty() {
+		u.begin += u.totals[idle].time
+		u.totals[idle].time = 0
+	}
+}
+
 // take returns the measurements of the round in progress, and begins the next.
 func (u *run) take(names []string) Round {
+	for _, c := range u.calls {
+		if c.wait.time > 0 {
+			c.settle(model)
+		}
+		// The user's round had this call in it, even if its body is still open.
+		if u.marked && c.answered {
+			c.count()
+		}
+	}
 	r := u.seen
 	r.Phases = map[string]time.Duration{}
 	r.Overhead = u.totals[overhead].time

@@ -38,8 +38,8 @@ type wait struct{ time time.Duration }
 
 // advance hands out the time up to now.
 func (t *timeline) advance(now time.Duration) {
-	d := now - t.now
-	t.now = now
+	d := max(now-t.now, 0)
+	t.now += d
 	switch {
 	case len(t.waiting) > 0:
 		t.waiting[0].time += d
@@ -48,6 +48,13 @@ func (t *timeline) advance(now time.Duration) {
 	default:
 		t.totals[t.innermost()].time += d
 	}
+}
+
+// spend is advance for time that the recorder has just used itself.
+func (t *timeline) spend(now time.Duration) {
+	t.working++
+	t.advance(now)
+	t.working--
 }
 
 func (t *timeline) innermost() phase {

@@ -1,0 +1,190 @@
+package span
+
+import (
+	"bytes"
+	"io"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/loopbench/loopbench/span/internal/prefix"
+)
+
+// Handler records the model calls that next serves, as [Recorder.Transport]
+// would have from the other side. Put before a stub or a reverse proxy, it
+// profiles an agent in any language.
+//
+// Each conversation is a run of its own, named Config.Run, a slash and a number,
+// and each reply ends a round. With Config.NoCompare, conversations cannot be
+// told apart, and all calls make one run.
+func (r *Recorder) Handler(next http.Handler) http.Handler {
+	if r == nil {
+		return next
+	}
+	return http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		if !isModelCall(req) || req.Body == nil {
+			next.ServeHTTP(w, req)
+			return
+		}
+		c, body := r.beginServing(req)
+		in := *req
+		in.Body = body
+		reply := &replyWriter{ResponseWriter: w, call: c, request: body, length: req.ContentLength}
+		returned := false // a handler cuts a stream by panicking
+		defer r.locked(func() {
+			c.promptBytes = reply.promptBytes()
+			if returned && reply.tap != nil {
+				c.end(c.outcomeAtEOF())
+			} else {
+				c.end(failed)
+			}
+		})
+		next.ServeHTTP(reply, &in)
+		if req.Context().Err() == nil {
+			reply.start(http.StatusOK) // as the server does for a handler that wrote nothing
+		}
+		returned = true
+	})
+}
+
+// beginServing starts the call for a request, and returns the body for the
+// handler to read in place of the request's own.
+func (r *Recorder) beginServing(req *http.Request) (c *call, body *teeBody) {
+	arrived := r.now()
+	body = &teeBody{ReadCloser: req.Body}
+	var data []byte
+	if !r.cfg.NoCompare && req.ContentLength <= maxBody {
+		var err error
+		data, err = readBody(req.Body, req.ContentLength)
+		body.ReadCloser = &rereadBody{bytes.NewReader(data), err, req.Body}
+	}
+	read := r.now()
+
+	key := requestKey(req, data)
+	var repeats *call
+	r.locked(func() { repeats = r.takeFailure(key) })
+	var conversation *prefix.Conversation[*run]
+	var change prefix.Change
+	if repeats != nil && repeats.conversation != nil {
+		r.conversations.Hold(repeats.conversation)
+	} else if prompt := parseBody(data); prompt != nil {
+		conversation, change = r.conversations.Observe(prompt, true)
+	}
+
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	u := r.servedRun(repeats, conversation, arrived)
+	u.advance(arrived)
+	u.skipLeadIn()
+	c = r.beginCall(u, key, repeats)
+	if conversation != nil {
+		c.conversation, c.change = conversation, &change
+	}
+	// The upload was part of the call, and the comparison was not.
+	u.advance(read)
+	u.stopWaiting(&c.wait)
+	u.spend(r.now())
+	c.sent += u.now - read
+	u.waiting = append(u.waiting, &c.wait)
+	return c, body
+}
+
+// servedRun returns the run that a request belongs to.
+func (r *Recorder) servedRun(repeats *call, conversation *prefix.Conversation[*run], now time.Duration) *run {
+	switch {
+	case r.cfg.NoCompare:
+		return r.main
+	case repeats != nil:
+		return repeats.run
+	case conversation != nil && conversation.Value != nil:
+		return conversation.Value
+	}
+	r.served++
+	u := newRun(r.cfg.Run+"/"+strconv.Itoa(r.served), now)
+	if conversation != nil {
+		conversation.Value = u
+	}
+	return u
+}
+
+// A rereadBody gives what was read from a body, then the error met, if any,
+// and otherwise the rest.
+type rereadBody struct {
+	read *bytes.Reader
+	err  error
+	io.ReadCloser
+}
+
+func (b *rereadBody) Read(p []byte) (int, error) {
+	switch {
+	case b.read.Len() > 0:
+		return b.read.Read(p)
+	case b.err != nil:
+		return 0, b.err
+	}
+	return b.ReadCloser.Read(p)
+}
+
+// A replyWriter follows a reply as it is written. It ends the call before it
+// passes the last bytes on, so that the round is on file by the time that the
+// client can send its next request.
+type replyWriter struct {
+	http.ResponseWriter
+	call    *call
+	request *teeBody
+	length  int64 // of the request, as stated
+	started bool
+	tap     *replyTap // nil unless the status is a success
+}
+
+func (w *replyWriter) promptBytes() int64 {
+	size, _ := w.request.soFar()
+	return max(size, w.length)
+}
+
+func (w *replyWriter) WriteHeader(status int) {
+	if status >= http.StatusOK {
+		w.start(status)
+	}
+	w.ResponseWriter.WriteHeader(status)
+}
+
+func (w *replyWriter) start(status int) {
+	if w.started {
+		return
+	}
+	w.started = true
+	c := w.call
+	c.r.mu.Lock()
+	defer c.r.mu.Unlock()
+	switch {
+	case c.ended:
+	case status >= http.StatusBadRequest:
+		c.end(failed)
+	case status >= http.StatusMultipleChoices:
+		c.end(redirected)
+	default:
+		w.tap = newReplyTap(w.Header())
+		c.answered, c.promptBytes, c.release = true, w.promptBytes(), w.tap.stop
+	}
+}
+
+func (w *replyWriter) Write(p []byte) (int, error) {
+	w.start(http.StatusOK)
+	if w.tap != nil {
+		facts := w.tap.feed(p)
+		w.call.r.locked(func() { w.call.received(facts) })
+	}
+	return w.ResponseWriter.Write(p)
+}
+
+// Flush and FlushError serve handlers that stream, by either convention.
+func (w *replyWriter) Flush() { _ = w.FlushError() }
+
+func (w *replyWriter) FlushError() error {
+	w.start(http.StatusOK)
+	return http.NewResponseController(w.ResponseWriter).Flush()
+}
+
+// Unwrap lets an [http.ResponseController] reach the server's own writer.
+func (w *replyWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }

@@ -1,0 +1,100 @@
+package prefix
+
+import (
+	"bytes"
+	"cmp"
+
+	"github.com/loopbench/loopbench/internal/wire"
+)
+
+// A Change is how a request differs from the one before it.
+type Change struct {
+	// Resent is the size of the tools, system prompt and messages that the
+	// request before also had, or of the whole body if that is the same.
+	Resent int
+	// Identical means that the prompt is the same from start to end.
+	Identical bool
+	// Break is the path of the first change that is not an append, if any.
+	Break string
+}
+
+// Compare returns how cur differs from old.
+func Compare(old, cur *Prompt) Change {
+	if bytes.Equal(old.body, cur.body) {
+		return Change{Resent: len(cur.body), Identical: true}
+	}
+	c := Change{Identical: true}
+	c.section(old.Tools, cur.Tools, wire.NestedField)
+	c.section(old.System, cur.System, wire.ContentField)
+	if cur.Continues != "" {
+		c.Identical = false // the provider appends these messages to those it holds
+	} else {
+		c.messages(old, cur)
+	}
+	return c
+}
+
+// section compares a part of the prompt that messages follow, so that even an
+// append to it is a break.
+func (c *Change) section(old, cur wire.PromptSection, field wire.PromptField) {
+	n := min(len(old.Items), len(cur.Items))
+	for i := range n {
+		if path, differs := difference(old.Items[i], cur.Items[i], place{field: field}); differs {
+			c.broke(cur, i, path)
+		} else {
+			c.Resent += len(cur.Items[i])
+		}
+	}
+	if len(old.Items) > n {
+		c.broke(old, n, "")
+	} else if len(cur.Items) > n {
+		c.broke(cur, n, "")
+	}
+}
+
+func (c *Change) messages(old, cur *Prompt) {
+	a, b := old.Messages.Items, cur.Messages.Items
+	nested := place{field: wire.NestedField}
+	same := 0
+	for ; same < min(len(a), len(b)); same++ {
+		if _, differs := difference(a[same], b[same], nested); differs {
+			break
+		}
+		c.Resent += len(b[same])
+	}
+	c.Identical = c.Identical && same == len(a) && same == len(b)
+	if same == len(a) || same == len(b) {
+		return // longer or shorter, all that both have is still a prefix
+	}
+
+	open := same == len(a)-1 && same == len(b)-1
+	path, differs := difference(a[same], b[same], place{field: wire.NestedField, open: open})
+	if !differs {
+		c.Resent += commonPrefix(a[same], b[same])
+		return
+	}
+	c.broke(cur.Messages, same, path)
+
+	// Past a break, messages may have moved, as when the oldest are dropped.
+	places := make(map[uint64]int, len(a)-same)
+	for i := same; i < len(a); i++ {
+		places[old.prints[i]] = i
+	}
+	for j := same; j < len(b); j++ {
+		i, ok := places[cur.prints[j]]
+		if ok {
+			_, differs = difference(a[i], b[j], nested)
+		}
+		if ok && !differs {
+			c.Resent += len(b[j])
+		}
+	}
+}
+
+// broke notes a change at path within item i of s. Only the first is kept.
+func (c *Change) broke(s wire.PromptSection, i int, path string) {
+	if s.List {
+		path = index(i) + path
+	}
+	c.Identical, c.Break = false, cmp.Or(c.Break, s.Key+path)
+}

@@ -1,0 +1,160 @@
+package prefix
+
+import (
+	"bytes"
+
+	"github.com/loopbench/loopbench/internal/wire"
+)
+
+// A request names no conversation, and the changes worth reporting can be
+// anywhere in it. So conversations are told apart by the turns that they share:
+// sub-agents have the same tools and system prompt but not the same turns, and
+// a prompt with a new timestamp has the same turns but not the same start.
+
+// A candidate is a conversation that a request might continue.
+type candidate struct {
+	index  int
+	shared int  // its turns that the request also has
+	whole  bool // that is all of them
+	rank   int  // settles ties
+}
+
+func (c candidate) beats(d candidate) bool {
+	return c.shared > d.shared || c.shared == d.shared && c.rank >= d.rank
+}
+
+// match returns the index of the conversation that p continues, or -1.
+func (t *Tracker[T]) match(p *Prompt) int {
+	if p.Continues != "" {
+		return t.matchByID(p.Continues)
+	}
+	has := make(map[uint64]bool, len(p.turns()))
+	for _, turn := range p.turns() {
+		has[turn] = true
+	}
+	grown, other := candidate{index: -1}, candidate{index: -1}
+	for i, conversation := range t.all {
+		old := conversation.last
+		grew := len(old.turns()) < len(p.turns())
+		if !sameCache(old, p) || conversation.held > 0 && !grew {
+			continue
+		}
+		c := candidate{index: i}
+		for _, turn := range old.turns() {
+			if has[turn] {
+				c.shared++
+			}
+		}
+		c.whole = c.shared == len(old.turns())
+		if !continues(old, p, c) {
+			continue
+		}
+		for _, good := range [...]bool{c.whole, old.head == p.head, conversation.held == 0} {
+			if c.rank *= 2; good {
+				c.rank++
+			}
+		}
+		if grew && c.beats(grown) {
+			grown = c
+		} else if !grew && c.beats(other) {
+			other = c
+		}
+	}
+	// Where several clients play the same script, the one that is further on
+	// shares more turns, but it is the one just behind that has grown.
+	switch {
+	case grown.index >= 0 && (grown.whole || grown.shared >= other.shared):
+		return grown.index
+	case other.index >= 0:
+		return other.index
+	}
+	return t.matchByText(p)
+}
+
+// sameCache reports whether a provider could answer both from one cache.
+func sameCache(old, p *Prompt) bool {
+	return old.Model == p.Model && old.Messages.Key == p.Messages.Key
+}
+
+// continues reports whether the turns in common are enough to make p a sequel.
+func continues(old, p *Prompt, c candidate) bool {
+	before, now := len(old.turns()), len(p.turns())
+	switch {
+	case before == 0:
+		return old.head == p.head || now == 0 && alike(old.system(), p.system())
+	case !p.unanswered:
+		return c.shared > 0 && 3*c.shared >= min(before, now)
+	}
+	// A request without a reply in it opens a conversation, unless it redoes an
+	// opening. One question put to two different agents is not that.
+	return old.unanswered && (c.whole || c.shared > 0 && before < now) && alike(old.system(), p.system())
+}
+
+func (t *Tracker[T]) matchByID(id string) int {
+	for i := len(t.all) - 1; i >= 0; i-- {
+		if c := t.all[i]; c.replyID == id || c.last.Continues == id {
+			return i
+		}
+	}
+	return -1
+}
+
+// matchByText looks among recent openings for one whose last message p has in
+// an edited form. That finds the loop which renders its whole history into one
+// message, and the one with a timestamp in its first.
+func (t *Tracker[T]) matchByText(p *Prompt) int {
+	const recent = 16 // each costs a search through a message
+	for i := len(t.all) - 1; i >= max(len(t.all)-recent, 0); i-- {
+		old := t.all[i].last
+		n := len(old.prints)
+		if !old.unanswered || !sameCache(old, p) || n > len(p.prints) || t.all[i].held > 0 || !alike(old.system(), p.system()) {
+			continue
+		}
+		a, b := old.Messages.Items[n-1], p.Messages.Items[n-1]
+		if p.unanswered && n == len(p.prints) && (extends(a, b) || keepsEnd(a, b)) || !p.unanswered && alike(a, b) {
+			return i
+		}
+	}
+	return -1
+}
+
+// system returns the first system prompt, wherever the API has it.
+func (p *Prompt) system() []byte {
+	switch {
+	case len(p.System.Items) > 0:
+		return p.System.Items[0]
+	case p.lead > 0:
+		return p.Messages.Items[0]
+	}
+	return nil
+}
+
+// alike reports whether one edit, of less than half of the shorter, turns a
+// into b.
+func alike(a, b []byte) bool {
+	n, shorter := commonPrefix(a, b), min(len(a), len(b))
+	for i := 1; n < shorter && a[len(a)-i] == b[len(b)-i]; i++ {
+		n++
+	}
+	return 2*n >= shorter
+}
+
+// minText is the least text that is evidence of anything. Short tasks for
+// sub-agents often differ by a word.
+const minText = 256
+
+// extends reports whether message b is message a with more at its end.
+func extends(a, b []byte) bool {
+	if len(a) < minText {
+		return false
+	}
+	_, differs := difference(a, b, place{field: wire.NestedField, open: true})
+	return !differs
+}
+
+// keepsEnd reports whether the later half of message a is still in message b.
+// Tasks made from one template share their start instead.
+func keepsEnd(a, b []byte) bool {
+	const closing = 64 // room for what follows the text: a role, a marker
+	return len(a) >= 2*minText && bytes.Contains(b, a[len(a)/2:len(a)-closing]) && commonPrefix(a, b) < len(a)/2
+}

@@ -1,0 +1,78 @@
+// Package prefix compares each request to a model with the one before it in
+// its conversation, as a provider's prompt cache would.
+package prefix
+
+import (
+	"bytes"
+	"hash/maphash"
+
+	"github.com/loopbench/loopbench/internal/wire"
+)
+
+// A Prompt is a request body and what is needed to compare it.
+type Prompt struct {
+	wire.PromptSections
+	body []byte
+
+	lead       int  // messages at the start that are system prompts
+	unanswered bool // the model has not spoken yet
+
+	head   uint64   // fingerprint of the tools and the system prompts
+	prints []uint64 // fingerprint of each message
+}
+
+// Parse returns the prompt in a request body, which it keeps, or nil if the
+// body holds none.
+func Parse(body []byte) *Prompt {
+	sections, err := wire.ReadPromptSections(body)
+	if err != nil || len(sections.Messages.Items) == 0 {
+		return nil
+	}
+	p := &Prompt{PromptSections: sections, body: body}
+	p.lead, p.unanswered = sections.Opening()
+	p.prints = make([]uint64, len(p.Messages.Items))
+	for i, message := range p.Messages.Items {
+		p.prints[i] = fingerprint(message)
+	}
+	for _, items := range [][][]byte{p.Tools.Items, p.System.Items, p.Messages.Items[:p.lead]} {
+		for _, item := range items {
+			p.head += fingerprint(item)
+		}
+	}
+	return p
+}
+
+// turns returns the fingerprints of the messages after the system prompts.
+func (p *Prompt) turns() []uint64 { return p.prints[p.lead:] }
+
+// size is about how much memory p holds.
+func (p *Prompt) size() int {
+	const perItem = 32
+	return cap(p.body) + perItem*(len(p.prints)+len(p.Tools.Items))
+}
+
+var seed = maphash.MakeSeed()
+
+// fingerprint sums the hashes of the strings in a value, leaving out keys and
+// the strings that come and go with a cache marker. It thus survives a moved
+// marker, shuffled keys and a string turned into a block. It only nominates
+// candidates: what counts as unchanged is up to difference.
+func fingerprint(value []byte) (sum uint64) {
+	var key []byte
+	for at := 0; ; {
+		n := bytes.IndexByte(value[at:], '"')
+		if n < 0 {
+			return sum
+		}
+		s, err := wire.Skip(value, at+n)
+		if err != nil {
+			return sum
+		}
+		at = wire.SkipSpace(value, s.End)
+		if at < len(value) && value[at] == ':' {
+			key = s.In(value)
+		} else if string(key) != `"type"` && string(key) != `"ttl"` {
+			sum += maphash.Bytes(seed, s.In(value))
+		}
+	}
+}

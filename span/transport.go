@@ -1,0 +1,192 @@
+package span
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"net/http/httptrace"
+
+	"github.com/loopbench/loopbench/span/internal/prefix"
+)
+
+// Transport returns a RoundTripper that sends requests through base, or through
+// [http.DefaultTransport] if base is nil, and records the calls to OpenAI's chat
+// completions and Responses and to Anthropic's Messages. Other requests pass
+// through unseen.
+//
+// A call is [Model] time from its first byte sent to its last byte received,
+// whatever spans are open. Failed attempts and the waits before their repeats
+// are kept apart from it. Token counts are read from the reply as the caller
+// reads it, and each request is compared with the one before in its
+// conversation.
+//
+// Until [Recorder.StartRound] or [Recorder.EndRound] is first called, each reply
+// ends a round, and a loop needs no other change.
+func (r *Recorder) Transport(base http.RoundTripper) http.RoundTripper {
+	if base == nil {
+		base = http.DefaultTransport
+	}
+	if r == nil {
+		return base
+	}
+	return &transport{r, base}
+}
+
+type transport struct {
+	r    *Recorder
+	base http.RoundTripper
+}
+
+// CloseIdleConnections keeps the method of that name on http.Client working.
+func (t *transport) CloseIdleConnections() {
+	if base, ok := t.base.(interface{ CloseIdleConnections() }); ok {
+		base.CloseIdleConnections()
+	}
+}
+
+func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
+	if !isModelCall(req) {
+		return t.base.RoundTrip(req)
+	}
+	r, u := t.r, t.r.main
+
+	var key uint64
+	var prompt *prefix.Prompt
+	r.uncharged(u, func() {
+		var body []byte
+		if !r.cfg.NoCompare {
+			body = copyBody(req)
+			prompt = parseBody(body)
+		}
+		key = requestKey(req, body)
+	})
+
+	var c *call
+	r.locked(func() {
+		u.advance(r.now())
+		u.skipLeadIn()
+		c = r.beginCall(u, key, r.takeFailure(key))
+	})
+	out := req.WithContext(httptrace.WithClientTrace(req.Context(), &httptrace.ClientTrace{
+		GotConn: func(httptrace.GotConnInfo) { r.locked(c.connect) },
+	}))
+	var tee *teeBody
+	if req.Body != nil && req.Body != http.NoBody && (req.GetBody == nil || req.ContentLength <= 0) {
+		tee = &teeBody{ReadCloser: req.Body, keep: !r.cfg.NoCompare && req.GetBody == nil}
+		out.Body = tee
+	}
+
+	// Deferred, so that a panic below us does not leave the call holding the clock.
+	how, answered := failed, false
+	defer func() {
+		if !answered {
+			r.locked(func() { c.end(how) })
+		}
+	}()
+	resp, err := t.base.RoundTrip(out)
+	if err != nil || resp == nil || resp.StatusCode >= http.StatusBadRequest {
+		return resp, err
+	}
+	if resp.StatusCode >= http.StatusMultipleChoices {
+		how = redirected
+		return resp, nil
+	}
+	answered = true
+	r.locked(c.pause)
+	r.uncharged(u, func() { t.compare(c, out, resp.Request, tee, prompt) })
+	follow(req.Context(), c, resp)
+	return resp, nil
+}
+
+// compare sizes and compares the request of a call that has been answered. It
+// waits until then because only the reply tells what was really sent: a
+// transport below, such as encode's, may have put the history in.
+func (t *transport) compare(c *call, given, sent *http.Request, tee *teeBody, prompt *prefix.Prompt) {
+	r := t.r
+	size := given.ContentLength
+	switch {
+	case sent != nil && sent.ContentLength > max(size, 0):
+		if size = sent.ContentLength; !r.cfg.NoCompare {
+			prompt = parseBody(copyBody(sent))
+		}
+	case tee != nil:
+		var body []byte
+		if size, body = tee.soFar(); tee.keep {
+			prompt = parseBody(body)
+		}
+	}
+	var conversation *prefix.Conversation[*run]
+	var change prefix.Change
+	if prompt != nil {
+		conversation, change = r.conversations.Observe(prompt, false)
+	}
+	r.locked(func() {
+		c.answered, c.promptBytes, c.conversation = true, max(size, 0), conversation
+		if repeat := c.change != nil && change.Identical; prompt != nil && !repeat {
+			c.change = &change
+		}
+	})
+}
+
+// follow makes the reading of resp's body end c.
+func follow(ctx context.Context, c *call, resp *http.Response) {
+	r := c.r
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if c.ended || resp.Body == nil || resp.Body == http.NoBody {
+		c.end(succeeded)
+		return
+	}
+	body := &replyBody{ReadCloser: resp.Body, ctx: ctx, call: c, tap: newReplyTap(resp.Header), left: resp.ContentLength}
+	stop := context.AfterFunc(ctx, func() {
+		r.locked(func() { c.end(body.outcomeOfError()) })
+	})
+	c.release = func() {
+		stop()
+		body.tap.stop()
+	}
+	resp.Body = body
+}
+
+// A replyBody passes a reply on as it is read. It never reads ahead.
+type replyBody struct {
+	io.ReadCloser
+	ctx  context.Context
+	call *call
+	tap  *replyTap
+	left int64 // bytes to come, if the reply stated its length
+}
+
+func (b *replyBody) Read(p []byte) (int, error) {
+	c := b.call
+	c.r.locked(c.resume)
+	n, err := b.ReadCloser.Read(p)
+	facts := b.tap.feed(p[:n])
+	b.left -= int64(n)
+
+	c.r.mu.Lock()
+	defer c.r.mu.Unlock()
+	c.pause()
+	c.received(facts)
+	if err == io.EOF || n > 0 && b.left == 0 {
+		c.end(c.outcomeAtEOF())
+	} else if err != nil {
+		c.end(b.outcomeOfError())
+	}
+	return n, err
+}
+
+// outcomeOfError tells a caller that has heard enough from a reply that broke
+// off or ran out of time.
+func (b *replyBody) outcomeOfError() outcome {
+	if errors.Is(b.ctx.Err(), context.Canceled) {
+		return succeeded
+	}
+	return failed
+}
+
+func (b *replyBody) Close() error {
+	b.call.r.locked(func() { b.call.end(succeeded) })
+	return b.ReadCloser.Close()
+}
