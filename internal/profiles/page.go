@@ -35,6 +35,8 @@ var nonce = regexp.MustCompile(` nonce="\w+"`)
 // the server, by replacing the menus, all of whose links lead back to it.
 func standAlone(page, title, hint string) ([]byte, error) {
 	title = html.EscapeString(escape.Line(title))
+	// The nonce is random, and equal profiles should give equal pages.
+	page = nonce.ReplaceAllString(page, "")
 	var out strings.Builder
 	for _, cut := range []struct{ from, upTo, with string }{
 		{`<title>`, `<style`, fmt.Sprintf(pageHead, title)},
@@ -50,7 +52,5 @@ func standAlone(page, title, hint string) ([]byte, error) {
 		out.WriteString(before + cut.with)
 		page = rest[end:]
 	}
-	// The nonce is random, and equal profiles should give equal pages.
-	out.WriteString(nonce.ReplaceAllString(page, ""))
-	return []byte(out.String()), nil
+	return []byte(out.String() + page), nil
 }
