@@ -12,20 +12,22 @@ import (
 )
 
 // answer makes the reply to the nth request.
-func (s *stub) answer(x *exchange, body []byte, n uint64, random *rand.Rand) *wire.Answer {
+func (s *stub) answer(x *exchange, n uint64, random *rand.Rand) *wire.Answer {
 	q := &x.query
 	a := &wire.Answer{ID: fmt.Sprintf("stub%d", n), Model: cmp.Or(q.Model, "stub"), Created: time.Now().Unix()}
 	switch {
 	case s.config.DrainOnly:
 		a.Text = "ok"
 		return a
+	case s.replies != nil:
+		s.replies[q.Turns%len(s.replies)].play(a, x.endpoint)
 	case q.MustCall, q.Tool.Name != "" && q.ToolRounds < s.config.ToolRounds:
 		a.Calls = []wire.AnswerCall{{ID: "call_" + a.ID, Name: q.Tool.Name, Arguments: sampleArguments(q.Tool.Schema)}}
 	default:
 		a.Text = generateText(random, s.config.ReplyTokens)
 	}
-	a.PromptTokens = s.tokens.prompt(body)
-	count := s.tokens.text(a.Model)
+	a.PromptTokens = x.prompt
+	count := s.tokens.encoding(a.Model).Count
 	a.OutputTokens = count(a.Text)
 	for _, call := range a.Calls {
 		a.OutputTokens += count(call.Name) + count(call.Arguments)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -42,6 +43,11 @@ type Config struct {
 	// ToolRounds is how many generated replies after each message of the user
 	// call a tool, if the request offers one. Zero means 1.
 	ToolRounds int
+	// Transcript, if set, is played in place of generated replies: a request
+	// whose history holds n replies gets the transcript's reply n+1, starting
+	// over after the last. It is the JSON of a request body of any of the three
+	// APIs, of an array of messages, or of a message a line.
+	Transcript []byte
 
 	// Faults says what goes wrong with the first valid request, the second, and
 	// so on, and starts over at its end.
@@ -80,8 +86,10 @@ func (c *Config) check() error {
 		return fmt.Errorf("%d tool rounds: the number cannot be negative", c.ToolRounds)
 	case c.RetryAfter < 0:
 		return fmt.Errorf("the wait after a rate limit is %v: it cannot be negative", c.RetryAfter)
-	case c.DrainOnly && (c.PromptTokenDelay != 0 || c.OutputTokenDelay != 0 || c.ReplyTokens != 0 || c.ToolRounds != 0):
-		return errors.New("a stub that only drains reads no request, so it takes no token delays, replies or recording")
+	case c.DrainOnly && (c.PromptTokenDelay != 0 || c.OutputTokenDelay != 0 || c.ReplyTokens != 0 || c.ToolRounds != 0 || c.Transcript != nil):
+		return errors.New("a stub that only drains reads no request, so it takes no token delays, reply length, tool rounds or transcript")
+	case c.Transcript != nil && (c.ReplyTokens != 0 || c.ToolRounds != 0):
+		return errors.New("a transcript decides the replies, so it goes with no reply length or tool rounds")
 	}
 	for i, fault := range c.Faults {
 		if fault < NoFault || fault > CutReply {
@@ -100,6 +108,6 @@ func (c Config) withDefaults() Config {
 	c.ReplyTokens = cmp.Or(c.ReplyTokens, defaultReplyTokens)
 	c.ToolRounds = cmp.Or(c.ToolRounds, 1)
 	c.RetryAfter = cmp.Or(c.RetryAfter, time.Second)
-	c.Faults = append([]Fault(nil), c.Faults...)
+	c.Faults = slices.Clone(c.Faults)
 	return c
 }

@@ -1,10 +1,77 @@
 package stubmodel
 
-// A counter gives the usage of a request. It reports none.
-type counter struct{}
+import (
+	"cmp"
+	"errors"
 
-func newCounter() (*counter, error) { return &counter{}, nil }
+	"github.com/loopbench/loopbench/internal/wire"
+	"github.com/loopbench/loopbench/tokencount"
+)
 
-func (*counter) prompt([]byte) int { return 0 }
+// A counter gives the usage of requests. A history comes again with every turn,
+// so it is counted a turn at a time, and those counts are remembered.
+type counter struct {
+	fallback        *tokencount.Encoding
+	chat, responses *tokencount.Cache
+}
 
-func (*counter) text(string) func(string) int { return func(string) int { return 0 } }
+func newCounter() (*counter, error) {
+	fallback, err := tokencount.Load("o200k_base")
+	return &counter{
+		fallback:  fallback,
+		chat:      tokencount.NewCache(requestCounter(wire.ChatEndpoint)),
+		responses: tokencount.NewCache(requestCounter(wire.ResponsesEndpoint)),
+	}, err
+}
+
+// encoding returns the model's vocabulary, or GPT-4o's if it has no public one.
+func (c *counter) encoding(model string) *tokencount.Encoding {
+	known, _ := tokencount.ForModel(model)
+	return cmp.Or(known, c.fallback)
+}
+
+// prompt returns the tokens of the request that q was read from.
+func (c *counter) prompt(e wire.Endpoint, q *wire.Query, body []byte) (int, error) {
+	cache := c.chat
+	if e == wire.ResponsesEndpoint {
+		cache = c.responses
+	}
+	head, bare, turns := q.Split(body)
+	tokens, framing := cache.Count(head), cache.Count(bare)
+	for turn := range turns {
+		n := cache.Count(turn)
+		if n == uncountable || tokens == uncountable {
+			tokens = uncountable
+			break
+		}
+		tokens += n - framing
+	}
+	if tokens == uncountable {
+		// Only the whole request gives an error that names the right message.
+		return requestCounter(e).whole(body)
+	}
+	return tokens, nil
+}
+
+// A requestCounter counts requests to an endpoint.
+type requestCounter wire.Endpoint
+
+// uncountable is the count of a request that is not valid.
+const uncountable = -1
+
+func (r requestCounter) Count(request string) int {
+	tokens, err := r.whole([]byte(request))
+	if err != nil {
+		return uncountable
+	}
+	return tokens
+}
+
+func (r requestCounter) whole(body []byte) (int, error) {
+	if wire.Endpoint(r) == wire.ResponsesEndpoint {
+		body = wire.ResponsesAsChat(body)
+	}
+	usage, err := tokencount.Request(body)
+	// The client has no use for the name of the package.
+	return usage.Tokens, cmp.Or(errors.Unwrap(err), err)
+}

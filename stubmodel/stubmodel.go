@@ -8,7 +8,10 @@
 //
 // A stub that always takes the same time hides that real models slow down as
 // the history grows, so the delay can grow with the prompt and with the reply.
-// The stub's own work is done within that delay and does not add to it.
+// The stub's own work is done within that delay, not on top of it.
+//
+// To record an agent from the server's side, wrap the stub in the Handler of a
+// span.Recorder.
 package stubmodel
 
 import (
@@ -34,6 +37,11 @@ func New(config Config) (http.Handler, error) {
 		return s, nil
 	}
 	var err error
+	if config.Transcript != nil {
+		if s.replies, err = readReplies(config.Transcript); err != nil {
+			return nil, fmt.Errorf("stubmodel: %w", err)
+		}
+	}
 	if s.tokens, err = newCounter(); err != nil {
 		return nil, fmt.Errorf("stubmodel: %w", err)
 	}
@@ -43,6 +51,7 @@ func New(config Config) (http.Handler, error) {
 type stub struct {
 	config   Config
 	tokens   *counter
+	replies  []reply       // nil if they are generated
 	requests atomic.Uint64 // valid ones so far
 }
 
@@ -52,6 +61,7 @@ type exchange struct {
 	r        *http.Request
 	endpoint wire.Endpoint
 	query    wire.Query
+	prompt   int       // tokens
 	received time.Time // when the last byte of the request arrived
 }
 
@@ -64,10 +74,7 @@ func (s *stub) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if !ok {
 		return
 	}
-	var err error
-	if s.config.DrainOnly {
-		x.query = wire.Query{Stream: strings.Contains(r.Header.Get("Accept"), eventStream), StreamUsage: true}
-	} else if x.query, err = x.endpoint.ReadQuery(body); err != nil {
+	if err := s.understand(x, body); err != nil {
 		x.fail(http.StatusBadRequest, err.Error())
 		return
 	}
@@ -88,10 +95,24 @@ func (s *stub) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 	random := rand.New(rand.NewPCG(s.config.Seed, n))
 	factor := 1 + s.config.Jitter*(2*random.Float64()-1)
-	answer := s.answer(x, body, n, random)
+	answer := s.answer(x, n, random)
 	if !x.send(answer, s.config.pace(answer, factor), fault == CutReply) {
 		x.abort()
 	}
+}
+
+// understand takes from the body all that a reply needs, so that the body is not
+// held in memory through the delay.
+func (s *stub) understand(x *exchange, body []byte) (err error) {
+	if s.config.DrainOnly {
+		x.query = wire.Query{Stream: strings.Contains(x.r.Header.Get("Accept"), eventStream), StreamUsage: true}
+		return nil
+	}
+	if x.query, err = x.endpoint.ReadQuery(body); err != nil {
+		return err
+	}
+	x.prompt, err = s.tokens.prompt(x.endpoint, &x.query, body)
+	return err
 }
 
 // route finds the endpoint, or refuses the request.

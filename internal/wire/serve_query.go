@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 )
 
 // A Query is what a server must know of a request in order to answer it. It
@@ -22,6 +23,11 @@ type Query struct {
 	// names, or else the first that it offers. Its name is empty if there is none.
 	Tool     OfferedTool
 	MustCall bool
+
+	historyKey string
+	// turns divides the history's items before each reply. It is nil if the
+	// history is not an array.
+	turns []Extent
 }
 
 // An OfferedTool is a function that a request lets the model call.
@@ -39,10 +45,10 @@ func (e Endpoint) ReadQuery(body []byte) (Query, error) {
 		}
 		return Query{}, fmt.Errorf("the body is not valid JSON: %w", err)
 	}
-	top := map[string][]byte{}
+	top, starts := map[string][]byte{}, map[string]int{}
 	_, err := Members(body, 0, func(key []byte, value Extent) {
 		if v := value.In(body); string(v) != "null" {
-			top[string(key)] = v
+			top[string(key)], starts[string(key)] = v, value.Start
 		}
 	})
 	if err != nil {
@@ -78,14 +84,14 @@ func (e Endpoint) ReadQuery(body []byte) (Query, error) {
 	}
 
 	if e != ResponsesEndpoint {
-		err = q.readHistory(e, "messages", top["messages"])
+		err = q.readHistory(e, "messages", top["messages"], starts["messages"])
 		return q, err
 	}
 	input, continued := top["input"], top["previous_response_id"] != nil
 	if len(input) > 0 && input[0] == '"' || input == nil && continued {
 		return q, nil
 	}
-	err = q.readHistory(e, "input", input)
+	err = q.readHistory(e, "input", input, starts["input"])
 	if continued && q.ToolRounds > 0 {
 		// The earlier rounds are not in the request, so they must count as
 		// enough, or the conversation would never end.
@@ -135,93 +141,8 @@ func (q *Query) chooseTool(tools []queryTool, rawChoice []byte) error {
 			return nil
 		}
 	}
-	if named != "" && len(tools) == 0 {
-		return errors.New("tool_choice: names a tool, but the request has no tools")
+	if named != "" && !slices.ContainsFunc(tools, func(t queryTool) bool { return t.Name == named }) {
+		return fmt.Errorf("tool_choice: the request has no tool called %.100q", named)
 	}
 	return nil
-}
-
-// A querySpeaker is who an item of a history comes from.
-type querySpeaker int
-
-const (
-	spokenByOther querySpeaker = iota
-	spokenByUser
-	spokenByModel
-	spokenByTool
-)
-
-func (q *Query) readHistory(e Endpoint, key string, items []byte) error {
-	if items == nil {
-		return fmt.Errorf("%s: is required", key)
-	}
-	var bad error
-	n, last := 0, spokenByOther
-	_, err := Elements(items, 0, func(item Extent) {
-		speaker, ok := e.speakerOf(item.In(items))
-		switch {
-		case !ok && bad == nil:
-			bad = fmt.Errorf("%s[%d]: must be an object with a role", key, n)
-		case speaker == spokenByUser:
-			q.ToolRounds = 0
-		case speaker == spokenByTool && last != speaker:
-			q.ToolRounds++
-		// One reply of the Responses API is several items.
-		case speaker == spokenByModel && (last != speaker || e != ResponsesEndpoint):
-			q.Turns++
-		}
-		n, last = n+1, speaker
-	})
-	if err != nil || n == 0 {
-		return fmt.Errorf("%s: must be an array of at least one message", key)
-	}
-	return bad
-}
-
-func (e Endpoint) speakerOf(item []byte) (speaker querySpeaker, ok bool) {
-	role, kind, content, ok := queryItem(item)
-	if !ok {
-		return spokenByOther, false
-	}
-	if e == ResponsesEndpoint && role == "" {
-		switch kind {
-		case "function_call", "custom_tool_call", "reasoning":
-			return spokenByModel, true
-		case "function_call_output", "custom_tool_call_output":
-			return spokenByTool, true
-		}
-		return spokenByOther, true
-	}
-	switch role {
-	case "assistant":
-		return spokenByModel, true
-	case "tool", "function":
-		return spokenByTool, true
-	case "user":
-		speaker = spokenByUser
-		// Content that is not an array has no blocks, and is the user's own.
-		_, _ = Elements(content, 0, func(block Extent) {
-			if _, kind, _, _ := queryItem(block.In(content)); kind == "tool_result" {
-				speaker = spokenByTool
-			}
-		})
-		return speaker, true
-	}
-	return spokenByOther, role != ""
-}
-
-// queryItem returns the members that say what a message or a block is.
-func queryItem(item []byte) (role, kind string, content []byte, ok bool) {
-	_, err := Members(item, 0, func(key []byte, value Extent) {
-		// A role or a type that is not a string counts as missing.
-		switch string(key) {
-		case "role":
-			_ = json.Unmarshal(value.In(item), &role)
-		case "type":
-			_ = json.Unmarshal(value.In(item), &kind)
-		case "content":
-			content = value.In(item)
-		}
-	})
-	return role, kind, content, err == nil
 }

@@ -1,0 +1,108 @@
+package loop
+
+import (
+	"cmp"
+	"errors"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/loopbench/loopbench/internal/wire"
+)
+
+// A Target is an OpenAI-compatible endpoint. Only BaseURL is required.
+type Target struct {
+	BaseURL string // such as http://127.0.0.1:8080/v1
+	Model   string
+	Key     string // sent as a bearer token, and never part of an error
+
+	MaxTokens int           // of each reply; 0 sets no limit
+	Timeout   time.Duration // of each attempt; 0 sets none
+	Retries   int           // after the first attempt of a round
+	// OnRetry, if set, is told why the loop is about to wait.
+	OnRetry func(cause error, wait time.Duration)
+}
+
+// An endpoint is a Target that has been checked.
+type endpoint struct {
+	Target
+	url       *url.URL
+	secrets   []string
+	transport *http.Transport
+}
+
+func newEndpoint(t Target) (*endpoint, error) {
+	// No error here quotes the URL, since people put keys in URLs.
+	u, err := url.Parse(strings.TrimSpace(t.BaseURL))
+	switch {
+	case err != nil, u.Scheme != "http" && u.Scheme != "https", u.Hostname() == "":
+		return nil, errors.New("the base URL must look like https://HOST/v1")
+	case u.User != nil:
+		return nil, errors.New("the base URL holds a user name or password: remove it, and put the key in LLM_API_KEY")
+	}
+	if !strings.HasSuffix(u.Path, wire.ChatPath) {
+		u = u.JoinPath(wire.ChatPath)
+		u.Path = "/" + strings.TrimPrefix(u.Path, "/")
+	}
+	t.Model, t.Key = cmp.Or(t.Model, "stub"), strings.TrimSpace(t.Key)
+	if strings.ContainsFunc(t.Key, func(r rune) bool { return unicode.IsControl(r) || unicode.IsSpace(r) }) {
+		return nil, errors.New("the key holds a space or a control character")
+	}
+	e := &endpoint{Target: t, url: u, secrets: []string{t.Key}, transport: http.DefaultTransport.(*http.Transport).Clone()}
+	for _, values := range u.Query() {
+		e.secrets = append(e.secrets, slices.DeleteFunc(values, func(v string) bool { return len(v) < telltale })...)
+	}
+	return e, nil
+}
+
+// Address returns where requests go, in a form that is safe to show.
+func (l *Loop) Address() string {
+	u := l.endpoint.url
+	path := strings.Split(u.Path, "/")
+	for i := range path {
+		path[i] = l.endpoint.hideSecrets(path[i])
+	}
+	return u.Scheme + "://" + u.Host + strings.Join(path, "/")
+}
+
+// telltale is the shortest part of a secret that is hidden. Providers echo the
+// ends of a key that they refuse.
+const telltale = 8
+
+// hideSecrets replaces each word of text that holds a part of a secret.
+func (e *endpoint) hideSecrets(text string) string {
+	words := strings.Split(text, " ")
+	for _, secret := range e.secrets {
+		n := min(len(secret), telltale)
+		for at := 0; n > 0 && at+n <= len(secret); at++ {
+			for i, word := range words {
+				if strings.Contains(word, secret[at:at+n]) {
+					words[i] = "[hidden]"
+				}
+			}
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+// withoutKey returns err as text that is safe to show, however much of the
+// request a server or a library has quoted in it.
+func (e *endpoint) withoutKey(err error) error {
+	if err == nil {
+		return nil
+	}
+	if quotesURL, ok := errors.AsType[*url.Error](err); ok {
+		err = quotesURL.Err
+	}
+	const longest = 500
+	text := err.Error()
+	// Cut twice: first to bound the work, and then so as not to cut through a secret.
+	text = e.hideSecrets(text[:min(len(text), 8*longest)])
+	if len(text) > longest {
+		text = strings.ToValidUTF8(text[:longest], "") + "..."
+	}
+	return errors.New(text)
+}

@@ -1,0 +1,107 @@
+package loop
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/loopbench/loopbench/internal/corpus"
+	"github.com/loopbench/loopbench/internal/wire"
+)
+
+// A Script is what a loop sends: round i posts History[:Ends[i]], with Tools.
+type Script struct {
+	History []wire.Message
+	Ends    []int
+	Tools   json.RawMessage
+
+	// What follows only labels a replay.
+	Name  string
+	Hash  string
+	Notes []string // what a reader of the results should know
+}
+
+// MaxRounds is the most rounds that a script is made with.
+const MaxRounds = 10_000
+
+// maxHistory keeps the last request within what the stub, or any provider, takes.
+const maxHistory = 50_000_000
+
+// generatedRounds is how much of the endless generated corpus is played by default.
+const generatedRounds = 50
+
+// FromCorpus returns the script that asks for each of a corpus's first replies
+// in turn, with all that came before it. Zero rounds means the whole transcript.
+func FromCorpus(c *corpus.Corpus, rounds int) (*Script, error) {
+	if rounds == 0 && c.Len() == 0 {
+		rounds = generatedRounds
+	}
+	s := &Script{Name: c.Name, Hash: c.Hash(), Tools: c.Tools}
+	if c.Format != wire.ChatTranscript {
+		s.Tools = wire.AsChatTools(c.Tools)
+		s.Notes = append(s.Notes, "sent as chat completions, without what is not text, such as images and signatures")
+	}
+	s.take(c, cmp.Or(c.Len(), 2*rounds+2))
+	recorded := len(s.Ends)
+	rounds = cmp.Or(rounds, recorded)
+	if c.Len() > 0 && rounds > recorded {
+		s.Notes = append(s.Notes, fmt.Sprintf("extended from %d to %d rounds by repeating the transcript with each text and id altered", recorded, rounds))
+	}
+	for n := max(c.Len(), len(s.History)); len(s.Ends) < rounds && s.size() <= maxHistory; s.take(c, n) {
+		n += n/2 + 1
+	}
+	if len(s.Ends) < rounds {
+		return nil, errTooLarge
+	}
+	s.Ends = s.Ends[:rounds]
+	// The last reply is never sent, but a stub plays it.
+	if s.History = s.History[:min(s.Ends[rounds-1]+1, len(s.History))]; s.size() > maxHistory {
+		return nil, errTooLarge
+	}
+	return s, nil
+}
+
+var errTooLarge = errors.New("the history would grow past the limit of 50 MB of text; ask for fewer rounds")
+
+// take sets the history to the first n messages of c, with a request before each
+// reply. A history with no reply to ask for has a request for each message.
+func (s *Script) take(c *corpus.Corpus, n int) {
+	s.History, s.Ends = c.History(n), nil
+	if c.Format != wire.ChatTranscript {
+		s.History = wire.AsChatHistory(s.History)
+	}
+	for i, m := range s.History {
+		if i > 0 && m.StartsReply() {
+			s.Ends = append(s.Ends, i)
+		}
+	}
+	if s.Ends == nil {
+		for i := range s.History {
+			s.Ends = append(s.Ends, i+1)
+		}
+	}
+}
+
+func (s *Script) size() (bytes int) {
+	for _, m := range s.History {
+		bytes += max(len(m.Raw), len(m.Text()))
+	}
+	return bytes
+}
+
+// Replies returns the script's replies as a transcript for a stub to play, or
+// nil if it has none.
+func (s *Script) Replies() []byte {
+	var replies []wire.Message
+	for _, m := range s.History {
+		if m.StartsReply() {
+			replies = append(replies, m)
+		}
+	}
+	if replies == nil {
+		return nil
+	}
+	transcript, _ := json.Marshal(replies) // Strings always marshal.
+	return transcript
+}
