@@ -81,6 +81,7 @@ func charge(side Side, index int, modules []string) map[string]account {
 			if via == "runtime.asyncPreempt" { // an interruption, not a call
 				via = ""
 			}
+			f.function = enclosing(f.function)
 			if accounts[f.function] == nil {
 				accounts[f.function] = account{}
 			}

@@ -90,6 +90,14 @@ func TestOwnFrames(t *testing.T) {
 	}
 }
 
+func TestAClosureCountsAsItsFunction(t *testing.T) {
+	base := Side{Profile: cpuProfile("900; m.F.func1 /m/a.go 5", "10; m.G2 /m/a.go 20")}
+	head := Side{Profile: cpuProfile("900; m.F.func2.1 /m/a.go 6", "10; m.G2 /m/a.go 21", "50; m.G2-range1 /m/a.go 23")}
+	got, err := Blame(base, head, CPU, "m")
+	require.NoError(t, err)
+	assert.Equal(t, &Culprit{Function: "m.G2", File: "a.go", Line: 23, Base: 10, Head: 60, Unit: "nanoseconds"}, got)
+}
+
 var sink string
 
 func plantedAllocation() (line int) {

@@ -53,7 +53,7 @@ func DiffFlame(base, head Side, v View) ([]byte, error) {
 		s.Label = map[string][]string{"pprof::base": {"true"}}
 	}
 	d.add(head, headIndex, magnify)
-	hint := "Red grew and green shrank: point at a box for the figures, and click it to zoom in."
+	hint := "Striped red grew and plain green shrank: point at a box for the figures, and click it to zoom in."
 	if head.Ops > 0 {
 		hint = "Costs are per op. " + hint
 	}

@@ -4,6 +4,7 @@ import (
 	"net/url"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -62,6 +63,17 @@ func (o owner) file(f frame) (string, bool) {
 		return file, true
 	}
 	return "", false
+}
+
+var closureSuffix = regexp.MustCompile(`(?:\.(?:func|gowrap|deferwrap)\d+|-range\d+)(?:\.(?:func|gowrap|deferwrap)?\d+|-range\d+)*$`)
+
+// enclosing returns the function that a closure or a loop body is written in.
+// Closures are numbered, so a new one would rename those after it.
+func enclosing(symbol string) string {
+	if last := symbol[len(symbol)-1]; last < '0' || last > '9' {
+		return symbol
+	}
+	return closureSuffix.ReplaceAllString(symbol, "")
 }
 
 // packageOf returns the import path in a symbol such as "a.com/b.(*T).M",

@@ -20,6 +20,7 @@ const pageHeader = `<style>
   .top h1 { flex: 1 1 20em; margin: 0; font-size: 1.25em; overflow-wrap: anywhere; }
   .top p { flex-basis: 100%%; margin: 0; }
   #search { max-width: 80vw; }
+  #stack-chart .positive { background: repeating-linear-gradient(135deg, #f3a6a6 0 5px, #fbd5d5 5px 8px); }
   #action-menu { display: none !important; }
 </style>
 <div class="top">
@@ -37,6 +38,8 @@ func standAlone(page, title, hint string) ([]byte, error) {
 	title = html.EscapeString(escape.Line(title))
 	// The nonce is random, and equal profiles should give equal pages.
 	page = nonce.ReplaceAllString(page, "")
+	// Few fonts have pprof's arrow.
+	page = strings.ReplaceAll(page, `" 🠆 "`, `" → "`)
 	var out strings.Builder
 	for _, cut := range []struct{ from, upTo, with string }{
 		{`<title>`, `<style`, fmt.Sprintf(pageHead, title)},

@@ -73,6 +73,8 @@ func lines(text string) iter.Seq2[int, string] {
 	}
 }
 
+const maxPrefix = 400
+
 var (
 	terminalCode = regexp.MustCompile(`\x1b(?:\[[0-9;?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)|_[^\x07]*\x07)`)
 
@@ -97,7 +99,7 @@ func undress(line string) string {
 	}
 	line = invisible.Replace(line)
 	if !strings.HasPrefix(line, "Benchmark") || strings.Contains(line, "Z ") {
-		line = line[len(logPrefix.FindString(line)):]
+		line = line[len(logPrefix.FindString(line[:min(len(line), maxPrefix)])):]
 	}
 	return line
 }

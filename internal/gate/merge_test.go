@@ -1,0 +1,141 @@
+package gate
+
+import (
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func passingShards(count int) []*Result {
+	var shards []*Result
+	for i := 1; i <= count; i++ {
+		shards = append(shards, &Result{
+			Shard: &Shard{Index: i, Count: count}, Method: MethodCPUAndWall, Notes: []string{"same"},
+			Benchmarks: []Benchmark{{ID: ID{Benchmark: fmt.Sprint("Benchmark", i)}}},
+			Base:       Side{Commit: "aaa", Corpus: "c", Samples: fmt.Append(nil, "base ", i)},
+			Head:       Side{Commit: "bbb", Corpus: "c", CPU: fmt.Sprint("cpu ", i%2)},
+		})
+	}
+	return shards
+}
+
+func TestMergeGivesTheWorstVerdictAndKeepsEveryFile(t *testing.T) {
+	s := passingShards(3)
+	s[0].Inconclusive = []Finding{{Kind: KindTime}}
+	s[0].Method, s[0].Base.Corpus = MethodWall, ""
+	for _, shard := range s[1:] {
+		shard.Findings = []Finding{{Kind: KindTime, Flame: "f.html"}, {Kind: KindGrowth, Flame: "f.html"}}
+		shard.Flames = map[string][]byte{"f.html": fmt.Append(nil, shard.Shard.Index)}
+	}
+	r, err := Merge([]*Result{s[2], s[0], s[1]})
+	require.NoError(t, err)
+	assert.Equal(t, Regression, r.Verdict)
+	assert.Equal(t, MethodWall, r.Method)
+	assert.Nil(t, r.Shard)
+	assert.Len(t, r.Benchmarks, 3)
+	assert.Len(t, r.Inconclusive, 1)
+	assert.Len(t, r.Notes, 2)
+	assert.Equal(t, "base 1\nbase 2\nbase 3", string(r.Base.Samples))
+	assert.Equal(t, "cpu 1; cpu 0", r.Head.CPU)
+	var pages string
+	for _, f := range r.Findings {
+		pages += string(r.Flames[f.Flame])
+	}
+	assert.Equal(t, "2233", pages)
+}
+
+func TestMergeRefusesPartOfARun(t *testing.T) {
+	for want, spoil := range map[string]func(s []*Result) []*Result{
+		"no shard":            func([]*Result) []*Result { return nil },
+		"absent: 2/3":         func(s []*Result) []*Result { return []*Result{s[0], s[2]} },
+		"2/3 is given twice":  func(s []*Result) []*Result { return []*Result{s[0], s[1], s[1]} },
+		"different runs":      func(s []*Result) []*Result { s[1].Shard = nil; return s },
+		"3/3 has base commit": func(s []*Result) []*Result { s[2].Base.Commit = "x"; return s },
+		"3/3 has head commit": func(s []*Result) []*Result { s[2].Head.Commit = "x"; return s },
+		"other thresholds":    func(s []*Result) []*Result { s[2].Thresholds.Time = 9; return s },
+		"another corpus":      func(s []*Result) []*Result { s[2].Head.Corpus = "x"; return s },
+	} {
+		_, err := Merge(spoil(passingShards(3)))
+		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestStoredVersion1StillReads(t *testing.T) {
+	r, err := ReadResult("testdata/v1", nil)
+	require.NoError(t, err)
+	assert.Equal(t, Regression, r.Verdict)
+	want, err := os.ReadFile("testdata/v1/gate.json")
+	require.NoError(t, err)
+	got, err := json.Marshal(r)
+	require.NoError(t, err)
+	var stored, read any
+	require.NoError(t, json.Unmarshal(want, &stored))
+	require.NoError(t, json.Unmarshal(got, &read))
+	assertKeeps(t, stored, read, "")
+}
+
+// assertKeeps checks that read has every value of stored. It may have more keys.
+func assertKeeps(t *testing.T, stored, read any, at string) {
+	t.Helper()
+	switch stored := stored.(type) {
+	case map[string]any:
+		require.IsType(t, stored, read, at)
+		for key, value := range stored {
+			assertKeeps(t, value, read.(map[string]any)[key], at+"."+key)
+		}
+	case []any:
+		require.Len(t, read, len(stored), at)
+		for i, value := range stored {
+			assertKeeps(t, value, read.([]any)[i], fmt.Sprint(at, ".", i))
+		}
+	default:
+		assert.Equal(t, stored, read, at)
+	}
+}
+
+func TestStoredResultIsUntrusted(t *testing.T) {
+	outside := t.TempDir()
+	dir := filepath.Join(outside, "shard")
+	require.NoError(t, os.Mkdir(dir, 0o777))
+	require.NoError(t, os.WriteFile(filepath.Join(outside, "private.html"), []byte("private"), 0o666))
+	withFlame := func(name string) string {
+		return fmt.Sprintf(`{"version":1,"verdict":"regression","findings":[{"flame":%q}]}`, name)
+	}
+	cases := map[string]string{
+		`{"version":2,"verdict":[]}`: "upgrade",
+		`{}`:                         "not a result",
+		`{"version":1,"verdict":"pa`: "not a result",
+		`{"version":1,"verdict":"pass","findings":[{}]}`:               `the findings make it "regression"`,
+		`{"version":1,"verdict":"pass","shard":{"index":3,"count":2}}`: "no shard 3 of 2",
+		withFlame("../private.html"):                                   "not the name of a flame graph",
+		withFlame("gate.json"):                                         "not the name of a flame graph",
+	}
+	if os.Symlink("../private.html", filepath.Join(dir, "link.html")) == nil {
+		cases[withFlame("link.html")] = "escapes"
+	}
+	for text, want := range cases {
+		require.NoError(t, os.WriteFile(filepath.Join(dir, ResultFile), []byte(text), 0o666))
+		_, err := ReadShard(dir, nil)
+		assert.ErrorContains(t, err, want, text)
+	}
+}
+
+func FuzzStoredResult(f *testing.F) {
+	f.Add(`{"version":1,"verdict":"regression","findings":[{"flame":"a.html"}],"shard":{"index":1,"count":1}}`)
+	f.Add(`{"version":1,"verdict":"pass","shard":{"index":1,"count":9000000000000}}`)
+	f.Fuzz(func(t *testing.T, text string) {
+		r, err := decodeResult([]byte(text))
+		if err != nil || r.attach(func(string) ([]byte, error) { return nil, fs.ErrNotExist }) != nil {
+			return
+		}
+		if merged, err := Merge([]*Result{r}); err == nil {
+			require.Equal(t, r.Verdict, merged.Verdict)
+		}
+	})
+}
