@@ -1,0 +1,73 @@
+package suite
+
+import (
+	"context"
+	"strconv"
+	"strings"
+
+	"github.com/loopbench/loopbench/internal/corpus"
+	"github.com/loopbench/loopbench/tokencount"
+)
+
+var textSizes = []int{16, 256, 4096}
+
+// A cache hashes every text to save counting some. In this family a turn counts
+// one text, and the variants are the percentage of texts that were seen before.
+var cacheFamily = &Family{
+	Name: "CacheBreakEven", About: "counting one text, by size and hit rate", Baseline: "plain", Fast: "cached",
+	SizeUnit: "bytes", sizeKey: "bytes",
+	variants: []variant{{"hit", "0", textSizes}, {"hit", "10", textSizes}, {"hit", "50", textSizes}, {"hit", "90", textSizes}},
+	forms: []form{
+		{name: "plain", prepare: betting(func(enc *tokencount.Encoding) tokencount.Counter { return enc })},
+		{name: "cached", prepare: betting(func(enc *tokencount.Encoding) tokencount.Counter { return tokencount.NewCache(enc) })},
+	},
+}
+
+const textsPerOp = 200
+
+func betting(start func(*tokencount.Encoding) tokencount.Counter) func(Case) (workload, error) {
+	return func(c Case) (workload, error) {
+		enc, err := tokencount.Load(vocabulary)
+		if err != nil {
+			return workload{}, err
+		}
+		hitPercent, err := strconv.Atoi(c.variant.value)
+		if err != nil {
+			return workload{}, err
+		}
+		texts := textsWithHits(c.corpus, c.Size, hitPercent)
+		return workload{turns: len(texts), op: func(ctx context.Context, out *output) error {
+			counter := start(enc)
+			for _, text := range texts {
+				out.count(counter.Count(text))
+			}
+			return ctx.Err()
+		}}, nil
+	}
+}
+
+// textsWithHits returns texts of about size bytes, of which hitPercent equal an
+// earlier one.
+func textsWithHits(source *corpus.Corpus, size, hitPercent int) []string {
+	fresh := textsPerOp * (100 - hitPercent) / 100
+	rest := corpusText(source, 2*fresh*size)
+	seen := map[string]bool{}
+	var texts []string
+	for len(texts) < fresh {
+		text := strings.ToValidUTF8(rest[:size], "")
+		rest = rest[size:]
+		if seen[text] {
+			if len(rest) >= (fresh-len(texts))*size {
+				continue
+			}
+			// The corpus has too few different texts of this size.
+			text += " " + strconv.Itoa(len(texts))
+		}
+		seen[text] = true
+		texts = append(texts, text)
+	}
+	for i := range textsPerOp - fresh {
+		texts = append(texts, strings.Clone(texts[i%fresh]))
+	}
+	return texts
+}

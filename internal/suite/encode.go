@@ -1,0 +1,71 @@
+package suite
+
+import (
+	"strings"
+
+	"github.com/loopbench/loopbench/encode"
+	"github.com/loopbench/loopbench/internal/wire"
+)
+
+var encodeFamily = &Family{
+	Name: "Encode", About: "encoding the history as JSON", Baseline: "full", Fast: "incremental",
+	SizeUnit: inMessages, sizeKey: messagesKey, variants: edits,
+	forms: []form{
+		{name: "layers", limit: slowCap, prepare: onMessages(encodeInLayers[wire.Message], encodeInLayers[wire.Verbatim])},
+		{name: "full", limit: slowCap, prepare: onMessages(encodeInFull[wire.Message], encodeInFull[wire.Verbatim])},
+		{name: "incremental", prepare: onMessages(encodeIncrementally[wire.Message], encodeIncrementally[wire.Verbatim])},
+	},
+}
+
+// onMessages returns the prepare function of a form that works on messages: on
+// plain structs, unless those would lose something that the corpus holds.
+func onMessages(plain func() step[wire.Message], verbatim func() step[wire.Verbatim]) func(Case) (workload, error) {
+	return func(c Case) (workload, error) {
+		history := c.corpus.History(c.Size)
+		// The whole transcript decides, so that one curve is not of two types.
+		if wire.AllPlain(c.corpus.Messages) {
+			return played(c, history, func(m wire.Message) wire.Message { return m }, plain), nil
+		}
+		return played(c, history, func(m wire.Message) wire.Verbatim { return wire.Verbatim(m) }, verbatim), nil
+	}
+}
+
+// encodeInLayers passes strings from layer to layer, as code does in which one
+// function renders a message, another the list, and a third the body.
+func encodeInLayers[M any]() step[M] {
+	return func(history []M, out *output) error {
+		var texts []string
+		for i := range history {
+			// Full gives a message's exact bytes, also if it marshals itself.
+			text, err := encode.Full(history[i : i+1])
+			if err != nil {
+				return err
+			}
+			texts = append(texts, string(text[len("["):len(text)-len("]")]))
+		}
+		list := "[" + strings.Join(texts, ",") + "]"
+		_, err := out.Write([]byte(list))
+		return err
+	}
+}
+
+func encodeInFull[M any]() step[M] {
+	return func(history []M, out *output) error {
+		text, err := encode.Full(history)
+		if err == nil {
+			_, err = out.Write(text)
+		}
+		return err
+	}
+}
+
+func encodeIncrementally[M any]() step[M] {
+	encoder := new(encode.Incremental[M])
+	return func(history []M, out *output) error {
+		array, err := encoder.Encode(history)
+		if err == nil {
+			_, err = array.WriteTo(out.Writer)
+		}
+		return err
+	}
+}

@@ -1,0 +1,125 @@
+package suite
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/loopbench/loopbench/internal/corpus"
+	"github.com/loopbench/loopbench/internal/wire"
+)
+
+const (
+	inMessages  = "messages"
+	messagesKey = "msgs"
+)
+
+// The edits: what a loop does to its history each turn, besides adding to it.
+const (
+	editKey      = "edit"
+	editAppend   = "append"   // nothing else
+	editLast     = "last"     // changes, in place, the message that was last
+	editDrop     = "drop"     // removes the oldest message
+	editRerender = "rerender" // hands over equal copies of everything
+)
+
+var edits = []variant{
+	{editKey, editAppend, allSizes},
+	{editKey, editLast, []int{256}},
+	{editKey, editDrop, []int{256}},
+	{editKey, editRerender, []int{256, 1024}},
+}
+
+// A step does one turn's work on the whole history.
+type step[T any] func(history []T, out *output) error
+
+// played returns the workload that hands the case's history to a step, turn by
+// turn. view turns a message into what the step takes. start is called at the
+// start of each op, and returns a step with empty caches.
+func played[T any](c Case, messages []wire.Message, view func(wire.Message) T, start func() step[T]) workload {
+	viewed := func(change func(wire.Message) wire.Message) []T {
+		items := make([]T, len(messages))
+		for i, m := range messages {
+			items[i] = view(change(m))
+		}
+		return items
+	}
+	items, ends := viewed(func(m wire.Message) wire.Message { return m }), corpus.Turns(messages)
+
+	// at returns the history of a turn. The turns of an op come in order.
+	at := func(turn int) []T { return items[:ends[turn]] }
+	switch c.variant.value {
+	case editLast:
+		at = movingMark(items, viewed(func(m wire.Message) wire.Message { return m.Marked("newest") }), ends)
+	case editDrop:
+		at = func(turn int) []T { return items[turn:ends[turn]] }
+	case editRerender:
+		at = alternatingCopies(items, [2][]T{viewed(wire.Message.Clone), viewed(wire.Message.Clone)}, ends)
+	}
+	return workload{turns: len(ends), op: func(ctx context.Context, out *output) error {
+		step := start()
+		for turn := range ends {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			if err := step(at(turn), out); err != nil {
+				return err
+			}
+		}
+		return nil
+	}}
+}
+
+// movingMark keeps a mark on the newest message, as a loop does that moves a
+// cache marker. So each turn changes a message that was already handed over.
+func movingMark[T any](items, marked []T, ends []int) func(turn int) []T {
+	history, mark := slices.Clone(items), 0
+	return func(turn int) []T {
+		history[mark] = items[mark]
+		mark = ends[turn] - 1
+		history[mark] = marked[mark]
+		return history[:mark+1]
+	}
+}
+
+// alternatingCopies never shows a message at the address that it had in the turn
+// before, or when it first came. The copies are made beforehand, because making
+// them is the loop's cost whichever form it uses.
+func alternatingCopies[T any](items []T, copies [2][]T, ends []int) func(turn int) []T {
+	histories := [2][]T{slices.Clone(copies[0]), slices.Clone(copies[1])}
+	var side, from, to int // where the previous turn put its new messages
+	return func(turn int) []T {
+		copy(histories[side][from:to], copies[side][from:to])
+		if turn == 0 {
+			to = 0
+		}
+		side, from, to = turn%2, to, ends[turn]
+		copy(histories[side][from:to], items[from:to])
+		return histories[side][:to]
+	}
+}
+
+// rendered returns a message as a part of a prompt. No token can span the line
+// end after one part and the role that starts the next, so the counts of the
+// parts add up to the count of the prompt.
+func rendered(m wire.Message) string { return m.Role + ": " + m.Text() + "\n" }
+
+// onParts returns the prepare function of a form that works on rendered messages.
+func onParts(start func() step[string]) func(Case) (workload, error) {
+	return func(c Case) (workload, error) {
+		return played(c, c.corpus.History(c.Size), rendered, start), nil
+	}
+}
+
+// corpusText returns at least size bytes of the corpus's text.
+func corpusText(source *corpus.Corpus, size int) string {
+	for n := 16 + size/1000; ; n *= 2 {
+		var text strings.Builder
+		for _, m := range source.History(n) {
+			text.WriteString(rendered(m))
+		}
+		if text.Len() >= size {
+			return text.String()
+		}
+	}
+}

@@ -1,0 +1,143 @@
+package suite
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/loopbench/loopbench/internal/corpus"
+)
+
+// maxSize is far past any model's context. One op of a join takes minutes there.
+const maxSize = 65536
+
+// ParseSizes reads a list such as "16,64,256", and returns it in rising order.
+func ParseSizes(list string) ([]int, error) {
+	var sizes []int
+	for _, field := range strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' }) {
+		size, err := strconv.Atoi(field)
+		if err != nil || size < 1 || size > maxSize {
+			return nil, fmt.Errorf("%q is not a size: want whole numbers from 1 to %d, such as 16,64,256", field, maxSize)
+		}
+		sizes = append(sizes, size)
+	}
+	slices.Sort(sizes)
+	return slices.Compact(sizes), nil
+}
+
+// spelledOut finds a form and a size that a pattern names literally.
+var spelledOut = regexp.MustCompile(`impl=(\w+)\$?/\^?(?:msgs|bytes)=(\d+)\$?(?:$|\|)`)
+
+// Cases returns the table. Given sizes, every form has exactly those, whatever
+// its cap. Without, each has its defaults, and any size that pattern spells out
+// for it, as in "impl=quadratic/msgs=1024". Selecting by the pattern is left to
+// "go test" or [Select].
+func Cases(source *corpus.Corpus, sizes []int, pattern string) []Case {
+	named := map[string][]int{}
+	for _, match := range spelledOut.FindAllStringSubmatch(pattern, -1) {
+		size, _ := ParseSizes(match[2]) // A size out of range selects nothing.
+		named[match[1]] = append(named[match[1]], size...)
+	}
+	var cases []Case
+	for _, family := range Families {
+		for _, v := range family.variants {
+			for _, f := range family.forms {
+				if f.appendOnly && v.value != editAppend {
+					continue
+				}
+				chosen := sizes
+				if len(chosen) == 0 {
+					chosen = slices.DeleteFunc(slices.Clone(v.sizes), func(size int) bool { return f.limit > 0 && size > f.limit })
+					chosen = slices.Compact(slices.Sorted(slices.Values(append(chosen, named[f.name]...))))
+				}
+				for _, size := range chosen {
+					cases = append(cases, Case{Family: family, Size: size, variant: v, form: f, corpus: source})
+				}
+			}
+		}
+	}
+	return cases
+}
+
+// Select returns the cases that "go test -bench pattern" would run.
+func Select(cases []Case, pattern string) ([]Case, error) {
+	var alternatives [][]*regexp.Regexp
+	for _, alternative := range splitOutsideGroups(pattern, '|') {
+		var levels []*regexp.Regexp
+		for _, level := range splitOutsideGroups(alternative, '/') {
+			re, err := regexp.Compile(level)
+			if err != nil {
+				return nil, err
+			}
+			levels = append(levels, re)
+		}
+		alternatives = append(alternatives, levels)
+	}
+	return slices.DeleteFunc(slices.Clone(cases), func(c Case) bool {
+		name := strings.Split(c.Name(), "/")
+		return !slices.ContainsFunc(alternatives, func(levels []*regexp.Regexp) bool {
+			return len(levels) <= len(name) && slices.EqualFunc(levels, name[:len(levels)], (*regexp.Regexp).MatchString)
+		})
+	}), nil
+}
+
+// Search returns what [Select] does or, if that is nothing, the cases whose
+// whole name matches pattern in any letter case: "impl=cached" is then enough.
+func Search(cases []Case, pattern string) ([]Case, error) {
+	found, err := Select(cases, pattern)
+	if err != nil || len(found) > 0 {
+		return found, err
+	}
+	anywhere, err := regexp.Compile("(?i)" + pattern)
+	if err != nil {
+		return nil, err
+	}
+	found = slices.DeleteFunc(slices.Clone(cases), func(c Case) bool { return !anywhere.MatchString(c.Name()) })
+	if len(found) == 0 {
+		var names []string
+		for _, family := range Families {
+			names = append(names, family.Name)
+		}
+		return nil, fmt.Errorf("no benchmark matches %q; names look like %s, and the families are %s", pattern, cases[0].Name(), strings.Join(names, ", "))
+	}
+	return found, nil
+}
+
+// splitOutsideGroups cuts a regular expression at each sep that is not escaped,
+// in brackets or in parentheses.
+func splitOutsideGroups(pattern string, sep byte) []string {
+	var parts []string
+	start, depth, inClass := 0, 0, false
+	for i := 0; i < len(pattern); i++ {
+		switch c := pattern[i]; {
+		case c == '\\':
+			i++
+		case c == '[' || inClass:
+			inClass = c != ']'
+		case c == '(':
+			depth++
+		case c == ')':
+			depth--
+		case c == sep && depth == 0:
+			parts, start = append(parts, pattern[start:i]), i+1
+		}
+	}
+	return append(parts, pattern[start:])
+}
+
+// Note returns what a reader of the results of cases should know about their
+// corpus, or "".
+func Note(cases []Case) string {
+	var longest Case
+	for _, c := range cases {
+		if c.Family.SizeUnit == inMessages && c.Size > longest.Size {
+			longest = c
+		}
+	}
+	if longest.Size == 0 {
+		return ""
+	}
+	return longest.corpus.Note(longest.Size)
+}

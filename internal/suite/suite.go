@@ -1,0 +1,153 @@
+// Package suite defines the benchmarks once, as a flat table of cases, for both
+// "go test -bench" and "loopbench run".
+//
+// One op is a whole run of a loop, from an empty history and empty caches to its
+// full size. Nothing is rolled back or left out of the timer, so an incremental
+// form cannot win by timing a call that has nothing to do.
+//
+// Listing the cases costs nothing. Each prepares its own input when it is run,
+// before the timer starts.
+package suite
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"testing"
+
+	"github.com/loopbench/loopbench/internal/corpus"
+)
+
+// Families is every family, in the order of results.
+var Families = []*Family{rebuildFamily, encodeFamily, countFamily, trimFamily, decodeFamily, loopFamily, cacheFamily}
+
+// A Family is one job of a loop, and the forms that do it. All its forms give
+// the same output.
+type Family struct {
+	Name, About string
+	SizeUnit    string
+	// Baseline is the form that loops commonly use, and Fast is ours.
+	Baseline, Fast string
+
+	sizeKey  string // in a case's name
+	variants []variant
+	forms    []form
+}
+
+// A variant is one workload of a family, and the sizes that it has by default.
+type variant struct {
+	key, value string // in a case's name, unless empty
+	sizes      []int
+}
+
+// A form is one way to do a family's job.
+type form struct {
+	name       string
+	limit      int  // the largest default size, or 0 for any
+	appendOnly bool // it cannot find an edit
+	prepare    func(Case) (workload, error)
+}
+
+// The caps on slow forms are fixed, so that every machine runs the same cases.
+const (
+	quadraticCap = 256
+	slowCap      = 1024
+)
+
+var (
+	allSizes   = []int{16, 64, 256, 1024, 4096}
+	oneVariant = []variant{{sizes: allSizes}}
+)
+
+// A workload is a case with its input ready.
+type workload struct {
+	turns int
+	// op does one whole run, and gives what each turn produces to out. It stops
+	// early once ctx is done.
+	op    func(ctx context.Context, out *output) error
+	close func() // may be nil
+}
+
+// An output takes what the turns produce. A benchmark discards it, and a test
+// compares that of one form with another's.
+type output struct {
+	io.Writer
+	counts uint64 // a running hash
+}
+
+func (o *output) text(s string) error {
+	_, err := io.WriteString(o.Writer, s)
+	return err
+}
+
+func (o *output) count(n int) { o.counts = o.counts*1_000_003 + uint64(n) }
+
+// A Case is one benchmark.
+type Case struct {
+	Family *Family
+	Size   int
+
+	variant variant
+	form    form
+	corpus  *corpus.Corpus
+}
+
+// Impl returns the name of the case's form.
+func (c Case) Impl() string { return c.form.name }
+
+// Variant returns the case's edit ("append"), its hit rate ("hit=50"), or "".
+func (c Case) Variant() string {
+	if c.variant.key == editKey || c.variant.key == "" {
+		return c.variant.value
+	}
+	return c.variant.key + "=" + c.variant.value
+}
+
+// SubName returns the case's name below its family's benchmark function.
+func (c Case) SubName() string {
+	name := fmt.Sprintf("impl=%s/%s=%d", c.form.name, c.Family.sizeKey, c.Size)
+	if c.variant.key == "" {
+		return name
+	}
+	return c.variant.key + "=" + c.variant.value + "/" + name
+}
+
+// Name returns the case's full name, as "go test" prints it.
+func (c Case) Name() string { return "Benchmark" + c.Family.Name + "/" + c.SubName() }
+
+// Benchmark runs the case.
+func (c Case) Benchmark(b *testing.B) {
+	err := c.with(func(w workload) error { return w.benchmark(b.Context(), b) })
+	if err != nil {
+		b.Fatal(err)
+	}
+}
+
+// with prepares the case's workload for use.
+func (c Case) with(use func(workload) error) error {
+	w, err := c.form.prepare(c)
+	if err == nil {
+		if w.close != nil {
+			defer w.close()
+		}
+		err = use(w)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", c.Name(), err)
+	}
+	return nil
+}
+
+const perTurn = "ns/turn"
+
+func (w workload) benchmark(ctx context.Context, b *testing.B) error {
+	out := &output{Writer: io.Discard}
+	b.ReportAllocs()
+	for b.Loop() {
+		if err := w.op(ctx, out); err != nil {
+			return err
+		}
+	}
+	b.ReportMetric(float64(b.Elapsed())/float64(b.N)/float64(w.turns), perTurn)
+	return nil
+}

@@ -1,0 +1,70 @@
+package suite
+
+import (
+	"github.com/loopbench/loopbench/internal/corpus"
+	"github.com/loopbench/loopbench/internal/wire"
+	"github.com/loopbench/loopbench/rebuild"
+	"github.com/loopbench/loopbench/tokencount"
+)
+
+var trimFamily = &Family{
+	Name: "Trim", About: "trimming the history to a token budget", Baseline: "quadratic", Fast: "linear",
+	SizeUnit: inMessages, sizeKey: messagesKey, variants: oneVariant,
+	forms: []form{
+		{name: "quadratic", limit: quadraticCap, prepare: trimming(rebuild.TrimQuadratic[part])},
+		{name: "linear", prepare: trimming(rebuild.Trim[part])},
+	},
+}
+
+type part struct {
+	text string
+	tied bool
+}
+
+// trimming gives both forms a cache to count through, so that they differ only
+// in how often they ask.
+func trimming(trim func([]part, rebuild.Budget[part]) ([]part, error)) func(Case) (workload, error) {
+	return func(c Case) (workload, error) {
+		enc, err := tokencount.Load(vocabulary)
+		if err != nil {
+			return workload{}, err
+		}
+		history := c.corpus.History(c.Size)
+		head := corpus.Head(history)
+		limit := tokenLimit(enc, history, head)
+		view := func(m wire.Message) part { return part{rendered(m), m.TiedToPrevious()} }
+		return played(c, history, view, func() step[part] {
+			cache := tokencount.NewCache(enc)
+			budget := rebuild.Budget[part]{
+				Limit: limit, PinnedHead: head,
+				Cost:           func(p part) int { return cache.Count(p.text) },
+				TiedToPrevious: func(p part) bool { return p.tied },
+			}
+			return func(parts []part, out *output) error {
+				kept, err := trim(parts, budget)
+				out.count(len(kept))
+				return err
+			}
+		}), nil
+	}
+}
+
+// tokenLimit returns a quarter of the history's tokens, or else the least that
+// holds the pinned head and any one message with those tied to it.
+func tokenLimit(enc *tokencount.Encoding, history []wire.Message, head int) int {
+	var total, pinned, group, largest int
+	for i, m := range history {
+		tokens := enc.Count(rendered(m))
+		total += tokens
+		switch {
+		case i < head || i == head && m.TiedToPrevious():
+			pinned, head = pinned+tokens, max(head, i+1)
+		case m.TiedToPrevious():
+			group += tokens
+		default:
+			group = tokens
+		}
+		largest = max(largest, group)
+	}
+	return max(total/4, pinned+largest)
+}
