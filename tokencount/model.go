@@ -2,66 +2,85 @@ package tokencount
 
 import (
 	"fmt"
+	"slices"
 	"strings"
+
+	"github.com/loopbench/loopbench/tokencount/internal/prompt"
 )
 
-// families maps the start of a model's name to its encoding. The first match
-// wins, so a longer name stands before its prefix.
-var families = []struct{ name, encoding string }{
-	{"gpt-5", o200kBase},
-	{"gpt-4.5", o200kBase},
-	{"gpt-4.1", o200kBase},
-	{"gpt-4o", o200kBase},
-	{"chatgpt-4o", o200kBase},
-	{"o1", o200kBase},
-	{"o3", o200kBase},
-	{"o4", o200kBase},
-	{"codex-mini", o200kBase},
-	{"gpt-oss", o200kBase}, // o200k_harmony differs only in its special tokens
-	{"gpt-4", cl100kBase},
-	{"gpt-3.5", cl100kBase},
-	{"gpt-35", cl100kBase}, // Azure's spelling
-	{"davinci-002", cl100kBase},
-	{"babbage-002", cl100kBase},
-	{"text-embedding-3", cl100kBase},
-	{"text-embedding-ada-002", cl100kBase},
+// A family is the models whose names start alike.
+type family struct {
+	prefix   string
+	encoding string
+	dialect  *prompt.Dialect
+	billed   bool // its framing has been checked against real bills
 }
+
+// families is searched in order, so a name stands before any prefix of it.
+var families = []family{
+	{"gpt-5", o200kBase, prompt.GPT5, true},
+	{"gpt-4.5", o200kBase, prompt.GPT4o, true},
+	{"gpt-4.1", o200kBase, prompt.GPT4o, true},
+	{"gpt-4o", o200kBase, prompt.GPT4o, true},
+	{"chatgpt-4o", o200kBase, prompt.GPT4o, false},
+	{"o1", o200kBase, prompt.OSeries, false},
+	{"o3", o200kBase, prompt.OSeries, true},
+	{"o4", o200kBase, prompt.OSeries, true},
+	{"codex-mini", o200kBase, prompt.OSeries, false},
+	{"gpt-oss", o200kBase, prompt.OSeries, false}, // o200k_harmony adds only special tokens
+	{"gpt-4", cl100kBase, prompt.GPT4, true},
+	{"gpt-3.5", cl100kBase, prompt.GPT4, true},
+	{"gpt-35", cl100kBase, prompt.GPT4, true}, // Azure's spelling
+	{"davinci-002", cl100kBase, prompt.GPT4, false},
+	{"babbage-002", cl100kBase, prompt.GPT4, false},
+	{"text-embedding-3", cl100kBase, prompt.GPT4, false},
+	{"text-embedding-ada-002", cl100kBase, prompt.GPT4, false},
+}
+
+// otherFamily stands in for a model that is not OpenAI's.
+var otherFamily = family{encoding: o200kBase, dialect: prompt.GPT4o}
+
+// plainWords are the words in a model's name, beside numbers, that are known
+// to leave its framing alone. Others, such as "search" and "audio", may not.
+var plainWords = []string{"turbo", "mini", "nano", "preview", "16k", "32k"}
 
 // ForModel returns the encoding of an OpenAI model. It knows dated names
 // ("gpt-4o-2024-08-06"), fine-tuned ones ("ft:gpt-4o-mini:acme::id") and those
 // with a vendor in front ("openai/gpt-5"). Any other model is an error, never a
 // guess.
 func ForModel(model string) (*Encoding, error) {
-	encoding, ok := encodingOf(baseModel(model))
+	f, ok := familyOf(model)
 	if !ok {
 		return nil, fmt.Errorf("tokencount: unknown model %q: pass an encoding to Load instead; the encodings are %s", model, encodingList)
 	}
-	return Load(encoding)
+	return Load(f.encoding)
 }
 
-// baseModel strips a model's name of its vendor and of what fine-tuning adds.
-func baseModel(model string) string {
+// familyOf returns the model's family, or otherFamily and false.
+func familyOf(model string) (family, bool) {
 	name := strings.ToLower(strings.TrimSpace(model))
-	if _, tuned, ok := strings.Cut(name, "ft:"); ok {
-		name = tuned
-	} else {
-		name = name[strings.LastIndexByte(name, '/')+1:]
-	}
-	name, _, _ = strings.Cut(name, ":")
-	return name
-}
-
-func encodingOf(base string) (encoding string, ok bool) {
+	name = name[strings.LastIndexByte(name, '/')+1:]
+	name, tuned := strings.CutPrefix(name, "ft:")
+	name, suffix, _ := strings.Cut(name, ":")
 	for _, f := range families {
-		if inFamily(base, f.name) {
-			return f.encoding, true
+		variant, ok := strings.CutPrefix(name, f.prefix)
+		pointRelease := f.dialect == prompt.GPT5 || strings.HasPrefix(variant, ".ft-")
+		if ok && (variant == "" || variant[0] == '-' || variant[0] == '.' && pointRelease) {
+			// A router's suffix, such as ":online", can add to the prompt.
+			f.billed = f.billed && isPlainVariant(variant) && (tuned || suffix == "")
+			return f, true
 		}
 	}
-	return "", false
+	return otherFamily, false
 }
 
-// inFamily reports whether base is family, or a variant or point release of it.
-func inFamily(base, family string) bool {
-	rest, ok := strings.CutPrefix(base, family)
-	return ok && (rest == "" || rest[0] == '-' || rest[0] == '.')
+func isPlainVariant(variant string) bool {
+	const firstSnapshot = "0301" // of GPT-3.5, which framed messages differently
+	for word := range strings.FieldsFuncSeq(variant, func(r rune) bool { return r == '-' || r == '.' }) {
+		isNumber := strings.Trim(word, "0123456789") == ""
+		if word == firstSnapshot || !isNumber && !slices.Contains(plainWords, word) {
+			return false
+		}
+	}
+	return true
 }

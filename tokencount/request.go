@@ -1,44 +1,38 @@
 package tokencount
 
 import (
-	"encoding/json"
 	"fmt"
+
+	"github.com/loopbench/loopbench/internal/wire"
 )
 
 // Usage is the size of a request's prompt.
 type Usage struct {
+	// Tokens is what the provider reports as prompt_tokens, or an estimate of it.
 	Tokens int
-	// Exact is true if Tokens is known to be what the provider bills.
+	// Exact is true only where the rule is known to give the billed number:
+	// text messages, without tools or a response format, to a known OpenAI model.
 	Exact bool
 }
 
-// Request counts the prompt of a chat-completions request body.
+// Request counts the prompt of a chat-completions request body: the messages
+// with their framing and names, tool definitions, tool calls and results, and
+// the response format.
+//
+// With tools or a response format the count is a close estimate. An image
+// counts as a flat guess, audio and files as nothing, and a model that
+// [ForModel] does not know as if it were GPT-4o. None of those is Exact. The
+// error is for a body that is not a chat-completions request.
 func Request(body []byte) (Usage, error) {
-	var request struct {
-		Model    string
-		Messages []struct {
-			Role      string
-			Content   json.RawMessage
-			ToolCalls json.RawMessage `json:"tool_calls"`
-		}
-		Tools json.RawMessage
-	}
-	if err := json.Unmarshal(body, &request); err != nil {
+	request, err := wire.ParseBilled(body)
+	if err != nil {
 		return Usage{}, fmt.Errorf("tokencount: request body: %w", err)
 	}
-	enc, err := ForModel(request.Model)
+	f, _ := familyOf(request.Model)
+	enc, err := Load(f.encoding)
 	if err != nil {
-		if enc, err = Load(o200kBase); err != nil {
-			return Usage{}, err
-		}
+		return Usage{}, err
 	}
-	tokens := 3 + enc.Count(string(request.Tools))
-	for _, m := range request.Messages {
-		var text string
-		if json.Unmarshal(m.Content, &text) != nil {
-			text = string(m.Content)
-		}
-		tokens += 3 + enc.Count(m.Role) + enc.Count(text) + enc.Count(string(m.ToolCalls))
-	}
-	return Usage{Tokens: tokens}, nil
+	tokens, plain := f.dialect.Count(request, enc.Count)
+	return Usage{Tokens: tokens, Exact: plain && f.billed}, nil
 }

@@ -37,9 +37,16 @@ func (p Pattern) Scan(text string, at int, runs *Runs) Scanner {
 // once the text is used up.
 func (s *Scanner) Next(batch *Batch) []int {
 	n := 0
-	for ; n < len(batch) && s.at < len(s.text); n++ {
-		s.at = s.pieceEnd(s.at)
-		batch[n] = s.at
+	for n+blockSize <= len(batch) && s.at < len(s.text) {
+		found := 0
+		if s.blockPays() {
+			found = s.blockEnds((*[blockSize]int)(batch[n:]))
+		}
+		if found == 0 {
+			batch[n], found = s.pieceEnd(s.at), 1
+		}
+		n += found
+		s.at = batch[n-1]
 	}
 	return batch[:n]
 }

@@ -1,0 +1,133 @@
+package prompt
+
+import (
+	"encoding/json"
+	"strings"
+
+	"github.com/loopbench/loopbench/internal/wire"
+)
+
+// maxDepth is how deep a schema is read. Anything deeper stands as it is
+// written, which bounds the work on a hostile one.
+const maxDepth = 32
+
+// A value is a JSON value whose members keep their order.
+type value struct {
+	raw      []byte
+	keys     []string // of an object
+	children []*value // an object's members, or an array's elements
+	byKey    map[string]*value
+}
+
+// parse reads valid JSON. No JSON at all gives nil, which all methods accept.
+func parse(doc []byte, depth int) *value {
+	if len(doc) == 0 {
+		return nil
+	}
+	v := &value{raw: doc}
+	// The scan cannot fail, since the request has been validated.
+	switch {
+	case depth == maxDepth:
+	case doc[0] == '{':
+		v.byKey = map[string]*value{}
+		_, _ = wire.Members(doc, 0, func(key []byte, member wire.Extent) {
+			child := parse(member.In(doc), depth+1)
+			v.keys, v.children = append(v.keys, string(key)), append(v.children, child)
+			v.byKey[string(key)] = child
+		})
+	case doc[0] == '[':
+		_, _ = wire.Elements(doc, 0, func(element wire.Extent) {
+			v.children = append(v.children, parse(element.In(doc), depth+1))
+		})
+	}
+	return v
+}
+
+func (v *value) get(key string) *value {
+	if v == nil {
+		return nil
+	}
+	return v.byKey[key]
+}
+
+func (v *value) list() []*value {
+	if v == nil {
+		return nil
+	}
+	return v.children
+}
+
+func (v *value) isString() bool { return v != nil && v.raw[0] == '"' }
+
+// text returns the content of a string, and "" for any other value.
+func (v *value) text() (s string) {
+	if v.isString() {
+		_ = json.Unmarshal(v.raw, &s) // valid, as above
+	}
+	return s
+}
+
+// resolve follows a reference such as "#/$defs/Answer" from the root v.
+func (v *value) resolve(ref string) *value {
+	path, local := strings.CutPrefix(ref, "#/")
+	if !local {
+		return nil
+	}
+	for key := range strings.SplitSeq(path, "/") {
+		v = v.get(strings.NewReplacer("~1", "/", "~0", "~").Replace(key))
+	}
+	return v
+}
+
+// compact returns v without white space, and without needless escapes.
+func (v *value) compact() string {
+	var out strings.Builder
+	v.write(&out, false)
+	return out.String()
+}
+
+// shown returns a response format's schema as the model sees it: compact, and
+// without the keywords that are enforced while it writes.
+func (v *value) shown() string {
+	var out strings.Builder
+	v.write(&out, true)
+	return out.String()
+}
+
+func (v *value) write(out *strings.Builder, dropEnforced bool) {
+	switch {
+	case v == nil:
+	case v.isString():
+		out.WriteString(quote(v.text()))
+	case v.children == nil:
+		out.Write(v.raw)
+	default:
+		out.WriteByte(v.raw[0])
+		comma := ""
+		for i, child := range v.children {
+			if dropEnforced && v.keys != nil && enforced(v.keys[i], child) {
+				continue
+			}
+			out.WriteString(comma)
+			if v.keys != nil {
+				out.WriteString(quote(v.keys[i]) + ":")
+			}
+			child.write(out, dropEnforced)
+			comma = ","
+		}
+		out.WriteByte(v.raw[len(v.raw)-1])
+	}
+}
+
+// enforced tells the keywords from properties of the same name, which are objects.
+func enforced(key string, v *value) bool {
+	return (key == "required" || key == "additionalProperties") && v.raw[0] != '{'
+}
+
+func quote(s string) string {
+	var out strings.Builder
+	enc := json.NewEncoder(&out)
+	enc.SetEscapeHTML(false)
+	_ = enc.Encode(s) // a string always encodes
+	return strings.TrimSuffix(out.String(), "\n")
+}
