@@ -72,7 +72,7 @@ func (e *Encoding) Name() string { return e.name }
 // Count takes time in proportion to the text, and remembers nothing of it.
 func (e *Encoding) Count(text string) int {
 	var batch split.Batch
-	pieces := e.pattern.Scan(text, 0, nil)
+	pieces := e.pattern.Scan(text, nil)
 	tokens := 0
 	for start := 0; start < len(text); {
 		ends := pieces.Next(&batch)

@@ -53,20 +53,24 @@ func (r *Running) Reset() {
 
 // Count returns what [Encoding.Count] would for all that was written.
 func (r *Running) Count() int {
-	if len(r.partial) == 0 {
-		return r.settled + r.countTail(r.tail, &r.runs)
-	}
-	// As the text stands these bytes are invalid, but the next write may
-	// complete them, so the scanner must not remember what it finds here.
-	text := r.tail
+	// As the text stands, the bytes of partial are invalid. The next write may
+	// complete them, so what stands in for them here must not be remembered.
+	size := len(r.tail)
 	for range r.partial {
-		text = utf8.AppendRune(text, utf8.RuneError)
+		r.tail = utf8.AppendRune(r.tail, utf8.RuneError)
 	}
-	r.tail = text[:len(r.tail)]
-	runs, long := r.runs, append(make([]longPiece, 0, 2*split.Unsettled), r.long...)
-	tokens := r.countTail(text, &runs)
-	r.long = append(r.long[:0], long...)
-	return r.settled + tokens
+	var batch split.Batch
+	text := view(r.tail)
+	pieces := r.enc.pattern.Scan(text, &r.runs)
+	tokens := r.settled
+	for start := 0; start < len(text); {
+		ends := pieces.Next(&batch)
+		tokens += r.countPieces(text, start, ends)
+		start = ends[len(ends)-1]
+	}
+	r.tail = r.tail[:size]
+	r.runs.Truncate(size)
+	return tokens
 }
 
 func (r *Running) write(s string) {
@@ -107,7 +111,7 @@ func (r *Running) settle() {
 		queue [split.Unsettled + len(batch)]int
 	)
 	text := view(r.tail)
-	pieces := r.enc.pattern.Scan(text, 0, &r.runs)
+	pieces := r.enc.pattern.Scan(text, &r.runs)
 	start, held := 0, queue[:0]
 	for ends := pieces.Next(&batch); len(ends) > 0; ends = pieces.Next(&batch) {
 		held = append(held, ends...)
@@ -126,19 +130,6 @@ func (r *Running) settle() {
 	for i := range r.long {
 		r.long[i].start -= start
 	}
-}
-
-func (r *Running) countTail(tail []byte, runs *split.Runs) int {
-	var batch split.Batch
-	text := view(tail)
-	pieces := r.enc.pattern.Scan(text, 0, runs)
-	tokens := 0
-	for start := 0; start < len(text); {
-		ends := pieces.Next(&batch)
-		tokens += r.countPieces(text, start, ends)
-		start = ends[len(ends)-1]
-	}
-	return tokens
 }
 
 // countPieces is like [bpe.Vocab.Count], but resumes the work on long pieces.

@@ -1,5 +1,84 @@
 package bpe
 
-type cutFilter struct{}
+// In Chinese, Japanese and Korean a piece can be a whole clause, but few of its
+// neighbouring characters are ever in one token. No merge crosses such a
+// boundary, so the text on each side can be counted alone, and is often one token.
 
-func (f *cutFilter) add(string) {}
+const cutBits = 19
+
+// A cutFilter is a one-bit Bloom filter of the boundaries that lie inside some
+// token and have a character of three bytes on each side.
+//
+// A token may hold only part of a character. So a boundary is known by the
+// whole character on each side where the token has it, and else by the nearest
+// byte. A key is those six bytes, with zero for the ones left out.
+type cutFilter [1 << cutBits / 64]uint64
+
+const (
+	wide = 3 // bytes in a character
+
+	leftWhole, leftByte   = 0x000000_FFFFFF, 0x000000_FF0000
+	rightWhole, rightByte = 0xFFFFFF_000000, 0x0000FF_000000
+)
+
+func startsWide(b byte) bool { return b&0xF0 == 0xE0 }
+
+func continues(b byte) bool { return b&0xC0 == 0x80 }
+
+func cutIndex(key uint64) uint64 { return key * mixA >> (64 - cutBits) }
+
+func (f *cutFilter) add(token string) {
+	for at := 1; at < len(token); at++ {
+		if !startsWide(token[at]) || !continues(token[at-1]) {
+			continue
+		}
+		key := uint64(token[at-1])<<16 | uint64(token[at])<<24
+		if at >= wide {
+			key |= uint64(token[at-3]) | uint64(token[at-2])<<8
+		}
+		if at+wide <= len(token) {
+			key |= uint64(token[at+1])<<32 | uint64(token[at+2])<<40
+		}
+		i := cutIndex(key)
+		f[i/64] |= 1 << (i % 64)
+	}
+}
+
+func (f *cutFilter) bit(key uint64) uint64 {
+	i := cutIndex(key)
+	return f[i/64] >> (i % 64)
+}
+
+// mayJoin reports whether a token may span the two characters in the low six
+// bytes of pair.
+func (f *cutFilter) mayJoin(pair uint64) bool {
+	return (f.bit(pair&(leftWhole|rightWhole))|f.bit(pair&(leftWhole|rightByte))|
+		f.bit(pair&(leftByte|rightWhole))|f.bit(pair&(leftByte|rightByte)))&1 != 0
+}
+
+// countByCuts counts a piece that is not one token, a stretch between cuts at a time.
+func (v *Vocab) countByCuts(text string, start, end int) int {
+	tokens, from := 0, start
+	for at := start; at+2*wide <= end; {
+		if !startsWide(text[at]) {
+			at++
+			continue
+		}
+		pair := loadUpTo64(text[at:])
+		if at += wide; startsWide(text[at]) && !v.cuts.mayJoin(pair) {
+			tokens += v.countStretch(text, from, at)
+			from = at
+		}
+	}
+	if from == start {
+		return v.merge(text, start, end)
+	}
+	return tokens + v.countStretch(text, from, end)
+}
+
+func (v *Vocab) countStretch(text string, start, end int) int {
+	if end-start <= maxToken && v.rank(text, start, end) != noToken {
+		return 1
+	}
+	return v.merge(text, start, end)
+}

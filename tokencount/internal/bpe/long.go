@@ -4,12 +4,12 @@ package bpe
 const Long = 64
 
 // Later bytes can change the last tokens of a window, so the next window starts
-// at least this far back.
+// with the token before this margin.
 const (
-	marginTokens = 3
-	marginBytes  = 48
+	marginTokens = 2
+	marginBytes  = 40
 	// window has room for the margin and as much again, whatever the tokens.
-	window = 2 * (marginTokens + 1) * maxToken
+	window = 2 * (marginTokens + 2) * maxToken
 )
 
 // Progress is how far the count of one long piece has come. The zero value is
@@ -26,9 +26,9 @@ type Progress struct {
 }
 
 // Resume returns the number of tokens in piece. It reads only what follows p,
-// and moves p close to the end. The piece may have grown or shrunk since p was
-// last used. Time is linear in the bytes read, and nothing is allocated unless
-// a change reaches back through the whole margin.
+// and moves p close to the end. Since p was last used the piece may have grown,
+// shrunk, or changed in its last marginBytes. Time is linear in the bytes read,
+// and nothing is allocated unless a change reaches back through the whole margin.
 func (v *Vocab) Resume(p *Progress, piece string) int {
 	if p.at+p.next > len(piece) {
 		*p = Progress{widened: p.widened}
@@ -112,8 +112,8 @@ func (m merger) merge(v *Vocab, text string) {
 	}
 }
 
-// advance moves p past the tokens of a merged window of n bytes, up to the
-// margin, and returns the number of tokens in the margin.
+// advance moves p past the tokens of a merged window of n bytes, up to the last
+// before the margin, and returns the number of tokens left.
 func (m merger) advance(p *Progress, n int) (margin int) {
 	at := n
 	for at > 0 && (margin < marginTokens<<p.widened || n-at < marginBytes<<p.widened) {
@@ -123,9 +123,10 @@ func (m merger) advance(p *Progress, n int) (margin int) {
 	if at == 0 {
 		return margin
 	}
+	at -= int(m.ending[at-1])
 	for i := 0; i < at; i += int(m.starting[i]) {
 		p.tokens++
 	}
 	p.at, p.next = p.at+at, int(m.starting[at])
-	return margin
+	return margin + 1
 }

@@ -142,15 +142,16 @@ func (v *Vocab) pairRank(text string, at int) uint32 {
 	return v.pairs[uint16(text[at])|uint16(text[at+1])<<8]
 }
 
-// add enters a token. Tokens come in order of rank, so the common ones get the
+// add enters the token padded[:n]. Tokens come in order of rank, so the common ones get the
 // places that are quickest to reach.
-func (v *Vocab) add(token string, rank uint32) {
+func (v *Vocab) add(padded string, n int, rank uint32) {
+	token := padded[:n]
 	v.cuts.add(token)
 	if len(token) == 2 {
 		v.pairs[uint16(token[0])|uint16(token[1])<<8] = rank
 	}
 	if len(token) <= maxPacked {
-		hash := packedHash(loadUpTo64(token), len(token))
+		hash := packedHash(load64(padded), n)
 		b := &v.buckets[hash>>(64-bucketBits)]
 		for i := range b {
 			if b[i] == 0 {

@@ -31,6 +31,14 @@ func (r *Runs) Drop(n int) {
 	}
 }
 
+// Truncate tells r that the text has been cut back to n bytes, by removing a
+// few U+FFFD. Those belong only to runs of symbols, in which nothing is marked.
+func (r *Runs) Truncate(n int) {
+	for i := range r.known {
+		r.known[i].end = min(r.known[i].end, n)
+	}
+}
+
 // run returns the end of the characters of class in that begin at start, and
 // the end of the last of them that is also of class marked, or else start.
 // A given in always comes with the same marked.

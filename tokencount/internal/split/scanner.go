@@ -27,10 +27,10 @@ type Scanner struct {
 	runs    *Runs
 }
 
-// Scan returns a scanner for the pieces of text[at:]. runs may be nil.
-func (p Pattern) Scan(text string, at int, runs *Runs) Scanner {
+// Scan returns a scanner for the pieces of text. runs may be nil.
+func (p Pattern) Scan(text string, runs *Runs) Scanner {
 	fillCommon()
-	return Scanner{text: text, at: at, pattern: p, runs: runs}
+	return Scanner{text: text, pattern: p, runs: runs}
 }
 
 // Next returns the end offsets of the next pieces, in batch. It returns none
