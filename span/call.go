@@ -122,7 +122,7 @@ func (c *call) received(facts wire.ReplyFacts) {
 func (c *call) outcomeAtEOF() outcome {
 	f := c.reply
 	begun := f.ID != "" || f.HasToken
-	cut := begun && !f.Complete && !f.Stopped && f.GeneratedTokens == 0
+	cut := begun && !f.Complete && !f.Stopped
 	if f.Failed || cut {
 		return failed
 	}
