@@ -31,6 +31,7 @@ type call struct {
 	conversation *prefix.Conversation[*run]
 	change       *prefix.Change // nil if not compared
 	reply        wire.ReplyFacts
+	entered      wire.ReplyFacts // the part of reply that is already in some round
 	firstToken   time.Duration
 
 	connected, answered, counted, ended bool
@@ -135,13 +136,22 @@ func (c *call) settle(p phase) {
 	c.wait.time = 0
 }
 
-// count enters the request's side of the call in the round, once.
+// count enters in the round what is known of the call and not yet entered.
 func (c *call) count() {
+	round := &c.run.seen
+	round.add(Usage{
+		PromptTokens:    max(c.reply.PromptTokens-c.entered.PromptTokens, 0),
+		CachedTokens:    max(c.reply.CachedTokens-c.entered.CachedTokens, 0),
+		GeneratedTokens: max(c.reply.GeneratedTokens-c.entered.GeneratedTokens, 0),
+	})
+	if c.reply.HasToken && !c.entered.HasToken {
+		round.FirstToken = append(round.FirstToken, c.firstToken)
+	}
+	c.entered = c.reply
 	if c.counted {
 		return
 	}
 	c.counted = true
-	round := &c.run.seen
 	round.ModelCalls++
 	round.PromptBytes += c.promptBytes
 	if c.change == nil {
@@ -191,10 +201,6 @@ func (c *call) end(how outcome) {
 	case succeeded:
 		c.settle(model)
 		c.count()
-		u.seen.add(Usage{PromptTokens: c.reply.PromptTokens, CachedTokens: c.reply.CachedTokens, GeneratedTokens: c.reply.GeneratedTokens})
-		if c.reply.HasToken {
-			u.seen.FirstToken = append(u.seen.FirstToken, c.firstToken)
-		}
 		if !u.marked {
 			r.write(u)
 		}

@@ -143,7 +143,7 @@ func (r *Recorder) StartRound() {
 	defer r.mu.Unlock()
 	r.main.marked = true
 	r.flush(r.main)
-	r.main.reset()
+	r.main.restart()
 }
 
 // EndRound ends the round and writes it. It returns the first write error that
@@ -178,7 +178,7 @@ func (r *Recorder) Close() error {
 // flush ends u's round now, unless it is empty.
 func (r *Recorder) flush(u *run) {
 	u.advance(r.now())
-	if !u.empty() || len(u.calls) > 0 {
+	if !u.empty() {
 		r.write(u)
 	}
 }

@@ -36,6 +36,14 @@ func (u *run) empty() bool {
 	return !u.sawCalls() && u.spans == 0 && u.added == Usage{} && u.seen.Usage == Usage{}
 }
 
+// restart forgets the time of a round that is empty.
+func (u *run) restart() {
+	for _, c := range u.calls {
+		c.wait.time = 0
+	}
+	u.reset()
+}
+
 // skipLeadIn starts the first round at the first call, in a loop that has no
 // spans. What came before is the program's start-up, not time between calls.
 func (u *run) skipLeadIn() {

@@ -270,6 +270,15 @@ func TestTransportWithUnfinishedBodies(t *testing.T) {
 		require.NoError(t, json.NewDecoder(open(t.Context(), t, scripted(rec))).Decode(&struct{}{}))
 		require.EqualValues(t, 2, out.only(t).GeneratedTokens)
 	})
+	onFakeClock(t, "closed after its round", func(t *testing.T, rec *span.Recorder, out *file) {
+		rec.StartRound()
+		body := open(t.Context(), t, scripted(rec, answer{pieces: []string{`{"usage":{"prompt_tokens":9},`}}))
+		_, err := body.Read(make([]byte, 1024))
+		require.NoError(t, errors.Join(err, rec.EndRound()))
+		rec.StartRound()
+		require.NoError(t, errors.Join(body.Close(), rec.Close()))
+		require.EqualValues(t, 9, out.only(t).PromptTokens)
+	})
 	for name, leave := range map[string]func(io.Closer, context.CancelFunc, *span.Recorder){
 		"closed early":     func(body io.Closer, _ context.CancelFunc, _ *span.Recorder) { body.Close() },
 		"cancelled":        func(_ io.Closer, cancel context.CancelFunc, _ *span.Recorder) { cancel() },

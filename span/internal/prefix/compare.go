@@ -38,17 +38,25 @@ func Compare(old, cur *Prompt) Change {
 // append to it is a break.
 func (c *Change) section(old, cur wire.PromptSection, field wire.PromptField) {
 	n := min(len(old.Items), len(cur.Items))
-	for i := range n {
-		if path, differs := difference(old.Items[i], cur.Items[i], place{field: field}); differs {
+	var had map[string]bool // made at the first change, to find what has only moved
+	for i, item := range cur.Items {
+		path, differs := "", true
+		if i < n {
+			path, differs = difference(old.Items[i], item, place{field: field})
+		}
+		if differs && had == nil {
 			c.broke(cur, i, path)
-		} else {
-			c.Resent += len(cur.Items[i])
+			had = make(map[string]bool, len(old.Items))
+			for _, item := range old.Items {
+				had[string(item)] = true
+			}
+		}
+		if !differs || had[string(item)] {
+			c.Resent += len(item)
 		}
 	}
 	if len(old.Items) > n {
 		c.broke(old, n, "")
-	} else if len(cur.Items) > n {
-		c.broke(cur, n, "")
 	}
 }
 

@@ -85,6 +85,12 @@ func TestResentCountsMessagesThatMoved(t *testing.T) {
 	require.Equal(t, want, Compare(Parse([]byte(old)), Parse([]byte(cur))))
 }
 
+func TestResentCountsToolsThatMoved(t *testing.T) {
+	const f, g = `{"name":"f"}`, `{"name":"g"}`
+	old, cur := with(`"tools":[`+f+","+g+"]", hello), with(`"tools":[`+g+","+f+"]", hello)
+	require.Equal(t, Change{Resent: len(f + g + user("hi")), Break: "tools[0].name"}, Compare(Parse([]byte(old)), Parse([]byte(cur))))
+}
+
 // The plain twin compares what the messages say. Each request then spells them
 // in a way of its own, which must not matter.
 func TestCompareMatchesPlainComparison(t *testing.T) {
