@@ -177,6 +177,9 @@ func sharedIndex(base, head *Profile, name string) (baseIndex, headIndex int, er
 		return 0, 0, err
 	}
 	want := head.SampleType[headIndex]
+	if headIndex < len(base.SampleType) && base.SampleType[headIndex].Type == want.Type && base.SampleType[headIndex].Unit == want.Unit {
+		return headIndex, headIndex, nil // Names may repeat.
+	}
 	if baseIndex, err = sampleIndex(base, want.Type); err != nil {
 		return 0, 0, fmt.Errorf("the profiles are of different kinds: the base has %s, and not %s",
 			strings.Join(SampleTypes(base), ", "), want.Type)

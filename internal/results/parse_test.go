@@ -83,7 +83,7 @@ func TestAsPeopleSaveIt(t *testing.T) {
 		"prints a log line":     prints("2026/01/02 03:04:05 started\n2026/01/02 03:04:05 started\n"),
 		"prints no line feed":   prints("hello"),
 		"prints the word panic": prints("panic: recovered\n"),
-		"prints before":         strings.ReplaceAll(clean, "BenchmarkJoin", "...BenchmarkJoin"),
+		"prints before":         "..." + strings.ReplaceAll(clean, "BenchmarkJoin", "...BenchmarkJoin"),
 		"logs a result":         clean + "--- BENCH: BenchmarkJoin-8\n    a_test.go:9: BenchmarkX\t1\t2 ns/op\n",
 		"prose":                 "Benchmarking took a while\n" + clean,
 		"a long line":           strings.Repeat("x", 70_000) + "\n" + clean,
@@ -115,7 +115,7 @@ func TestFailures(t *testing.T) {
 	for name, c := range map[string]struct{ text, benchmark, message string }{
 		"before its header": {"pkg: o\nok  \to\t1s\n--- FAIL: BenchmarkA\n    a_test.go:6: no\nFAIL\n" + end, "BenchmarkA", "a_test.go:6: no"},
 		"verbose":           {"pkg: p\nBenchmarkA\n    a_test.go:6: no\n--- FAIL: BenchmarkA\n", "BenchmarkA", "a_test.go:6: no"},
-		"while timed":       {"pkg: p\nBenchmarkA-8   \t--- FAIL: BenchmarkA-8\n    a_test.go:6: no\n" + end, "BenchmarkA-8", "a_test.go:6: no"},
+		"while timed":       {"pkg: p\nearlier words\nBenchmarkA-8   \t--- FAIL: BenchmarkA-8\n    a_test.go:6: no\n" + end, "BenchmarkA-8", "a_test.go:6: no"},
 		"with its parent":   {"--- FAIL: BenchmarkA/b\n    a_test.go:6: no\n--- FAIL: BenchmarkA\n" + end, "BenchmarkA/b", "a_test.go:6: no"},
 		"panic while timed": {"BenchmarkA/b-8   \tpanic: no" + stack + end, "BenchmarkA/b-8", "panic: no"},
 		"panic at first":    {"BenchmarkZ-8\t1\t2 ns/op\npanic: no" + stack + end, "BenchmarkA", "panic: no"},

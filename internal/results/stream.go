@@ -84,6 +84,7 @@ func (s *stream) readResult(number int, line string) bool {
 	}
 	if named {
 		s.settle()
+		s.said = nil
 		err := s.result(number, rest, s.config)
 		if err == nil {
 			return true
@@ -125,6 +126,10 @@ func (s *stream) settle() {
 }
 
 func (s *stream) readConfig(text string) bool {
+	// The first line of the header follows whatever the first benchmark printed.
+	if at := strings.LastIndex(text, "goos: "); at > 0 && !strings.Contains(text[at+len("goos: "):], " ") {
+		text = text[at:]
+	}
 	key, value, ok := strings.Cut(text, ":")
 	// While a result is half printed, such a line is the benchmark's own.
 	if !ok || !slices.Contains(configKeys, key) || s.flaw != nil && key == "cpu" {

@@ -1,0 +1,19 @@
+#!/usr/bin/env bash
+# This repository's gate: has the working tree made a fast form worse?
+# Flags pass through to "loopbench gate", as in: scripts/gate.sh --base HEAD~1
+# Set LOOPBENCH to use a binary that is already built.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+# The naive forms are baselines, and nobody ships them.
+sizes='^msgs=(16|64|256|1024)$'
+bench="^Benchmark(Rebuild|Encode|TokenCount)$/./^impl=(incremental|cached)$/$sizes"
+bench+="|^Benchmark(Trim|Decode)$/^impl=(linear|builder)$/$sizes"
+bench+='|^BenchmarkLoop$/^impl=tuned$/^msgs=(16|64|256)$'
+
+# Built first, since "go run" would turn exit code 2 into 1.
+if [[ -z ${LOOPBENCH:-} ]]; then
+	LOOPBENCH=.tools/loopbench$(go env GOEXE)
+	go build -o "$LOOPBENCH" ./cmd/loopbench
+fi
+exec "$LOOPBENCH" gate --bench "$bench" "$@" ./bench
