@@ -53,8 +53,11 @@ func marshalMessage[M any](message *M) ([]byte, error) {
 	if kind := reflect.TypeFor[M]().Kind(); kind == reflect.Pointer || kind == reflect.Interface {
 		marshaler, ok = any(*message).(json.Marshaler)
 	}
-	if v := reflect.ValueOf(marshaler); !ok || v.Kind() == reflect.Pointer && v.IsNil() {
+	if !ok {
 		return json.Marshal(message)
+	}
+	if v := reflect.ValueOf(marshaler); v.Kind() == reflect.Pointer && v.IsNil() {
+		return []byte("null"), nil
 	}
 	text, err := marshaler.MarshalJSON()
 	if err == nil && !json.Valid(text) {

@@ -155,7 +155,7 @@ func (e *Incremental[M]) replace(kept int, rest []*entry[M]) {
 	}
 	clear(old)
 	e.entries = append(e.entries[:kept], rest...)
-	if len(e.entries) < cap(e.entries)/4 {
+	if len(e.entries) < cap(e.entries)/3 {
 		e.entries, e.aligner = slices.Clone(e.entries), aligner[M]{}
 	}
 	e.store.layOut(func(yield func(*text) bool) {

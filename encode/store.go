@@ -6,9 +6,9 @@ import (
 )
 
 const (
-	// A new chunk is an eighth of the history, within these limits, so that
+	// A new chunk is a quarter of the history, within these limits, so that
 	// little of the memory held is still unused.
-	minChunk = 1 << 10
+	minChunk = 4 << 10
 	maxChunk = 64 << 10
 
 	// A history is packed afresh when more than one byte in deadShare is of a
@@ -48,7 +48,7 @@ func (s *store) add(message []byte, pending int) text {
 	size := len(",") + len(message)
 	c := s.open
 	if c == nil || size > cap(c.bytes)-len(c.bytes) {
-		chunkSize := min(max((s.array.size+pending)/8, minChunk), maxChunk)
+		chunkSize := min(max((s.array.size+pending)/4, minChunk), maxChunk)
 		if size > chunkSize/4 {
 			// Alone, so as not to waste the rest of the open chunk.
 			c = &chunk{bytes: make([]byte, 0, size)}

@@ -1,0 +1,80 @@
+package encode_test
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"strings"
+
+	"github.com/loopbench/loopbench/encode"
+)
+
+type Message struct {
+	Role    string `json:"role"`
+	Content string `json:"content"`
+}
+
+func ExampleFull() {
+	array, err := encode.Full([]Message{{"user", "Hello"}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%s\n", array)
+	// Output: [{"role":"user","content":"Hello"}]
+}
+
+func ExampleIncremental() {
+	var encoder encode.Incremental[Message]
+	history := []Message{{"system", "Today is Monday."}}
+
+	for _, day := range []string{"Monday", "Tuesday"} {
+		history[0].Content = "Today is " + day + "." // no need to say that it changed
+		history = append(history, Message{"user", "Hi"})
+
+		array, err := encoder.Encode(history)
+		if err != nil {
+			log.Fatal(err)
+		}
+		if _, err := array.WriteTo(os.Stdout); err != nil {
+			log.Fatal(err)
+		}
+		fmt.Println()
+	}
+	// Output:
+	// [{"role":"system","content":"Today is Monday."},{"role":"user","content":"Hi"}]
+	// [{"role":"system","content":"Today is Tuesday."},{"role":"user","content":"Hi"},{"role":"user","content":"Hi"}]
+}
+
+func ExampleTransport() {
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		fmt.Printf("%s\n", body)
+	}))
+	defer server.Close()
+
+	client := &http.Client{Transport: encode.Transport(nil)}
+	var encoder encode.Incremental[Message]
+
+	array, err := encoder.Encode([]Message{{"user", "Hello"}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	ctx := encode.WithArray(context.Background(), "messages", array)
+
+	// This is what an SDK does when it is given no messages.
+	small := strings.NewReader(`{"messages":[],"model":"gpt-4o"}`)
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, server.URL, small)
+	if err != nil {
+		log.Fatal(err)
+	}
+	resp, err := client.Do(req)
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer resp.Body.Close()
+	// Output: {"messages":[{"role":"user","content":"Hello"}],"model":"gpt-4o"}
+}
