@@ -49,36 +49,32 @@ func (f *cutFilter) bit(key uint64) uint64 {
 	return f[i/64] >> (i % 64)
 }
 
-// mayJoin reports whether a token may span the two characters in the low six
-// bytes of pair.
-func (f *cutFilter) mayJoin(pair uint64) bool {
-	return (f.bit(pair&(leftWhole|rightWhole))|f.bit(pair&(leftWhole|rightByte))|
-		f.bit(pair&(leftByte|rightWhole))|f.bit(pair&(leftByte|rightByte)))&1 != 0
+// mayJoin returns 1 if a token may span the two characters in the low six bytes
+// of pair, and 0 if none does.
+func (f *cutFilter) mayJoin(pair uint64) int {
+	return int(f.bit(pair&(leftWhole|rightWhole))|f.bit(pair&(leftWhole|rightByte))|
+		f.bit(pair&(leftByte|rightWhole))|f.bit(pair&(leftByte|rightByte))) & 1
 }
 
-// countByCuts counts a piece that is not one token, a stretch between cuts at a time.
-func (v *Vocab) countByCuts(text string, start, end int) int {
-	tokens, from := 0, start
+// addByCuts counts a piece as the stretches between the boundaries that no token spans.
+func (t *tally) addByCuts(start, end int) {
+	var ends [32]int
+	n := 0
 	for at := start; at+2*wide <= end; {
-		if !startsWide(text[at]) {
+		pair := loadUpTo64(t.text[at:])
+		if !startsWide(byte(pair)) {
 			at++
 			continue
 		}
-		pair := loadUpTo64(text[at:])
-		if at += wide; startsWide(text[at]) && !v.cuts.mayJoin(pair) {
-			tokens += v.countStretch(text, from, at)
-			from = at
+		if at += wide; !startsWide(byte(pair >> (8 * wide))) {
+			continue
+		}
+		ends[n] = at
+		if n += 1 - t.vocab.cuts.mayJoin(pair); n == len(ends) {
+			t.add(start, ends[:], false)
+			start, n = at, 0
 		}
 	}
-	if from == start {
-		return v.merge(text, start, end)
-	}
-	return tokens + v.countStretch(text, from, end)
-}
-
-func (v *Vocab) countStretch(text string, start, end int) int {
-	if end-start <= maxToken && v.rank(text, start, end) != noToken {
-		return 1
-	}
-	return v.merge(text, start, end)
+	ends[n] = end
+	t.add(start, ends[:n+1], false)
 }

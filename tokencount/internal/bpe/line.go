@@ -1,9 +1,6 @@
 package bpe
 
-import (
-	"encoding/binary"
-	"unsafe"
-)
+import "encoding/binary"
 
 // A lineDecoder decodes the lines of a rank file. Tokens are a few bytes long,
 // so encoding/base64 would spend most of its time starting and stopping.
@@ -48,7 +45,7 @@ func (d *lineDecoder) next(text *[maxLine]byte) (padded string, n, length int) {
 		return "", 0, 0
 	}
 	d.countUp()
-	return unsafe.String(&d.token[0], n+8), n, at + int(suffixLength)
+	return view(d.token[:n+8]), n, at + int(suffixLength)
 }
 
 // countUp adds one to the rank, and to its digits in suffix.

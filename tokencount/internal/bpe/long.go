@@ -1,7 +1,7 @@
 package bpe
 
 // Long is the length in bytes from which a piece is merged a window at a time.
-const Long = 64
+const Long = 32
 
 // Later bytes can change the last tokens of a window, so the next window starts
 // with the token before this margin.

@@ -9,7 +9,10 @@
 // pair alone.
 package bpe
 
-import "math/bits"
+import (
+	"math/bits"
+	"unsafe"
+)
 
 const (
 	rankBits = 18
@@ -86,16 +89,27 @@ func loadUpTo64(s string) (word uint64) {
 // them they fill at most 57 bits, which an odd factor permutes.
 func packedHash(word uint64, n int) uint64 {
 	const factor = mixA << 7 % (1 << 64)
-	top := uint64(1) << (8 * uint(n) & 63)
-	return (word&(top-1) | top) * factor
+	return (word&lowBytes[n&7] + lowBytes[n&7] + 1) * factor
 }
 
-// packedRank looks a packedHash up without a branch. It returns noToken if the
-// token is not in its bucket; then, if the bucket spilled, it may be in slots.
-func (v *Vocab) packedRank(hash uint64) (rank uint32, spill bool) {
-	b, tag := &v.buckets[hash>>(64-bucketBits)], hash<<bucketBits|occupied
-	return uint32(min(b[0]^tag, b[1]^tag, b[2]^tag, b[3]&^spilled^tag, noToken)), b[3]&spilled != 0
+var lowBytes = [8]uint64{0, 1<<8 - 1, 1<<16 - 1, 1<<24 - 1, 1<<32 - 1, 1<<40 - 1, 1<<48 - 1, 1<<56 - 1}
+
+// find returns the rank that goes with hash, or noToken, without a branch.
+func (b *bucket) find(hash uint64) uint64 {
+	tag := hash<<bucketBits | occupied
+	return min(min(b[0]^tag, b[1]^tag), min(b[2]^tag, b[3]&^spilled^tag), noToken)
 }
+
+// unsure is not zero if slots must be asked about n bytes for which find gave rank.
+func (b *bucket) unsure(rank uint64, n int) uint64 {
+	return (rank+1)&(b[3]>>1)&occupied | uint64(n)&^maxPacked
+}
+
+func (v *Vocab) bucket(hash uint64) *bucket { return &v.buckets[hash>>(64-bucketBits)] }
+
+// view returns b as a string without copying it. No caller keeps the string, or
+// changes b while it is in use.
+func view(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 
 // slotHash hashes a token's length and its first and last eight bytes.
 func slotHash(token string) uint64 {
@@ -129,9 +143,10 @@ func (v *Vocab) slotRank(token string) uint32 {
 // rank returns the rank of text[start:end], or noToken.
 func (v *Vocab) rank(text string, start, end int) uint32 {
 	if end-start <= maxPacked {
-		rank, spill := v.packedRank(packedHash(loadUpTo64(text[start:]), end-start))
-		if !spill || rank != noToken {
-			return rank
+		hash := packedHash(loadUpTo64(text[start:]), end-start)
+		b := v.bucket(hash)
+		if rank := b.find(hash); b.unsure(rank, 0) == 0 {
+			return uint32(rank)
 		}
 	}
 	return v.slotRank(text[start:end])
@@ -152,7 +167,7 @@ func (v *Vocab) add(padded string, n int, rank uint32) {
 	}
 	if len(token) <= maxPacked {
 		hash := packedHash(load64(padded), n)
-		b := &v.buckets[hash>>(64-bucketBits)]
+		b := v.bucket(hash)
 		for i := range b {
 			if b[i] == 0 {
 				b[i] = hash<<bucketBits | occupied | uint64(rank)
