@@ -55,10 +55,10 @@ func newPhaseTable() phaseTable {
 }
 
 func (t *phaseTable) find(name string) phase {
-	for p := firstNamed; int(p) < len(knownPhases); p++ {
-		if knownPhases[p] == name {
-			return p
-		}
+	// Most loops have so few names that a scan beats hashing.
+	const scanned = 2 * len(knownPhases)
+	if i := slices.Index(t.names[firstNamed:min(len(t.names), scanned)], name); i >= 0 {
+		return firstNamed + phase(i)
 	}
 	if p, ok := t.index[name]; ok {
 		return p

@@ -53,12 +53,14 @@ type gunzip struct {
 	quit    chan struct{}
 	exited  chan struct{}
 
+	w       io.Writer
 	pending []byte
-	fed     bool
+	fed     bool // feed is waiting
 }
 
 func startGunzip(w io.Writer) *gunzip {
 	g := &gunzip{
+		w:       w,
 		input:   make(chan []byte),
 		drained: make(chan struct{}),
 		quit:    make(chan struct{}),
@@ -67,7 +69,7 @@ func startGunzip(w io.Writer) *gunzip {
 	go func() {
 		defer close(g.exited)
 		if zr, err := gzip.NewReader(g); err == nil {
-			_, _ = io.Copy(w, zr) // A broken body is for its real reader to report.
+			_, _ = io.Copy(g, zr) // A broken body is for its real reader to report.
 		}
 	}()
 	return g
@@ -83,6 +85,15 @@ func (g *gunzip) feed(p []byte) {
 		}
 	case <-g.exited:
 	}
+}
+
+// Write drops what the decompressor flushes on being told to quit, since no
+// feed is waiting then.
+func (g *gunzip) Write(p []byte) (int, error) {
+	if !g.fed {
+		return 0, io.ErrClosedPipe
+	}
+	return g.w.Write(p)
 }
 
 // Read gives the decompressor what was fed.

@@ -113,7 +113,7 @@ func mustAsk(t *testing.T, client *http.Client, body string) string {
 
 // open returns a reply's body unread.
 func open(ctx context.Context, t *testing.T, client *http.Client) io.ReadCloser {
-	resp, err := client.Do(newRequest(ctx, chatURL, strings.NewReader(firstAsk))) //nolint:bodyclose // That is up to each test.
+	resp, err := client.Do(newRequest(ctx, chatURL, strings.NewReader(firstAsk)))
 	require.NoError(t, err)
 	return resp.Body
 }
