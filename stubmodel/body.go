@@ -2,6 +2,7 @@ package stubmodel
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -26,9 +27,7 @@ func (x *exchange) readBody(discard bool) (body []byte, ok bool) {
 		if discard {
 			size, err = drain(limited)
 		} else {
-			kept := bytes.NewBuffer(make([]byte, 0, min(max(size, 0), trustedLength)+bytes.MinRead))
-			size, err = kept.ReadFrom(limited)
-			body = kept.Bytes()
+			body, size, err = keep(limited, size)
 		}
 		if err != nil {
 			x.fail(http.StatusBadRequest, "cannot read the body: "+err.Error())
@@ -41,6 +40,29 @@ func (x *exchange) readBody(discard bool) (body []byte, ok bool) {
 	}
 	x.received = time.Now()
 	return body, true
+}
+
+// keep reads a body of the expected size, which is negative if unknown. It
+// gathers blocks, so that a body past the limit is never copied or doubled.
+func keep(r io.Reader, expected int64) (body []byte, size int64, err error) {
+	var blocks [][]byte
+	for room := max(expected+1, bytes.MinRead); err == nil; room = size {
+		block := make([]byte, min(room, trustedLength))
+		n := 0
+		for n < len(block) && err == nil {
+			var more int
+			more, err = r.Read(block[n:])
+			n += more
+		}
+		blocks, size = append(blocks, block[:n]), size+int64(n)
+	}
+	switch {
+	case !errors.Is(err, io.EOF):
+		return nil, size, err
+	case len(blocks) == 1 || size > maxBody:
+		return blocks[0], size, nil
+	}
+	return bytes.Join(blocks, nil), size, nil
 }
 
 // refuse fails a request whose body is still on its way. The answer goes out at

@@ -30,7 +30,8 @@ func (c *counter) encoding(model string) *tokencount.Encoding {
 	return cmp.Or(known, c.fallback)
 }
 
-// prompt returns the tokens of the request that q was read from.
+// prompt returns the tokens of the request that q was read from. Counting a part
+// validates it, so this also refuses a body that is not valid JSON.
 func (c *counter) prompt(e wire.Endpoint, q *wire.Query, body []byte) (int, error) {
 	cache := c.chat
 	if e == wire.ResponsesEndpoint {
@@ -69,6 +70,9 @@ func (r requestCounter) Count(request string) int {
 
 func (r requestCounter) whole(body []byte) (int, error) {
 	if wire.Endpoint(r) == wire.ResponsesEndpoint {
+		if err := wire.CheckBody(body); err != nil {
+			return 0, err
+		}
 		body = wire.ResponsesAsChat(body)
 	}
 	usage, err := tokencount.Request(body)

@@ -15,6 +15,7 @@
 package stubmodel
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
@@ -108,11 +109,13 @@ func (s *stub) understand(x *exchange, body []byte) (err error) {
 		x.query = wire.Query{Stream: strings.Contains(x.r.Header.Get("Accept"), eventStream), StreamUsage: true}
 		return nil
 	}
-	if x.query, err = x.endpoint.ReadQuery(body); err != nil {
-		return err
+	if x.query, err = x.endpoint.ReadQuery(body); err == nil {
+		x.prompt, err = s.tokens.prompt(x.endpoint, &x.query, body)
 	}
-	x.prompt, err = s.tokens.prompt(x.endpoint, &x.query, body)
-	return err
+	if err != nil {
+		return cmp.Or(wire.CheckBody(body), err)
+	}
+	return nil
 }
 
 // route finds the endpoint, or refuses the request.

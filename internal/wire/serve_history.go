@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"iter"
@@ -71,13 +72,15 @@ func (e Endpoint) speakerOf(item []byte) (speaker querySpeaker, ok bool) {
 		return spokenByTool, true
 	case "user":
 		speaker = spokenByUser
-		// Content that is not an array has no blocks, and is the user's own.
-		_, _ = Elements(content, 0, func(block Extent) {
+		if !bytes.HasPrefix(content, []byte("[")) {
+			return speaker, true
+		}
+		_, err := Elements(content, 0, func(block Extent) {
 			if _, kind, _, _ := queryItem(block.In(content)); kind == "tool_result" {
 				speaker = spokenByTool
 			}
 		})
-		return speaker, true
+		return speaker, err == nil
 	}
 	return spokenByOther, role != ""
 }
@@ -85,17 +88,24 @@ func (e Endpoint) speakerOf(item []byte) (speaker querySpeaker, ok bool) {
 // queryItem returns the members that say what a message or a block is.
 func queryItem(item []byte) (role, kind string, content []byte, ok bool) {
 	_, err := Members(item, 0, func(key []byte, value Extent) {
-		// A role or a type that is not a string counts as missing.
 		switch string(key) {
 		case "role":
-			_ = json.Unmarshal(value.In(item), &role)
+			role = queryWord(value.In(item))
 		case "type":
-			_ = json.Unmarshal(value.In(item), &kind)
+			kind = queryWord(value.In(item))
 		case "content":
 			content = value.In(item)
 		}
 	})
 	return role, kind, content, err == nil
+}
+
+// queryWord returns the string in value, or "" if it holds anything else.
+func queryWord(value []byte) string {
+	if value[0] == '"' && bytes.IndexByte(value, '\\') < 0 {
+		return string(value[1 : len(value)-1])
+	}
+	return entryString(value)
 }
 
 // Split divides the request that q was read from into smaller ones, most of

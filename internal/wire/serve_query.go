@@ -36,15 +36,23 @@ type OfferedTool struct {
 	Schema json.RawMessage
 }
 
-// ReadQuery reads a request to e. An error names the member at fault.
-func (e Endpoint) ReadQuery(body []byte) (Query, error) {
-	if !json.Valid(body) {
-		err := json.Unmarshal(body, new(struct{}))
-		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-			err = fmt.Errorf("%w, at byte %d", err, syntax.Offset)
-		}
-		return Query{}, fmt.Errorf("the body is not valid JSON: %w", err)
+// CheckBody says where a body stops being valid JSON, if it does.
+func CheckBody(body []byte) error {
+	if json.Valid(body) {
+		return nil
 	}
+	err := json.Unmarshal(body, new(struct{}))
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		err = fmt.Errorf("%w, at byte %d", err, syntax.Offset)
+	}
+	return fmt.Errorf("the body is not valid JSON: %w", err)
+}
+
+// ReadQuery reads a request to e. An error names the member at fault.
+//
+// It does not validate what it skips, which would be most of its cost. The body
+// is valid JSON if each part that [Query.Split] returns is.
+func (e Endpoint) ReadQuery(body []byte) (Query, error) {
 	top, starts := map[string][]byte{}, map[string]int{}
 	_, err := Members(body, 0, func(key []byte, value Extent) {
 		if v := value.In(body); string(v) != "null" {
