@@ -1,0 +1,162 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/loopbench/loopbench/internal/gate/testbin"
+	"github.com/loopbench/loopbench/internal/progress"
+)
+
+// screenLayouts is how many link orders the screen rotates through.
+const screenLayouts = 8
+
+// maxLinks bounds the linkers that run at once, since each can take gigabytes.
+const maxLinks = 4
+
+// A pkg is one folder's package on both sides. A side on which it has no
+// selected benchmark is nil.
+type pkg struct {
+	path       string // the import path, on head if it is there
+	base, head *testbin.Package
+	layouts    []layout
+}
+
+// A layout is both sides' binaries, in one link order.
+type layout struct{ base, head *testbin.Binary }
+
+// buildPackages finds the packages that have selected benchmarks, and links
+// each once.
+func (r *run) buildPackages(ctx context.Context) ([]*pkg, error) {
+	packages, err := r.listPackages(ctx)
+	if err != nil {
+		return nil, err
+	}
+	meter := progress.Start(r.Progress, "building", len(packages))
+	defer meter.Finish()
+	for _, p := range packages {
+		meter.Step(p.path)
+		if p.layouts, err = r.link(ctx, p, 1); err != nil {
+			return nil, err
+		}
+	}
+	return packages, nil
+}
+
+// listPackages pairs packages by folder, so that a new module path changes nothing.
+func (r *run) listPackages(ctx context.Context) ([]*pkg, error) {
+	patterns := slices.Clone(r.Packages)
+	for i, pattern := range patterns {
+		if filepath.IsAbs(pattern) {
+			patterns[i] = r.relativePattern(pattern)
+		}
+	}
+	var packages []*pkg
+	byDir := map[string]*pkg{}
+	for _, pattern := range patterns {
+		matched := false
+		for _, tree := range []*testbin.Tree{r.head, r.base} {
+			found, err := tree.List(ctx, pattern)
+			if err != nil {
+				return nil, err
+			}
+			matched = matched || len(found) > 0
+			for _, f := range found {
+				f.Funcs = slices.DeleteFunc(f.Funcs, func(name string) bool { return r.pattern.Within(name) == "" })
+				if len(f.Funcs) == 0 {
+					continue
+				}
+				dir := f.Dir
+				if tree == r.head {
+					dir = r.copy.Path(dir)
+				}
+				if byDir[dir] == nil {
+					byDir[dir] = &pkg{path: f.ImportPath}
+					packages = append(packages, byDir[dir])
+				}
+				if tree == r.head {
+					byDir[dir].head = f
+				} else {
+					byDir[dir].base = f
+				}
+			}
+		}
+		if !matched {
+			return nil, fmt.Errorf("no package matches %q: name Go packages as for go test, such as ./...", pattern)
+		}
+	}
+	return packages, nil
+}
+
+// relativePattern makes an absolute pattern mean the same place on both sides.
+func (r *run) relativePattern(pattern string) string {
+	dir, rest := pattern, ""
+	for strings.Contains(dir, "...") {
+		dir, rest = filepath.Dir(dir), filepath.Join(filepath.Base(dir), rest)
+	}
+	if target, err := filepath.EvalSymlinks(dir); err == nil {
+		dir = target
+	}
+	rel, err := filepath.Rel(r.Dir, filepath.Join(dir, rest))
+	if err != nil {
+		return pattern
+	}
+	return "./" + filepath.ToSlash(rel)
+}
+
+// link makes count new layouts. Their seeds are random, so that a second run of
+// the gate does not repeat the first one's luck.
+func (r *run) link(ctx context.Context, p *pkg, count int) ([]layout, error) {
+	start := time.Now()
+	defer func() { r.building += time.Since(start) }()
+	layouts := make([]layout, count)
+	errs := make([]error, 2*count)
+	slots := make(chan struct{}, min(runtime.GOMAXPROCS(0), maxLinks))
+	var all sync.WaitGroup
+	for i := range layouts {
+		seed := 1 + rand.Int32N(math.MaxInt32)
+		one := func(side *testbin.Package, binary **testbin.Binary, err *error) {
+			if side == nil {
+				return
+			}
+			slots <- struct{}{}
+			all.Go(func() {
+				*binary, *err = side.Link(ctx, seed)
+				<-slots
+			})
+		}
+		one(p.head, &layouts[i].head, &errs[2*i])
+		one(p.base, &layouts[i].base, &errs[2*i+1])
+	}
+	all.Wait()
+	return layouts, cmp.Or(errs...)
+}
+
+// linkScreenLayouts makes up the screen's layouts.
+func (r *run) linkScreenLayouts(ctx context.Context, p *pkg) error {
+	more, err := r.link(ctx, p, screenLayouts-len(p.layouts))
+	p.layouts = append(p.layouts, more...)
+	return err
+}
+
+// trimLayouts keeps one layout, so that the disk need not hold those of every package.
+func (p *pkg) trimLayouts() {
+	for _, l := range p.layouts[1:] {
+		l.remove()
+	}
+	p.layouts = p.layouts[:1]
+}
+
+func (l layout) remove() {
+	l.base.Remove()
+	l.head.Remove()
+}

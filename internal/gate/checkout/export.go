@@ -1,0 +1,84 @@
+package checkout
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// A Copy is a commit's files, in a folder of their own.
+type Copy struct {
+	Root string
+	// Work is the value of GOWORK to build with.
+	Work string
+	// Warnings say what could not be copied.
+	Warnings []string
+
+	repo    *Repo
+	modules []string // the go.mod files
+}
+
+// Export writes the files of commit, and of its submodules, to the folder root.
+// work is the go.work file that the working tree is built with, if any.
+func (r *Repo) Export(ctx context.Context, commit, root, work string) (*Copy, error) {
+	c := &Copy{Root: root, repo: r}
+	err := c.export(ctx, commit, ".")
+	if err == nil {
+		err = c.relocate(ctx, work)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot check out the base (%.12s): %w", commit, err)
+	}
+	return c, nil
+}
+
+// export copies a commit of the repository or submodule at the relative path rel.
+func (c *Copy) export(ctx context.Context, commit, rel string) error {
+	gitDir, err := c.repo.gitWith(ctx, filepath.Join(c.repo.Root, rel), nil, "rev-parse", "--absolute-git-dir")
+	if err != nil {
+		return err
+	}
+	dest := filepath.Join(c.Root, rel)
+	if err := os.MkdirAll(dest, 0o777); err != nil {
+		return err
+	}
+	index := c.repo.scratch.Path("index-" + commit)
+	env := []string{"GIT_DIR=" + gitDir, "GIT_WORK_TREE=" + dest, "GIT_INDEX_FILE=" + index}
+	var listing string
+	for _, args := range [][]string{
+		{"read-tree", "--no-recurse-submodules", commit},
+		{"checkout-index", "--all", "--force"},
+		{"ls-files", "--stage", "-z"},
+	} {
+		args = append([]string{"-c", "core.sparseCheckout=false", "-c", "index.sparse=false"}, args...)
+		if listing, err = c.repo.gitWith(ctx, dest, env, args...); err != nil {
+			return err
+		}
+	}
+	for entry := range strings.SplitSeq(listing, "\x00") {
+		info, name, _ := strings.Cut(entry, "\t")
+		path := filepath.Join(rel, filepath.FromSlash(name))
+		const submodule = "160000 "
+		if rest, ok := strings.CutPrefix(info, submodule); ok {
+			hash, _, _ := strings.Cut(rest, " ")
+			if err := c.export(ctx, hash, path); err != nil {
+				c.Warnings = append(c.Warnings, fmt.Sprintf(
+					"The base's submodule %s is empty, since its commit %.12s is not here. Run \"git submodule update --init\", or fetch it.", filepath.ToSlash(path), hash))
+			}
+		} else if filepath.Base(path) == "go.mod" && strings.HasPrefix(info, "100") {
+			c.modules = append(c.modules, path)
+		}
+	}
+	return ctx.Err()
+}
+
+// Path returns the place in the copy of a path in the working tree. A path
+// outside the repository is the same for both.
+func (c *Copy) Path(path string) string {
+	if rel, err := filepath.Rel(c.repo.Root, path); err == nil && filepath.IsLocal(rel) {
+		return filepath.Join(c.Root, rel)
+	}
+	return path
+}

@@ -1,0 +1,107 @@
+package checkout
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"os"
+	"path/filepath"
+
+	"github.com/loopbench/loopbench/internal/gate/proc"
+)
+
+// relocate mends the paths in the copy's go.mod and go.work files. One that
+// leaves the repository must still find its folder, and one that points into
+// the working tree must not make the base out of head's code.
+func (c *Copy) relocate(ctx context.Context, work string) error {
+	for _, rel := range c.modules {
+		file := filepath.Join(c.Root, rel)
+		if text, err := os.ReadFile(file); err != nil || !bytes.Contains(text, []byte("=>")) {
+			continue
+		}
+		c.repoint(ctx, "mod", file, filepath.Dir(filepath.Join(c.repo.Root, rel)))
+	}
+	if work == "" || work == "off" {
+		c.Work = work
+		return nil
+	}
+	// A go.work is often ignored by git, or above the repository.
+	if c.Work = c.Path(work); c.Work == work {
+		c.Work = c.repo.scratch.Path("base.work")
+	}
+	if info, err := os.Lstat(c.Work); err != nil || !info.Mode().IsRegular() {
+		for _, suffix := range []string{"", ".sum"} {
+			_ = os.Remove(c.Work + suffix) // A link could lead into the working tree.
+			text, err := os.ReadFile(work + suffix)
+			if err != nil {
+				continue
+			}
+			if err = os.MkdirAll(filepath.Dir(c.Work), 0o777); err == nil {
+				err = os.WriteFile(c.Work+suffix, text, 0o666)
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	c.repoint(ctx, "work", c.Work, filepath.Dir(work))
+	return ctx.Err()
+}
+
+// repoint edits a "mod" or "work" file that was written for the folder home. A
+// file that Go cannot read is left as it is: it may be test data, and if not,
+// the build says what is wrong with it.
+func (c *Copy) repoint(ctx context.Context, kind, file, home string) {
+	edit := func(args ...string) (string, error) {
+		args = append(append([]string{"go", kind, "edit"}, args...), file)
+		return c.repo.scratch.Output(ctx, c.repo.scratch.Path(), proc.Environ("GOWORK=off"), args...)
+	}
+	type module struct{ Path, Version string }
+	var parsed struct {
+		Use     []struct{ DiskPath string }
+		Replace []struct{ Old, New module }
+	}
+	text, err := edit("-json")
+	if err != nil || json.Unmarshal([]byte(text), &parsed) != nil {
+		return
+	}
+	var edits []string
+	for _, use := range parsed.Use {
+		want := c.Path(resolve(home, use.DiskPath))
+		if !exists(filepath.Join(want, "go.mod")) {
+			edits = append(edits, "-dropuse="+use.DiskPath)
+		} else if want != resolve(filepath.Dir(file), use.DiskPath) {
+			edits = append(edits, "-dropuse="+use.DiskPath, "-use="+want)
+		}
+	}
+	// Vendored code is read from the vendor folder, whose list must agree with file.
+	vendored := exists(filepath.Join(filepath.Dir(file), "vendor", "modules.txt"))
+	for _, r := range parsed.Replace {
+		want := c.Path(resolve(home, r.New.Path))
+		if vendored || r.New.Version != "" || want == resolve(filepath.Dir(file), r.New.Path) {
+			continue
+		}
+		if r.Old.Version != "" {
+			r.Old.Path += "@" + r.Old.Version
+		}
+		edits = append(edits, "-replace="+r.Old.Path+"="+want)
+	}
+	if len(edits) > 0 {
+		_, _ = edit(edits...)
+	}
+}
+
+func resolve(dir, path string) string {
+	if !filepath.IsAbs(path) {
+		return filepath.Join(dir, path)
+	}
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	}
+	return filepath.Clean(path)
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}

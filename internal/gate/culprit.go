@@ -1,0 +1,227 @@
+package gate
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/loopbench/loopbench/internal/gate/testbin"
+	"github.com/loopbench/loopbench/internal/profiles"
+	"github.com/loopbench/loopbench/internal/progress"
+)
+
+// A CPU profile runs the longer, the smaller the change that it has to place.
+// Other profiles record every event, and need little.
+const (
+	shortestProfile = 600 * time.Millisecond
+	longestProfile  = 2500 * time.Millisecond
+	memoryProfile   = sampleTime
+	traceLength     = 4 * sampleTime
+)
+
+// An inquiry is one benchmark's rise in one unit, and the findings that it explains.
+type inquiry struct {
+	subject  *subject
+	change   *Comparison
+	findings []*Finding
+}
+
+// nameCulprits profiles the regressions. Profiling that fails costs a finding
+// its culprit, and no more.
+func (r *run) nameCulprits(ctx context.Context, subjects []*subject) error {
+	inquiries := r.inquiries(subjects)
+	meter := progress.Start(r.Progress, "profiling", len(inquiries))
+	defer meter.Finish()
+	r.result.Flames = map[string][]byte{}
+	for _, q := range inquiries {
+		meter.Step(q.subject.Benchmark)
+		if err := r.inquire(ctx, q); err != nil && ctx.Err() == nil {
+			r.note("%s could not be profiled: %v.", q.subject.Benchmark, err)
+		}
+	}
+	return ctx.Err()
+}
+
+// inquiries gives a growth finding and the time finding of its largest size one profile.
+func (r *run) inquiries(subjects []*subject) []*inquiry {
+	var all []*inquiry
+	for _, list := range [][]Finding{r.result.Findings, r.result.Allowed} {
+		for i := range list {
+			f := &list[i]
+			var unit string
+			switch {
+			case f.Growth != nil:
+				unit = f.Growth.Unit
+			case f.Change != nil:
+				unit = f.Change.Unit
+			default:
+				continue
+			}
+			b := r.result.Benchmarks[slices.IndexFunc(r.result.Benchmarks, func(b Benchmark) bool { return b.ID == f.ID })]
+			change := b.unit(unit)
+			if f.Kind == KindTime && b.mostlyWaits() {
+				change = b.unit(UnitWall)
+			}
+			at := slices.IndexFunc(all, func(q *inquiry) bool { return q.change == change })
+			if at < 0 {
+				s := subjects[slices.IndexFunc(subjects, func(s *subject) bool { return s.ID == f.ID })]
+				at, all = len(all), append(all, &inquiry{subject: s, change: change})
+			}
+			all[at].findings = append(all[at].findings, f)
+		}
+	}
+	return all
+}
+
+// mostlyWaits reports whether b's wall time rose far more than its CPU time. A
+// sleep costs a little CPU too, but not where the profile would show it.
+func (b Benchmark) mostlyWaits() bool {
+	cpu, wall := b.unit(UnitCPU), b.unit(UnitWall)
+	return cpu != nil && wall != nil && wall.Status == Worse && wall.Low > 2*cpu.High
+}
+
+func (r *run) inquire(ctx context.Context, q *inquiry) error {
+	s := q.subject
+	modules, err := s.pkg.head.Modules(ctx, r.repo.Root)
+	if err != nil {
+		return err
+	}
+	d, err := r.profile(ctx, q)
+	if err != nil {
+		return err
+	}
+	var culprit *profiles.Culprit
+	if d.sampleType == profiles.Delay {
+		culprit, err = profiles.BlameWait(d.base, d.head, modules...)
+	} else {
+		culprit, err = profiles.Blame(d.base, d.head, d.sampleType, modules...)
+	}
+	if err != nil {
+		return err
+	}
+	for _, f := range q.findings {
+		if culprit != nil {
+			f.Culprit, f.File, f.Line = culprit.Function, culprit.File, culprit.Line
+		}
+	}
+	page, err := profiles.DiffFlame(d.base, d.head, profiles.View{Title: s.Benchmark + ": head against base", SampleType: d.sampleType})
+	if err != nil {
+		return err
+	}
+	name := flameName(len(r.result.Flames)+1, s.Benchmark, d.sampleType)
+	r.result.Flames[name] = page
+	for _, f := range q.findings {
+		f.Flame = name
+	}
+	return nil
+}
+
+var unsafeInFileName = regexp.MustCompile(`[^A-Za-z0-9]+`)
+
+func flameName(number int, benchmark, sampleType string) string {
+	slug := unsafeInFileName.ReplaceAllString(strings.TrimPrefix(benchmark, "Benchmark"), "-")
+	return fmt.Sprintf("flame/gate-%d-%.60s-%s.html", number, strings.Trim(slug, "-"), sampleType)
+}
+
+// A difference is both sides' profiles, in cost per op.
+type difference struct {
+	base, head profiles.Side
+	sampleType string
+}
+
+// profile takes the kind of profile that can show q's change.
+func (r *run) profile(ctx context.Context, q *inquiry) (difference, error) {
+	switch q.change.Unit {
+	case UnitBytes:
+		return r.profileBoth(ctx, q, testbin.MemoryProfile, profiles.Bytes, memoryProfile)
+	case UnitAllocs:
+		return r.profileBoth(ctx, q, testbin.MemoryProfile, profiles.Allocs, memoryProfile)
+	case UnitWall:
+		// Wall time that waiting does not explain went on work: on more cores
+		// than the CPU lane has, or with no CPU lane to see it.
+		d, err := r.profileBoth(ctx, q, testbin.Trace, profiles.Delay, traceLength)
+		waited := total(d.head, d.sampleType) - total(d.base, d.sampleType)
+		if err == nil && waited > q.change.Base.Median*q.change.Estimate/4 {
+			return d, nil
+		}
+	}
+	// The error of a share falls with the root of the number of samples.
+	const longestAt = 0.1
+	ratio := longestAt / max(q.change.Estimate, longestAt)
+	return r.profileBoth(ctx, q, testbin.CPUProfile, profiles.CPU, max(time.Duration(ratio*ratio*float64(longestProfile)), shortestProfile))
+}
+
+func (r *run) profileBoth(ctx context.Context, q *inquiry, kind testbin.ProfileKind, sampleType string, length time.Duration) (difference, error) {
+	s := q.subject
+	d := difference{profiles.Side{Dir: r.copy.Root}, profiles.Side{Dir: r.repo.Root}, sampleType}
+	pinned := s.cpu != nil && q.change.Unit != UnitWall
+	take := func(side *profiles.Side, b *testbin.Binary, p pace, core int, cost float64) func() error {
+		return func() error {
+			var cores []int
+			if pinned {
+				cores = []int{r.cores[core%len(r.cores)]}
+			}
+			request := s.request(p, length, cores)
+			request.Limit += 10 * length
+			if kind == testbin.CPUProfile {
+				request.Runs = 1
+			}
+			sample, data, err := b.Profile(ctx, request, kind)
+			if err != nil {
+				return err
+			}
+			if side.Ops = float64(request.N * request.Runs); kind == testbin.Trace {
+				side.Profile, err = profiles.Waits(bytes.NewReader(data))
+			} else {
+				side.Profile, err = profiles.Parse(data)
+			}
+			if err == nil && kind == testbin.CPUProfile {
+				rescale(side, sample, q.change.Unit, cost)
+			}
+			return err
+		}
+	}
+	core := 0
+	if pinned {
+		core = slices.Index(r.cores, r.coreFor(s.cpu)[0])
+	}
+	base := take(&d.base, s.pkg.layouts[0].base, s.basePace, core, q.change.Base.Median)
+	head := take(&d.head, s.pkg.layouts[0].head, s.headPace, core+1, q.change.Base.Median*(1+q.change.Estimate))
+	var err error
+	if pinned {
+		err = together(base, head)
+	} else if err = base(); err == nil {
+		err = head()
+	}
+	return d, err
+}
+
+// rescale makes a CPU profile agree with the cost per op that many pairs have
+// shown. A profile's shares are good, but its total is one noisy sample, and is
+// too low where the kernel ticks more slowly than the profiler asks.
+func rescale(side *profiles.Side, s testbin.Sample, unit string, cost float64) {
+	seen := total(*side, profiles.CPU) * side.Ops
+	if measured, _ := s.Get(unit); seen > 0 && measured > 0 && cost > 0 && s.ProcessCPU > 0 {
+		side.Ops *= seen / float64(s.ProcessCPU)
+		if unit == UnitCPU {
+			side.Ops *= measured / cost
+		}
+	}
+}
+
+// total returns a side's whole cost per op.
+func total(side profiles.Side, sampleType string) (sum float64) {
+	if side.Profile == nil {
+		return 0
+	}
+	if i := slices.Index(profiles.SampleTypes(side.Profile), sampleType); i >= 0 {
+		for _, s := range side.Profile.Sample {
+			sum += float64(s.Value[i]) / side.Ops
+		}
+	}
+	return sum
+}

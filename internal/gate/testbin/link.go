@@ -1,0 +1,58 @@
+package testbin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"go/version"
+	"os"
+	"path"
+	"path/filepath"
+	"runtime"
+	"strings"
+)
+
+// A Binary is a package's test binary.
+type Binary struct {
+	pkg  *Package
+	path string
+}
+
+// Link builds the test binary, with its functions in the order that seed picks.
+// Where a function happens to lie can change its speed by more than a threshold,
+// so no one order is to be believed.
+func (p *Package) Link(ctx context.Context, seed int32) (*Binary, error) {
+	t := p.tree
+	dir, err := os.MkdirTemp(t.scratch.Path(), t.Name+".bin")
+	if err != nil {
+		return nil, err
+	}
+	b := &Binary{p, filepath.Join(dir, path.Base(p.ImportPath)+".test")}
+	if runtime.GOOS == "windows" {
+		b.path += ".exe"
+	}
+	// Debugging information is much of a link's time, and profiles do without it.
+	ldflags := t.goFlag("ldflags") + " -s -w"
+	if t.HasLayouts() {
+		ldflags += fmt.Sprintf(" -randlayout=%d", seed)
+	}
+	args := append([]string{"test", "-c", "-vet=off", "-ldflags=" + strings.TrimSpace(ldflags), "-o", b.path}, t.buildFlags()...)
+	if _, err := t.goCommand(ctx, p.Dir, append(args, ".")...); err != nil {
+		return nil, t.buildError(err)
+	}
+	if !exists(b.path) {
+		return nil, t.buildError(errors.New("go test -c made no binary for " + p.ImportPath))
+	}
+	return b, nil
+}
+
+// HasLayouts reports whether the tree's linker can shuffle functions.
+func (t *Tree) HasLayouts() bool {
+	release, _, _ := strings.Cut(t.Go.GOVERSION, " ")
+	return !version.IsValid(release) || version.Compare(release, "go1.23") >= 0
+}
+
+// Remove frees the binary's room on the disk early.
+func (b *Binary) Remove() {
+	_ = os.RemoveAll(filepath.Dir(b.path)) // The scratch folder's end is the next try.
+}

@@ -1,0 +1,119 @@
+package testbin
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+)
+
+// profileVariable, in the environment, asks a patched binary for a finer CPU profile.
+const profileVariable = "LOOPBENCH_FINE_PROFILE"
+
+// clockSource is added to package testing. Clock 2 is Linux's
+// CLOCK_PROCESS_CPUTIME_ID. A profile rate that is set first wins over pprof's
+// own 100 Hz, which needs many seconds to tell two functions 10% apart.
+const clockSource = `package testing
+
+import (
+	"os"
+	"runtime"
+	"syscall"
+	"unsafe"
+)
+
+func init() {
+	if os.Getenv("` + profileVariable + `") != "" {
+		os.Unsetenv("` + profileVariable + `")
+		runtime.SetCPUProfileRate(1000)
+	}
+}
+
+func loopbenchNow() int64 {
+	var now syscall.Timespec
+	syscall.RawSyscall(syscall.SYS_CLOCK_GETTIME, 2, uintptr(unsafe.Pointer(&now)), 0)
+	return now.Nano()
+}
+
+func (b *B) loopbenchReport() {
+	if b.N > 0 && b.extra != nil {
+		b.extra["cpu-ns/op"] = float64(b.loopbenchCPU) / float64(b.N)
+	}
+}
+`
+
+// timerEdits keep a CPU clock wherever testing keeps its wall clock. Each must
+// match exactly as often as it says, and none moves a line.
+var timerEdits = []struct {
+	find    *regexp.Regexp
+	times   int
+	replace string
+}{
+	{regexp.MustCompile(`(?m)^\ttimerOn +bool`), 1, `loopbenchStart, loopbenchCPU int64; $0`},
+	{regexp.MustCompile(`(?m)^\t+b\.start = `), 2, `b.loopbenchStart = loopbenchNow(); $0`},
+	{regexp.MustCompile(`(?m)^\t+b\.duration \+= \S+\(b\.start\)`), 1, `$0; b.loopbenchCPU += loopbenchNow() - b.loopbenchStart`},
+	{regexp.MustCompile(`(?m)^\tb\.duration = 0`), 1, `$0; b.loopbenchCPU = 0`},
+	{regexp.MustCompile(`(?m)^\tb\.result = BenchmarkResult\{b\.N,`), 1, `b.loopbenchReport(); $0`},
+}
+
+func patchTimer(source []byte) ([]byte, bool) {
+	for _, edit := range timerEdits {
+		if len(edit.find.FindAllIndex(source, -1)) != edit.times {
+			return nil, false
+		}
+		source = edit.find.ReplaceAll(source, []byte(edit.replace))
+	}
+	return source, true
+}
+
+// AddCPUClock makes the binaries that are linked from now on report the CPU
+// time of the timed region, as cpu-ns/op. It changes no file of the Go
+// installation. The error is a clause that says why it cannot be done.
+func (t *Tree) AddCPUClock(ctx context.Context) error {
+	if t.Go.GOMODCACHE != "" && strings.HasPrefix(t.Go.GOROOT, t.Go.GOMODCACHE+string(filepath.Separator)) {
+		return fmt.Errorf("%s is a downloaded toolchain, for which Go refuses overlays (install that version instead)", t.Go.GOVERSION)
+	}
+	if t.goFlag("overlay") != "" {
+		return errors.New("GOFLAGS has an overlay of its own")
+	}
+	dir := filepath.Join(t.Go.GOROOT, "src", "testing")
+	source, err := os.ReadFile(filepath.Join(dir, "benchmark.go"))
+	if err != nil {
+		return err
+	}
+	misfit := fmt.Errorf("the CPU clock does not fit package testing of %s", t.Go.GOVERSION)
+	source, ok := patchTimer(source)
+	if !ok {
+		return misfit
+	}
+	replace := map[string]string{}
+	for name, text := range map[string][]byte{"benchmark.go": source, "loopbench.go": []byte(clockSource)} {
+		path := t.scratch.Path(t.Name + "." + name)
+		if err := os.WriteFile(path, text, 0o666); err != nil {
+			return err
+		}
+		replace[filepath.Join(dir, name)] = path
+	}
+	overlay := t.scratch.Path(t.Name + ".overlay")
+	text, err := json.Marshal(struct{ Replace map[string]string }{replace})
+	if err == nil {
+		err = os.WriteFile(overlay, text, 0o666)
+	}
+	if err != nil {
+		return err
+	}
+	goTool := filepath.Join(t.Go.GOROOT, "bin", "go")
+	if _, err := t.scratch.Output(ctx, dir, append(t.env[:len(t.env):len(t.env)], "GOWORK=off", "GOTOOLCHAIN=local", "GOFLAGS=-mod=vendor"),
+		goTool, "build", "-overlay="+overlay, "testing"); err != nil {
+		return misfit
+	}
+	t.overlay = overlay
+	return nil
+}
+
+// RemoveCPUClock undoes [Tree.AddCPUClock].
+func (t *Tree) RemoveCPUClock() { t.overlay = "" }

@@ -1,0 +1,158 @@
+package testbin
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"go/ast"
+	"go/build"
+	"go/parser"
+	"go/token"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// A Package is a package of one revision.
+type Package struct {
+	ImportPath string
+	Dir        string
+	Funcs      []string // its benchmark functions, in running order
+
+	tree *Tree
+}
+
+// List returns the packages that pattern names. Unlike the go command, it takes
+// a folder in another module than the current one, and one that is not there.
+func (t *Tree) List(ctx context.Context, pattern string) ([]*Package, error) {
+	var all []*Package
+	for _, q := range t.queries(pattern) {
+		found, err := t.list(ctx, q)
+		if err != nil {
+			return nil, t.buildError(err)
+		}
+		all = append(all, found...)
+	}
+	return all, nil
+}
+
+// A query is a pattern, and the folder to give it to Go in.
+type query struct{ dir, pattern string }
+
+func (t *Tree) queries(pattern string) []query {
+	q := query{t.Dir, pattern}
+	if build.IsLocalImport(filepath.ToSlash(pattern)) {
+		q = query{filepath.Join(t.Dir, pattern), "."}
+		for strings.Contains(strings.TrimPrefix(q.dir, t.Dir), "...") {
+			q = query{filepath.Dir(q.dir), "./" + filepath.Base(q.dir) + strings.TrimPrefix(q.pattern, ".")}
+		}
+	}
+	if !exists(q.dir) {
+		return nil
+	}
+	for dir := q.dir; dir != filepath.Dir(dir) && dir != t.scratch.Path(); dir = filepath.Dir(dir) {
+		if exists(filepath.Join(dir, "go.mod")) {
+			return []query{q}
+		}
+	}
+	if q.pattern == "." {
+		return nil
+	}
+	if strings.HasPrefix(q.pattern, ".") {
+		q.pattern = "./..."
+	}
+	var found []query
+	// A folder that cannot be read holds no module that could be built.
+	_ = filepath.WalkDir(q.dir, func(dir string, e fs.DirEntry, err error) error {
+		switch {
+		case err != nil || !e.IsDir() || dir == q.dir:
+			return nil
+		case strings.ContainsAny(e.Name()[:1], "._") || slices.Contains([]string{"testdata", "vendor", "node_modules"}, e.Name()):
+			return filepath.SkipDir
+		case exists(filepath.Join(dir, "go.mod")):
+			found = append(found, query{dir, q.pattern})
+		}
+		return nil
+	})
+	return found
+}
+
+func (t *Tree) list(ctx context.Context, q query) ([]*Package, error) {
+	args := append([]string{"list", "-e", "-json=ImportPath,Dir,TestGoFiles,XTestGoFiles,InvalidGoFiles,Error"}, t.buildFlags()...)
+	text, err := t.goCommand(ctx, q.dir, append(args, "--", q.pattern)...)
+	if err != nil {
+		return nil, err
+	}
+	var all []*Package
+	for in := json.NewDecoder(strings.NewReader(text)); in.More(); {
+		var listed struct {
+			ImportPath, Dir                           string
+			TestGoFiles, XTestGoFiles, InvalidGoFiles []string
+			Error                                     struct{ Err string }
+		}
+		if err := in.Decode(&listed); err != nil {
+			return nil, fmt.Errorf("cannot read the output of go list: %w", err)
+		}
+		if len(listed.InvalidGoFiles) > 0 {
+			return nil, fmt.Errorf("%s: %s", filepath.Join(listed.Dir, listed.InvalidGoFiles[0]), listed.Error.Err)
+		}
+		if listed.Dir == "" {
+			continue
+		}
+		p := &Package{ImportPath: listed.ImportPath, Dir: listed.Dir, tree: t}
+		for _, name := range slices.Concat(listed.TestGoFiles, listed.XTestGoFiles) {
+			if err := p.addFuncs(filepath.Join(p.Dir, name)); err != nil {
+				return nil, err
+			}
+		}
+		all = append(all, p)
+	}
+	return all, nil
+}
+
+// addFuncs reads the source, so that packages without benchmarks need no build.
+func (p *Package) addFuncs(path string) error {
+	source, err := os.ReadFile(path)
+	if err != nil || !strings.Contains(string(source), "Benchmark") {
+		return err
+	}
+	// The syntax may be newer than ours. So if any benchmark can be made out, the
+	// compiler has the last word.
+	file, err := parser.ParseFile(token.NewFileSet(), path, source, parser.SkipObjectResolution)
+	before := len(p.Funcs)
+	for _, decl := range file.Decls {
+		f, ok := decl.(*ast.FuncDecl)
+		if !ok || f.Recv != nil {
+			continue
+		}
+		rest, ok := strings.CutPrefix(f.Name.Name, "Benchmark")
+		if next, _ := utf8.DecodeRuneInString(rest); ok && !unicode.IsLower(next) && !slices.Contains(p.Funcs, f.Name.Name) {
+			p.Funcs = append(p.Funcs, f.Name.Name)
+		}
+	}
+	if len(p.Funcs) == before {
+		return err
+	}
+	return nil
+}
+
+// Modules returns the paths of the modules that the package is built with and
+// whose source is under root: the user's own code.
+func (p *Package) Modules(ctx context.Context, root string) ([]string, error) {
+	args := append([]string{"list", "-e", "-deps", "-test", "-f={{with .Module}}{{.Path}} {{.Dir}}{{end}}"}, p.tree.buildFlags()...)
+	text, err := p.tree.goCommand(ctx, p.Dir, append(args, ".")...)
+	var modules []string
+	for line := range strings.Lines(text) {
+		path, dir, _ := strings.Cut(strings.TrimSpace(line), " ")
+		rel, err := filepath.Rel(root, dir)
+		downloaded := strings.HasPrefix(dir, p.tree.Go.GOMODCACHE+string(filepath.Separator))
+		if err == nil && filepath.IsLocal(rel) && !downloaded && !slices.Contains(modules, path) {
+			modules = append(modules, path)
+		}
+	}
+	return modules, err
+}

@@ -1,0 +1,108 @@
+// Package testbin builds the test binaries of one revision, and runs benchmarks
+// in them, each sample in a process of its own.
+package testbin
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/loopbench/loopbench/internal/gate/proc"
+)
+
+// A Config says where one revision is, and how to build and run it.
+type Config struct {
+	Name string   // "base" or "head"
+	Dir  string   // what package patterns are relative to
+	Tags string   // build tags
+	Env  []string // added to the environment
+	Args []string // passed to every test binary
+}
+
+// A Tree is one revision, with the Go toolchain that it selects.
+type Tree struct {
+	Config
+	Go struct{ GOROOT, GOMODCACHE, GOVERSION, GOFLAGS, GOWORK string }
+
+	scratch *proc.Scratch
+	env     []string
+	overlay string // the file for -overlay, once there is one
+}
+
+// Open asks Go how it would build the tree.
+func Open(ctx context.Context, scratch *proc.Scratch, c Config) (*Tree, error) {
+	t := &Tree{Config: c, scratch: scratch}
+	// A killed process cannot remove its temporary files, so they go where we can.
+	temp := scratch.Path(c.Name + ".tmp")
+	if err := os.MkdirAll(temp, 0o777); err != nil {
+		return nil, err
+	}
+	t.env = proc.Environ(append(slices.Clone(c.Env), "TMPDIR="+temp, "GOTMPDIR="+temp)...)
+	if runtime.GOOS == "windows" {
+		t.env = append(t.env, "TMP="+temp)
+	}
+	dir := c.Dir
+	for !exists(dir) { // The base may not have this folder yet.
+		dir = filepath.Dir(dir)
+	}
+	text, err := t.goCommand(ctx, dir, "env", "-json", "GOROOT", "GOMODCACHE", "GOVERSION", "GOFLAGS", "GOWORK")
+	if err == nil {
+		err = json.Unmarshal([]byte(text), &t.Go)
+	}
+	if err != nil {
+		return nil, t.buildError(err)
+	}
+	return t, nil
+}
+
+func (t *Tree) goCommand(ctx context.Context, dir string, args ...string) (string, error) {
+	return t.scratch.Output(ctx, dir, t.env, append([]string{"go"}, args...)...)
+}
+
+// buildFlags never holds -trimpath, which breaks tests that find their data by
+// runtime.Caller.
+func (t *Tree) buildFlags() []string {
+	flags := []string{"-buildvcs=false"}
+	if t.Tags != "" {
+		flags = append(flags, "-tags="+t.Tags)
+	}
+	if t.overlay != "" {
+		flags = append(flags, "-overlay="+t.overlay)
+	}
+	return flags
+}
+
+// goFlag returns the value that GOFLAGS gives a flag. One on our command line
+// would replace it.
+func (t *Tree) goFlag(name string) (value string) {
+	for rest := t.Go.GOFLAGS; rest != ""; {
+		end := " "
+		if rest[0] == '"' || rest[0] == '\'' {
+			end, rest = rest[:1], rest[1:]
+		}
+		var field string
+		field, rest, _ = strings.Cut(rest, end)
+		if v, ok := strings.CutPrefix(strings.TrimLeft(field, "-"), name+"="); ok {
+			value = v
+		}
+	}
+	return value
+}
+
+func (t *Tree) buildError(cause error) error {
+	remedy := "mend the working tree, or give the build tags that it needs with --tags"
+	if t.Name == "base" {
+		remedy = "choose one that builds with --base, or give build tags with --tags (files that git ignores are not part of it)"
+	}
+	return fmt.Errorf("%s does not build: %s\n%w", t.Name, remedy, cause)
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
