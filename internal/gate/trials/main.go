@@ -1,0 +1,142 @@
+// Trials counts how often the gate is wrong. It makes a repository of ordinary
+// benchmarks, edits it harmlessly or plants regressions in it, and runs the
+// loopbench command on each edit. Run it through scripts/gate-trials.sh.
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/signal"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/loopbench/loopbench/internal/gate"
+	"github.com/loopbench/loopbench/internal/gate/proc"
+)
+
+const modulePath = "example.com/work"
+
+type trials struct {
+	loopbench         string
+	gateFlags         []string
+	seed              uint64
+	harmless, planted int
+	scratch           *proc.Scratch
+}
+
+func main() {
+	var t trials
+	flag.StringVar(&t.loopbench, "loopbench", "loopbench", "the `command` to try")
+	flag.Uint64Var(&t.seed, "seed", 1, "chooses the edits")
+	flag.IntVar(&t.harmless, "harmless", 30, "`runs` on harmless edits, in each half")
+	flag.IntVar(&t.planted, "planted", 5, "`runs` with eight regressions planted, in each half")
+	half := flag.String("half", "both", "quiet, loaded or both")
+	flag.Parse()
+	t.gateFlags = flag.Args()
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := t.run(ctx, *half)
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "trials:", err)
+		os.Exit(2)
+	}
+}
+
+func (t *trials) run(ctx context.Context, which string) (err error) {
+	halves := []string{"quiet", "loaded"}
+	if which != "both" && !slices.Contains(halves, which) {
+		return fmt.Errorf("-half %q: want quiet, loaded or both", which)
+	}
+	if t.scratch, err = proc.NewScratch("trials"); err != nil {
+		return err
+	}
+	defer t.scratch.Close()
+	if err := t.makeRepository(ctx); err != nil {
+		return err
+	}
+	all := &tally{found: map[change]count{}}
+	for i, half := range halves {
+		if which == half || which == "both" {
+			own := &tally{found: map[change]count{}}
+			// The counts so far are printed after an interruption too.
+			defer own.print(os.Stdout, "The "+half+" half")
+			if err := t.runHalf(ctx, half, uint64(i), own, all); err != nil {
+				return err
+			}
+		}
+	}
+	if which == "both" {
+		all.print(os.Stdout, "Both halves")
+	}
+	return nil
+}
+
+func (t *trials) makeRepository(ctx context.Context) error {
+	err := errors.Join(
+		os.Mkdir(t.scratch.Path("work"), 0o777),
+		t.write("go.mod", "module "+modulePath+"\n\ngo 1.24\n"),
+		t.write("work_test.go", benchmarks()),
+		t.write("work.go", library(rand.New(rand.NewPCG(t.seed, 0)), nil)))
+	env := proc.Environ("GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
+	for _, args := range [][]string{{"init"}, {"add", "."}, {"commit", "-m", "Add the benchmarks"}} {
+		if err == nil {
+			git := []string{"git", "-c", "user.name=trials", "-c", "user.email=trials@example.com"}
+			_, err = t.scratch.Output(ctx, t.scratch.Path("work"), env, append(git, args...)...)
+		}
+	}
+	return err
+}
+
+func (t *trials) write(name, text string) error {
+	return os.WriteFile(t.scratch.Path("work", name), []byte(text), 0o666)
+}
+
+// runHalf mixes the planted runs in among the harmless ones, so that both meet
+// the same machine.
+func (t *trials) runHalf(ctx context.Context, half string, stream uint64, own, all *tally) error {
+	if half == "loaded" {
+		defer startLoad(t.seed)()
+	}
+	runs := t.harmless + t.planted
+	for i := range runs {
+		random := rand.New(rand.NewPCG(t.seed, stream<<32+uint64(i)+1))
+		var plants []plant
+		edit := "harmless"
+		if i*t.planted%runs < t.planted {
+			edit, plants = "planted", choosePlants(random)
+		}
+		start := time.Now()
+		result, err := t.gate(ctx, library(random, plants))
+		if err != nil {
+			return err
+		}
+		fmt.Printf("%s %d/%d, %s: %s (%s, %d benchmarks, %.0f s)\n",
+			half, i+1, runs, edit, result.Verdict, result.Method, len(result.Benchmarks), time.Since(start).Seconds())
+		all.add(result, plants)
+		for _, fault := range own.add(result, plants) {
+			fmt.Println("    " + fault)
+		}
+	}
+	return nil
+}
+
+func (t *trials) gate(ctx context.Context, source string) (*gate.Result, error) {
+	if err := t.write("work.go", source); err != nil {
+		return nil, err
+	}
+	args := append([]string{t.loopbench, "gate", "--base", "HEAD", "--json"}, t.gateFlags...)
+	// A regression is an error too, so the output says whether there was a verdict.
+	text, err := t.scratch.Output(ctx, t.scratch.Path("work"), proc.Environ("GOWORK=off"), args...)
+	var result gate.Result
+	if jsonErr := json.Unmarshal([]byte(text), &result); jsonErr != nil {
+		return nil, fmt.Errorf("the gate gave no verdict: %w", errors.Join(err, jsonErr))
+	}
+	return &result, nil
+}

@@ -1,0 +1,103 @@
+package main
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+
+	"github.com/loopbench/loopbench/internal/gate"
+)
+
+// A change is a kind of regression that can be planted.
+type change struct {
+	name       string
+	kind       gate.Kind // of the finding that it calls for
+	extraTexts int
+	statement  string
+}
+
+var (
+	tenPercent = change{name: "+10% work", kind: gate.KindTime, extraTexts: 2}
+	quarter    = change{name: "+25% work", kind: gate.KindTime, extraTexts: 5}
+	sleep      = change{name: "added sleep", kind: gate.KindTime, statement: "time.Sleep(pause)"}
+	allocation = change{name: "added allocation", kind: gate.KindAllocs, statement: "kept = make([]byte, 96)"}
+	quadratic  = change{name: "linear turned quadratic", kind: gate.KindGrowth}
+
+	changes = []change{tenPercent, quarter, sleep, allocation, quadratic}
+)
+
+// A plant is a change in one function, which one benchmark runs.
+type plant struct {
+	change
+	benchmark, function string
+}
+
+// choosePlants spreads several changes over different benchmarks, and leaves
+// others alone.
+func choosePlants(random *rand.Rand) []plant {
+	free := slices.Clone(kernels)
+	random.Shuffle(len(free), func(i, j int) { free[i], free[j] = free[j], free[i] })
+	plants := []plant{{quadratic, "BenchmarkDistinct", "Distinct"}}
+	for _, c := range []change{allocation, sleep, quarter, quarter, tenPercent, tenPercent, tenPercent} {
+		// One more allocation among hundreds is under the threshold, as it should be.
+		i := slices.IndexFunc(free, func(k kernel) bool { return c != allocation || !k.allocates })
+		plants = append(plants, plant{c, "Benchmark" + free[i].name, free[i].name + stages[random.IntN(len(stages))].suffix})
+		free = slices.Delete(free, i, i+1)
+	}
+	return plants
+}
+
+// library returns the code under test. Each call makes other harmless choices,
+// all of which reach the binary: the order of functions, further functions and
+// data that are linked in, and what is on the heap before a benchmark starts.
+func library(random *rand.Rand, plants []plant) string {
+	planted := map[string]change{}
+	for _, p := range plants {
+		planted[p.function] = p.change
+	}
+	parts := []string{linearDistinct}
+	if planted["Distinct"] == quadratic {
+		parts[0] = quadraticDistinct
+	}
+	for _, k := range kernels {
+		var calls []string
+		first := 0
+		for _, stage := range stages {
+			name := k.name + stage.suffix
+			c := planted[name]
+			parts = append(parts, fmt.Sprintf(
+				"\nfunc %s() (sum int) {\n\t%s\n\tfor i := range %d {\n\t\ttext := texts[(%d+i)%%len(texts)]\n\t\t%s\n\t}\n\treturn sum\n}\n",
+				name, c.statement, stage.texts+c.extraTexts, first, k.body))
+			calls, first = append(calls, name+"()"), first+stage.texts
+		}
+		parts = append(parts, fmt.Sprintf("\nfunc %s() int { return %s }\n", k.name, strings.Join(calls, " + ")))
+	}
+	for i := range 1 + random.IntN(6) {
+		parts = append(parts, fmt.Sprintf(`
+var table%[1]d [%[2]d]int
+
+func init() {
+	spare := make([]int, %[3]d)
+	hooks = append(hooks, func(x int) int {%[4]s
+		return x + spare[x]
+	})
+}
+`, i, 1+random.IntN(500), 1+random.IntN(4000), strings.Repeat(fmt.Sprintf("\n\t\tx += table%d[x]", i), 1+random.IntN(20))))
+	}
+	random.Shuffle(len(parts), func(i, j int) { parts[i], parts[j] = parts[j], parts[i] })
+	return libraryHeader + strings.Join(parts, "")
+}
+
+// benchmarks returns the test file, in both styles of loop.
+func benchmarks() string {
+	text := benchmarkHeader
+	for i, k := range kernels {
+		loop := "for b.Loop()"
+		if i%2 == 1 {
+			loop = "b.ResetTimer()\n\tfor range b.N"
+		}
+		text += fmt.Sprintf("\nfunc Benchmark%s(b *testing.B) {\n\t%s\n\t%s {\n\t\tsink += %[1]s()\n\t}\n}\n", k.name, k.setup, loop)
+	}
+	return text
+}

@@ -1,0 +1,99 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/loopbench/loopbench/internal/gate"
+)
+
+// A count is how often something happened, out of how many chances.
+type count struct{ hits, of int }
+
+func (c *count) add(hit bool) {
+	c.of++
+	if hit {
+		c.hits++
+	}
+}
+
+func (c count) String() string { return fmt.Sprintf("%d of %d", c.hits, c.of) }
+
+// A tally holds the counts of a set of runs.
+type tally struct {
+	falseAlarms, inconclusive count // harmless runs
+	found                     map[change]count
+	culprits                  count // regressions that were found
+	bystanders                count // untouched benchmarks in planted runs
+	// Seconds after the build, and benchmarks, in harmless and in planted runs.
+	seconds, benchmarks [2]float64
+}
+
+// add counts one run, and returns what went wrong in it.
+func (t *tally) add(r *gate.Result, plants []plant) (faults []string) {
+	planted := min(len(plants), 1)
+	t.seconds[planted] += r.MeasureSeconds
+	t.benchmarks[planted] += float64(len(r.Benchmarks))
+	if len(plants) == 0 {
+		t.falseAlarms.add(r.Verdict == gate.Regression)
+		t.inconclusive.add(r.Verdict == gate.Inconclusive)
+	}
+	for _, b := range r.Benchmarks {
+		if slices.ContainsFunc(plants, func(p plant) bool { return p.isIn(b.ID) }) {
+			continue
+		}
+		i := slices.IndexFunc(r.Findings, func(f gate.Finding) bool { return f.ID == b.ID })
+		if len(plants) > 0 {
+			t.bystanders.add(i >= 0)
+		}
+		if i >= 0 {
+			faults = append(faults, fmt.Sprintf("false alarm: %s: %s", b.Benchmark, r.Findings[i].Summary))
+		}
+	}
+	for _, f := range r.Inconclusive {
+		faults = append(faults, fmt.Sprintf("inconclusive: %s: %s", f.Benchmark, f.Summary))
+	}
+	for _, p := range plants {
+		i := slices.IndexFunc(r.Findings, func(f gate.Finding) bool { return p.isIn(f.ID) && f.Kind == p.kind })
+		found := t.found[p.change]
+		found.add(i >= 0)
+		t.found[p.change] = found
+		if i < 0 {
+			faults = append(faults, fmt.Sprintf("missed: %s in %s", p.name, p.function))
+			continue
+		}
+		right := r.Findings[i].Culprit == modulePath+"."+p.function
+		if t.culprits.add(right); !right {
+			faults = append(faults, fmt.Sprintf("wrong culprit: %q for %s in %s", r.Findings[i].Culprit, p.name, p.function))
+		}
+	}
+	return faults
+}
+
+func (p plant) isIn(id gate.ID) bool {
+	function, _, _ := strings.Cut(id.Benchmark, "/")
+	return function == p.benchmark
+}
+
+func (t *tally) print(w io.Writer, title string) {
+	fmt.Fprintf(w, "\n%s\n", title)
+	line := func(label string, c count) {
+		if c.of > 0 {
+			fmt.Fprintf(w, "  %-50s %v\n", label, c)
+		}
+	}
+	line("harmless runs with a false alarm", t.falseAlarms)
+	line("harmless runs that were inconclusive", t.inconclusive)
+	for _, c := range changes {
+		line("found: "+c.name, t.found[c])
+	}
+	line("right culprit", t.culprits)
+	line("untouched benchmarks blamed in planted runs", t.bystanders)
+	for i, runs := range []string{"harmless", "planted"} {
+		if t.benchmarks[i] > 0 {
+			fmt.Fprintf(w, "  %-50s %.2f\n", "seconds a benchmark after the build, "+runs+" runs", t.seconds[i]/t.benchmarks[i])
+		}
+	}
+}

@@ -1,0 +1,15 @@
+#!/bin/sh
+# Counts the gate's false alarms and misses on a generated repository.
+#
+#   scripts/gate-trials.sh                       # 60 harmless and 10 planted runs, half under load
+#   scripts/gate-trials.sh -half quiet           # or: -half loaded
+#   scripts/gate-trials.sh -harmless 2 -planted 1 -seed 7
+#   scripts/gate-trials.sh -- --wall-only        # flags after -- go to the gate
+set -eu
+cd "$(dirname "$0")/.."
+
+bin=$(mktemp -d)
+trap 'rm -rf "$bin"' EXIT
+trap 'exit 2' HUP INT TERM
+go build -o "$bin" ./cmd/loopbench ./internal/gate/trials
+"$bin/trials" -loopbench "$bin/loopbench" "$@"
