@@ -43,7 +43,7 @@ func newEndpoint(t Target) (*endpoint, error) {
 	case u.User != nil:
 		return nil, errors.New("the base URL holds a user name or password: remove it, and put the key in LLM_API_KEY")
 	}
-	if !strings.HasSuffix(u.Path, wire.ChatPath) {
+	if u.Path = strings.TrimRight(u.Path, "/"); !strings.HasSuffix(u.Path, wire.ChatPath) {
 		u = u.JoinPath(wire.ChatPath)
 		u.Path = "/" + strings.TrimPrefix(u.Path, "/")
 	}

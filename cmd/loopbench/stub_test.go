@@ -1,0 +1,149 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/json"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/loopbench/loopbench/span"
+	"github.com/loopbench/loopbench/stubmodel"
+)
+
+// startStub runs the command, and returns its URL and a Ctrl-C that gives its
+// exit code and what it wrote to stderr.
+func startStub(t *testing.T, args ...string) (url string, interrupt func() (int, string)) {
+	t.Helper()
+	ctx, cancel := context.WithCancel(t.Context())
+	stdout, toStdout := io.Pipe()
+	var stderr bytes.Buffer
+	code := make(chan int, 1)
+	go func() {
+		code <- execute(ctx, append([]string{"stub", "--delay", "0"}, args...), nil, toStdout, &stderr)
+		toStdout.Close()
+	}()
+	interrupt = sync.OnceValues(func() (int, string) {
+		cancel()
+		exit := <-code
+		return exit, stderr.String()
+	})
+	t.Cleanup(func() { interrupt() })
+	line, err := bufio.NewReader(stdout).ReadString('\n')
+	if err != nil {
+		t.Fatal(interrupt())
+	}
+	return strings.TrimSpace(line), interrupt
+}
+
+func postToStub(t *testing.T, client *http.Client, url, messages string) int {
+	t.Helper()
+	response, err := client.Post(url+"/v1/chat/completions", "application/json", strings.NewReader(`{"model":"m","messages":[`+messages+`]}`))
+	require.NoError(t, err)
+	defer response.Body.Close()
+	_, err = io.Copy(io.Discard, response.Body)
+	require.NoError(t, err)
+	return response.StatusCode
+}
+
+func readSpanFile(t *testing.T, path string) (rounds []span.Round) {
+	t.Helper()
+	text, err := os.ReadFile(path)
+	require.NoError(t, err)
+	for line := range bytes.Lines(text) {
+		var round span.Round
+		require.NoError(t, json.Unmarshal(line, &round))
+		rounds = append(rounds, round)
+	}
+	return rounds
+}
+
+func TestStubRecords(t *testing.T) {
+	const question = `{"role":"user","content":"a private question"}`
+	file := filepath.Join(t.TempDir(), "spans.jsonl")
+	for recordings := 1; recordings <= 2; recordings++ {
+		url, interrupt := startStub(t, "--record", file, "--faults", "429,ok:2")
+		assert.Regexp(t, `^http://127\.0\.0\.1:\d+$`, url)
+		assert.Equal(t, http.StatusTooManyRequests, postToStub(t, http.DefaultClient, url, question))
+		assert.Equal(t, http.StatusOK, postToStub(t, http.DefaultClient, url, question))
+		assert.Equal(t, http.StatusOK, postToStub(t, http.DefaultClient, url, question+`,{"role":"assistant","content":"a"},`+question))
+		code, stderr := interrupt()
+		assert.Equal(t, exitOK, code, stderr)
+
+		rounds := readSpanFile(t, file)
+		require.Len(t, rounds, 2*recordings, "a second recording keeps the first")
+		assert.Equal(t, 1, rounds[0].Retries)
+		assert.Positive(t, rounds[1].ResentBytes)
+		assert.Greater(t, rounds[1].PromptTokens, rounds[0].PromptTokens)
+	}
+}
+
+func TestStubStopsWhenItCannotRecord(t *testing.T) {
+	if _, err := os.Stat("/dev/full"); err != nil {
+		t.Skip("needs /dev/full")
+	}
+	url, interrupt := startStub(t, "--record", "/dev/full")
+	postToStub(t, http.DefaultClient, url, `{"role":"user","content":"u"}`)
+	code, stderr := interrupt()
+	assert.Equal(t, exitNoVerdict, code)
+	assert.Contains(t, stderr, "loopbench: ")
+}
+
+func TestStubServesTLS(t *testing.T) {
+	out := t.TempDir()
+	url, _ := startStub(t, "--tls", "--out", out, "--drain-only")
+	authority, err := os.ReadFile(filepath.Join(out, stubAuthorityFile))
+	require.NoError(t, err)
+	trusted := x509.NewCertPool()
+	require.True(t, trusted.AppendCertsFromPEM(authority))
+	client := &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: trusted}}}
+	assert.Regexp(t, `^https://`, url)
+	assert.Equal(t, http.StatusOK, postToStub(t, client, url, "unread"))
+}
+
+func TestStubWrongUsage(t *testing.T) {
+	for args, want := range map[string]string{
+		"--addr 80":                     "want HOST:PORT",
+		"--delay -1s":                   "cannot be negative",
+		"--jitter 20":                   "from 0 to 1",
+		"--faults 503":                  `"503" is not ok, 429, 500 or cut`,
+		"--faults ok:x":                 "a count must be",
+		"--reply-tokens 0":              "more than zero",
+		"--transcript -":                "stdin:1:2: not JSON",
+		"--record no/such/folder/spans": "--record",
+	} {
+		code, stdout, stderr := runCLI(t, "[x]", append([]string{"stub"}, strings.Fields(args)...)...)
+		assert.Equal(t, exitNoVerdict, code, args)
+		assert.Empty(t, stdout)
+		assert.Contains(t, stderr, want)
+	}
+}
+
+func TestParseStubFaults(t *testing.T) {
+	faults, err := parseStubFaults("ok:2, 429,500,CUT")
+	require.NoError(t, err)
+	assert.Equal(t, []stubmodel.Fault{stubmodel.NoFault, stubmodel.NoFault, stubmodel.RateLimit, stubmodel.ServerError, stubmodel.CutReply}, faults)
+}
+
+func FuzzParseStubFaults(f *testing.F) {
+	for _, seed := range []string{"ok:9,429", "cut:-1", "500:99999999999999999999", ",,"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, list string) {
+		if faults, err := parseStubFaults(list); err == nil {
+			_, err := stubmodel.New(stubmodel.Config{Faults: faults, DrainOnly: true})
+			require.NoError(t, err)
+		}
+	})
+}
