@@ -2,8 +2,12 @@ package bench
 
 import (
 	"os"
+	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/loopbench/loopbench/internal/suite"
 )
@@ -27,12 +31,22 @@ func runFamily(b *testing.B) {
 
 func TestEveryFamilyHasABenchmarkFunction(t *testing.T) {
 	source, err := os.ReadFile("bench_test.go")
-	if err != nil {
-		t.Fatal(err)
-	}
+	require.NoError(t, err)
 	for _, family := range suite.Families {
-		if want := "func Benchmark" + family.Name + "("; !strings.Contains(string(source), want) {
-			t.Errorf("bench_test.go lacks %sb *testing.B) { runFamily(b) }", want)
-		}
+		assert.Contains(t, string(source), "func Benchmark"+family.Name+"(")
 	}
+}
+
+func TestTheScriptHasAColumnForEveryForm(t *testing.T) {
+	script, err := os.ReadFile("../scripts/bench.sh")
+	require.NoError(t, err)
+	for _, c := range cases {
+		line := regexp.MustCompile(`(?m)^` + c.Family.Name + ` ` + c.Family.Baseline + ` .*`).Find(script)
+		assert.Contains(t, strings.Fields(string(line)), c.Impl(), "the line of %s, with its baseline first", c.Family.Name)
+	}
+}
+
+func TestACorpusIsFoundFromTheRootOfTheRepository(t *testing.T) {
+	assert.FileExists(t, locate("internal/corpus/testdata/chat.json"))
+	assert.Equal(t, "absent.json", locate("absent.json"))
 }

@@ -45,10 +45,18 @@ func load(pattern string) error {
 		return fmt.Errorf("-corpus: %w", err)
 	}
 	cases = suite.Cases(source, sizes, pattern)
-	if pattern != "" {
-		selected, _ := suite.Select(cases, pattern) // Package testing reports a bad pattern.
-		suite.WriteCorpus(os.Stdout, source, suite.Note(selected))
+	if pattern == "" {
+		return nil
 	}
+	selected, _ := suite.Select(cases, pattern) // Package testing reports a bad pattern.
+	warning, err := suite.Check(selected)
+	if err != nil {
+		return err
+	}
+	if warning != "" {
+		fmt.Fprintln(os.Stderr, "Note:", escape.Line(warning))
+	}
+	suite.WriteCorpus(os.Stdout, source, suite.Note(selected))
 	return nil
 }
 

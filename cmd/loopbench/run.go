@@ -86,6 +86,13 @@ func (o runOptions) run(cmd *cobra.Command) error {
 	if err != nil {
 		return fmt.Errorf("--bench: %w", err)
 	}
+	warning, err := suite.Check(cases)
+	if err != nil {
+		return err
+	}
+	if warning != "" {
+		fmt.Fprintln(cmd.ErrOrStderr(), escape.Line(warning))
+	}
 	out, err := outdir.Open(o.out)
 	if err != nil {
 		return err

@@ -76,10 +76,7 @@ func (c *Corpus) History(n int) []wire.Message {
 		history = append(history, wire.Message{Role: "system", Content: new(c.System)})
 	}
 	history = append(history, c.Messages[:min(n, len(c.Messages))]...)
-	body := c.Messages[Head(c.Messages):]
-	if len(body) == 0 {
-		body = c.Messages
-	}
+	body := c.repeated()
 	for i := 0; len(history) < n; i++ {
 		history = append(history, body[i%len(body)].Marked("p"+strconv.Itoa(2+i/len(body))))
 	}
@@ -92,6 +89,30 @@ func (c *Corpus) Note(n int) string {
 		return ""
 	}
 	return fmt.Sprintf("extended from %d to %d messages by repeating the transcript with each text and id altered", c.Len(), n)
+}
+
+// Bytes estimates the memory that the texts of History(n) take, without making it.
+func (c *Corpus) Bytes(n int) int64 {
+	if len(c.Messages) == 0 {
+		return int64(n) * generatedMeanSize
+	}
+	size := func(messages []wire.Message) (total int64) {
+		for _, m := range messages {
+			total += int64(max(len(m.Raw), len(m.Text())))
+		}
+		return total
+	}
+	body, added := c.repeated(), max(n-c.Len(), 0)
+	return int64(len(c.System)) + size(c.Messages[:min(n, len(c.Messages))]) +
+		int64(added/len(body))*size(body) + size(body[:added%len(body)])
+}
+
+// repeated returns the messages with which a transcript is extended.
+func (c *Corpus) repeated() []wire.Message {
+	if head := Head(c.Messages); head < len(c.Messages) {
+		return c.Messages[head:]
+	}
+	return c.Messages
 }
 
 // Head returns the number of system messages that history starts with.

@@ -27,6 +27,9 @@ var (
 	userSizes      = []quantile{{0, 36}, {250, 62}, {500, 102}, {750, 200}, {950, 721}, {995, 2500}, {1000, 10699}}
 )
 
+// generatedMeanSize is the mean that those sizes give, rounded.
+const generatedMeanSize = 1300
+
 // A dealer hands out points of [0, 1) that are evenly spread however few are
 // taken, by steps of the golden ratio. Random sizes would let one long message
 // bend the growth curve of a short history.

@@ -46,6 +46,7 @@ func TestGeneratedBytesGrowInStepWithMessages(t *testing.T) {
 	for i, m := range generated() {
 		total = append(total, total[i]+len(encoded(t, m)))
 	}
+	assert.InEpsilon(t, total[4096], Generated().Bytes(4096), 0.1)
 	for n := 16; n < 4096; n *= 2 {
 		assert.InEpsilon(t, total[4096]/4096, total[n]/n, 0.1, "bytes a message at %d", n)
 	}
@@ -66,4 +67,23 @@ func TestGeneratedHistoryIsAValidConversation(t *testing.T) {
 			open = append(open, call.ID)
 		}
 	}
+}
+
+// A change here makes all earlier results incomparable. The hash that results
+// carry covers only the start of the history, so the two must change together.
+func TestGeneratedCorpusIsPinned(t *testing.T) {
+	assert.Equal(t, "0f6e01da36300cb6", Generated().Hash())
+	assert.Equal(t, "7c9fbac71acd5fea", hash(Generated().Tools, generated()))
+}
+
+func TestGeneratedTextsDoNotRepeat(t *testing.T) {
+	seen, repeated, total := map[string]bool{}, 0, 0
+	for _, m := range generated() {
+		text := m.Text()
+		if total += len(text); seen[text] {
+			repeated += len(text)
+		}
+		seen[text] = true
+	}
+	assert.Less(t, repeated, total/1000, "bytes that a cache would never have to count")
 }

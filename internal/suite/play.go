@@ -3,6 +3,7 @@ package suite
 import (
 	"context"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/loopbench/loopbench/internal/corpus"
@@ -111,15 +112,25 @@ func onParts(start func() step[string]) func(Case) (workload, error) {
 	}
 }
 
-// corpusText returns at least size bytes of the corpus's text.
+// corpusText returns at least size bytes of the corpus's text. It extends a
+// transcript itself, which spares it copying images that it has no use for.
 func corpusText(source *corpus.Corpus, size int) string {
-	for n := 16 + size/1000; ; n *= 2 {
-		var text strings.Builder
-		for _, m := range source.History(n) {
-			text.WriteString(rendered(m))
+	var text strings.Builder
+	for pass, done := 1, 0; text.Len() < size; pass++ {
+		if source.Len() == 0 {
+			history := source.History((16 + size/1000) * pass)
+			for _, m := range history[done:] {
+				text.WriteString(rendered(m))
+			}
+			done = len(history)
+			continue
 		}
-		if text.Len() >= size {
-			return text.String()
+		for _, m := range source.History(source.Len()) {
+			text.WriteString(rendered(m))
+			if pass > 1 {
+				text.WriteString(strconv.Itoa(pass))
+			}
 		}
 	}
+	return text.String()
 }

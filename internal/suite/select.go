@@ -130,14 +130,44 @@ func splitOutsideGroups(pattern string, sep byte) []string {
 // Note returns what a reader of the results of cases should know about their
 // corpus, or "".
 func Note(cases []Case) string {
-	var longest Case
+	if c, ok := longest(cases); ok {
+		return c.corpus.Note(c.Size)
+	}
+	return ""
+}
+
+// An op takes time in proportion to its history's bytes, at the least. The
+// generated history of 4096 messages has about 5 MB.
+const (
+	slowHistory = 25 << 20
+	maxHistory  = 256 << 20
+)
+
+// Check refuses cases whose history is past the limit, and returns a warning if
+// it is so large that they will be slow.
+func Check(cases []Case) (warning string, err error) {
+	c, ok := longest(cases)
+	if !ok {
+		return "", nil
+	}
+	size := c.corpus.Bytes(c.Size)
+	grows := fmt.Sprintf("%s: %d messages come to %d MB", c.corpus.Name, c.Size, size>>20)
+	const remedy = "choose smaller sizes, such as --sizes 16,64"
+	switch {
+	case size > maxHistory:
+		return "", fmt.Errorf("%s, and the limit is %d MB; %s", grows, maxHistory>>20, remedy)
+	case size > slowHistory:
+		return fmt.Sprintf("%s, which can take many minutes; to be quicker, %s", grows, remedy), nil
+	}
+	return "", nil
+}
+
+// longest returns the case with the longest history, if any has one.
+func longest(cases []Case) (found Case, ok bool) {
 	for _, c := range cases {
-		if c.Family.SizeUnit == inMessages && c.Size > longest.Size {
-			longest = c
+		if c.Family.SizeUnit == inMessages && c.Size > found.Size {
+			found = c
 		}
 	}
-	if longest.Size == 0 {
-		return ""
-	}
-	return longest.corpus.Note(longest.Size)
+	return found, found.Size > 0
 }

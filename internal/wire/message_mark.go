@@ -39,7 +39,7 @@ func (m Message) markedRaw(mark string) Message {
 	if err != nil {
 		panic("wire: Message.Raw is not a message: " + err.Error())
 	}
-	marked.Continues = m.Continues
+	marked.Raw, marked.Continues = string(raw), m.Continues
 	return marked
 }
 

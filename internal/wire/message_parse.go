@@ -21,6 +21,8 @@ type Transcript struct {
 	// Tools is the array of tool schemas as compact JSON, or nil.
 	Tools    json.RawMessage
 	Messages []Message
+
+	latest int // where in Messages the latest request starts
 }
 
 // A TranscriptFormat names the API that a transcript was recorded from.
@@ -83,12 +85,30 @@ func (t *Transcript) addRequest(doc []byte, at Extent, body entry) error {
 	})
 	switch {
 	case doc[list.Start] == '[':
-		return t.addList(doc, list)
+		return t.addHistory(doc, list)
 	case doc[list.Start] == '"' && key == "input":
 		t.Messages = append(t.Messages, Message{Role: "user", Content: new(body.str(key))})
 		return nil
 	}
 	return &EntryError{list.Start, fmt.Errorf("%q is %s; want an array of messages", key, jsonKind(list.In(doc)))}
+}
+
+// addHistory adds the messages of a request. In a log of requests each one starts
+// with all of the one before, and those messages are not added twice.
+func (t *Transcript) addHistory(doc []byte, list Extent) error {
+	from := len(t.Messages)
+	if err := t.addList(doc, list); err != nil {
+		return err
+	}
+	previous, added := t.Messages[t.latest:from], t.Messages[from:]
+	if len(added) >= len(previous) && slices.EqualFunc(previous, added[:len(previous)], func(a, b Message) bool {
+		return a.Role == b.Role && a.Text() == b.Text()
+	}) {
+		t.Messages = append(t.Messages[:t.latest], added...)
+	} else {
+		t.latest = from
+	}
+	return nil
 }
 
 func (t *Transcript) addList(doc []byte, list Extent) (err error) {
@@ -108,6 +128,9 @@ func (t *Transcript) addMessage(doc []byte, at Extent) error {
 	if isItem {
 		t.Format = ResponsesTranscript
 	}
+	if plain, err := json.Marshal(m); err != nil || !sameEntry(plain, at.In(doc)) {
+		m.Raw = compactEntry(at.In(doc))
+	}
 	if n := len(t.Messages); n > 0 && t.Format == ResponsesTranscript {
 		m.Continues = m.Role == "assistant" && t.Messages[n-1].Role == "assistant"
 	}
@@ -117,8 +140,8 @@ func (t *Transcript) addMessage(doc []byte, at Extent) error {
 
 var messageRoles = []string{"system", "developer", "user", "assistant", "tool", "function"}
 
-// parseMessage reads one valid JSON value. isItem reports a Responses item that
-// has a type in place of a role.
+// parseMessage returns the chat equivalent of one valid JSON value. isItem
+// reports a Responses item that has a type in place of a role.
 func (t *Transcript) parseMessage(raw []byte) (m Message, isItem bool, err error) {
 	if raw[0] != '{' {
 		return m, false, fmt.Errorf("found %s; want an object with a \"role\"", jsonKind(raw))
@@ -128,7 +151,6 @@ func (t *Transcript) parseMessage(raw []byte) (m Message, isItem bool, err error
 		if !t.readItem(&m, e) {
 			return m, false, e.notAMessage()
 		}
-		m.Raw = compactEntry(raw)
 		return m, true, nil
 	}
 	m.Role = strings.ToLower(strings.TrimSpace(e.str("role")))
@@ -138,6 +160,8 @@ func (t *Transcript) parseMessage(raw []byte) (m Message, isItem bool, err error
 	switch content := e["content"]; {
 	case content == nil && e["parts"] != nil:
 		return m, false, errors.New(`found "parts" and no "content"; want the shape of OpenAI's or Anthropic's API`)
+	case content == nil && (e["text"] != nil || e["message"] != nil):
+		return m, false, errors.New(`found no "content"; want the text under that key`)
 	case content != nil && !strings.Contains(`"[{n`, string(content[:1])):
 		return m, false, fmt.Errorf(`"content" is %s; want a string, an array of parts or null`, jsonKind(content))
 	}
@@ -154,9 +178,6 @@ func (t *Transcript) parseMessage(raw []byte) (m Message, isItem bool, err error
 	}
 	if call := entryFields(e["function_call"]); len(call) > 0 {
 		m.addCall("", call, "arguments")
-	}
-	if plain, err := json.Marshal(m); err != nil || !sameEntry(plain, raw) {
-		m.Raw = compactEntry(raw)
 	}
 	return m, false, nil
 }
