@@ -11,65 +11,93 @@ import (
 // An aligner pairs messages with old entries, each of which it gives out once.
 // Its slices are kept from turn to turn so that this allocates nothing.
 type aligner[M any] struct {
-	old    []*entry[M] // nil where given out
+	old    []*entry             // nil where given out
+	pageAt []*snapshot.Watch[M] // the page that starts at each of old, if any
 	taken  int
-	result []*entry[M]
+	result []*entry
 
 	// A hash table of old, built on first need. Chains run in the order of the
 	// history. A link is an index plus one, and zero ends a chain.
 	heads, links []int32
 }
 
-func (a *aligner[M]) reset() {
-	clear(a.old)
-	clear(a.result)
-	a.old, a.taken, a.result, a.heads = a.old[:0], 0, a.result[:0], a.heads[:0]
+// start takes the entries to give out, and the pages that cover the first of them.
+func (a *aligner[M]) start(old []*entry, pages []*snapshot.Watch[M]) {
+	a.old = append(a.old, old...)
+	a.pageAt = slices.Grow(a.pageAt, len(old))[:len(old)]
+	at := 0
+	for _, page := range pages {
+		a.pageAt[at] = page
+		at += page.Len()
+	}
+	clear(pages)
 }
 
-// align returns an entry for each of messages[from:], taken from old where one
-// is equal. It takes linear time: after each match it expects the next old
-// entry, and only when that fails does it look a message up by its hash.
-func (e *Incremental[M]) align(old []*entry[M], messages []M, from int) ([]*entry[M], error) {
+func (a *aligner[M]) reset() {
+	clear(a.old)
+	clear(a.pageAt)
+	clear(a.result)
+	a.old, a.pageAt, a.taken, a.result, a.heads = a.old[:0], a.pageAt[:0], 0, a.result[:0], a.heads[:0]
+}
+
+// align leaves in the aligner an entry for each of messages[from:], an old one
+// wherever one is equal. It takes linear time: after each match it expects the
+// next old entry, and only when that fails does it look a message up by hash.
+func (e *Incremental[M]) align(messages []M, from int) error {
 	a := &e.aligner
-	a.old = append(a.old, old...)
 	expected := 0
-	for i := from; i < len(messages); {
-		if n := untouchedRun(a.old[expected:], messages[i:]); n > 0 {
-			a.take(expected, n)
-			i, expected = i+n, expected+n
+	for i := from; i < len(messages); i = from + len(a.result) {
+		if page := a.untouchedPage(expected, messages[i:]); page != nil {
+			e.pages.addPage(page)
+			expected = a.take(expected, page.Len())
 			continue
 		}
-		m := &messages[i]
-		err := e.recorder.Record(m)
+		err := e.recorder.Record(&messages[i])
 		volatile := errors.Is(err, snapshot.ErrVolatile)
 		if err != nil && !volatile {
-			return nil, messageError(i, err)
+			return messageError(i, err)
 		}
 		at, found := 0, false
 		if !volatile {
 			at, found = a.find(e.recorder, expected)
 		}
-		if found {
-			a.old[at].message = *m
-			e.recorder.Rebind(&a.old[at].snapshot)
-			a.take(at, 1)
-			expected = at + 1
-		} else {
-			en, err := e.newEntry(m, volatile)
+		switch {
+		case !found:
+			en, err := e.newEntry(&messages[i], volatile)
 			if err != nil {
-				return nil, messageError(i, err)
+				return messageError(i, err)
 			}
 			a.result = append(a.result, en)
+		case at != expected && a.pageAt[at] != nil:
+			expected = at // the whole page may have moved here
+		default:
+			e.pages.recycle(a.pageAt[at])
+			e.pages.add(e.recorder, &a.old[at].content)
+			expected = a.take(at, 1)
 		}
-		i++
 	}
-	return a.result, nil
+	return nil
 }
 
-func (a *aligner[M]) take(at, n int) {
+// untouchedPage returns the page that starts at old[at], if messages start with
+// what it watches and none of its entries has been given out.
+func (a *aligner[M]) untouchedPage(at int, messages []M) *snapshot.Watch[M] {
+	if at == len(a.old) {
+		return nil
+	}
+	if page := a.pageAt[at]; page != nil && page.Untouched(messages) && !slices.Contains(a.old[at:at+page.Len()], nil) {
+		return page
+	}
+	return nil
+}
+
+// take gives out n entries, and returns the index after them.
+func (a *aligner[M]) take(at, n int) int {
 	a.result = append(a.result, a.old[at:at+n]...)
 	clear(a.old[at : at+n])
+	a.pageAt[at] = nil
 	a.taken += n
+	return at + n
 }
 
 // lookahead is how many entries are tried in turn before the hash table is
@@ -82,7 +110,7 @@ func (a *aligner[M]) find(r *snapshot.Recorder[M], expected int) (at int, found 
 		return 0, false
 	}
 	for at := expected; at < min(expected+lookahead, len(a.old)); at++ {
-		if en := a.old[at]; en.reusable() && r.Equal(&en.snapshot) {
+		if en := a.old[at]; en.reusable() && r.Equal(&en.content) {
 			return at, true
 		}
 	}
@@ -95,7 +123,7 @@ func (a *aligner[M]) find(r *snapshot.Recorder[M], expected int) (at int, found 
 		switch en := a.old[at]; {
 		case en == nil:
 			*link = a.links[at] // or many equal messages would make this quadratic
-		case en.snapshot.Hash() == hash && r.Equal(&en.snapshot):
+		case en.content.Hash() == hash && r.Equal(&en.content):
 			return at, true
 		default:
 			link = &a.links[at]
@@ -111,7 +139,7 @@ func (a *aligner[M]) index() {
 	a.links = slices.Grow(a.links[:0], len(a.old))[:len(a.old)]
 	for at, en := range slices.Backward(a.old) {
 		if en.reusable() {
-			head := a.head(en.snapshot.Hash())
+			head := a.head(en.content.Hash())
 			a.links[at], *head = *head, int32(at+1)
 		}
 	}

@@ -42,38 +42,32 @@ type Incremental[M any] struct {
 	self     *Incremental[M]
 	marshal  func(any) ([]byte, error) // the Marshal that made the entries
 	recorder *snapshot.Recorder[M]
-	entries  []*entry[M] // one for each message of the last history
+	entries  []*entry // one for each message of the last history
+	pages    pages[M]
 	aligner  aligner[M]
 	store    store
 	pending  int // bytes encoded in this call
 }
 
-// An entry is a message as it was when last seen, and its JSON. The parts agree
-// with each other at all times, so an error or a panic cannot leave one stale.
-type entry[M any] struct {
-	message  M // a shallow copy
-	volatile bool
-	snapshot snapshot.Snapshot
-	text     text
+// An entry is the content of a message, and the JSON for that content. It holds
+// for any equal message, so an error or a panic cannot leave one stale.
+type entry struct {
+	content snapshot.Content // zero if the message is volatile
+	text    text
 }
 
-func (en *entry[M]) reusable() bool { return en != nil && !en.volatile }
+func (en *entry) reusable() bool { return en != nil && !en.content.IsZero() }
 
 // Encode returns messages as a JSON array. They must not change during the
 // call, and may change freely after it. After an error, which a cycle is too,
 // the encoder can be used as before.
 func (e *Incremental[M]) Encode(messages []M) (Array, error) {
 	e.prepare()
-	defer e.recorder.Reset()
-
-	kept := untouchedRun(e.entries, messages)
-	defer e.aligner.reset()
-	rest, err := e.align(e.entries[kept:], messages, kept)
-	if err != nil {
-		return Array{}, err
+	if kept := e.pages.untouched(messages); kept < max(len(messages), len(e.entries)) {
+		if err := e.update(messages, kept); err != nil {
+			return Array{}, err
+		}
 	}
-	e.replace(kept, rest)
-
 	array := e.store.result()
 	array.given = messages != nil
 	if e.Check {
@@ -94,30 +88,39 @@ func (e *Incremental[M]) prepare() {
 		e.recorder = snapshot.NewRecorder[M](e.Marshal != nil)
 		e.forget()
 	}
-	e.pending = 0
 }
 
-func (e *Incremental[M]) forget() { e.entries, e.store = nil, store{} }
+func (e *Incremental[M]) forget() { e.entries, e.pages, e.store = nil, pages[M]{}, store{} }
 
-// untouchedRun counts the messages at the start that are those of the entries.
-// On most turns nearly all the time goes here.
-func untouchedRun[M any](entries []*entry[M], messages []M) int {
-	n := min(len(entries), len(messages))
-	for i, en := range entries[:n] {
-		if !en.reusable() || !snapshot.Identical(&en.message, &messages[i]) || !en.snapshot.Intact() {
-			return i
+// update brings the entries, the pages and the array into line with messages,
+// of which the first kept need no work.
+func (e *Incremental[M]) update(messages []M, kept int) error {
+	defer e.recorder.Reset()
+	defer e.aligner.reset()
+	e.pending = 0
+	e.aligner.start(e.entries[kept:], e.pages.cut(kept))
+	done := false
+	defer func() {
+		// After an error or a panic, the pages run ahead of the entries.
+		if !done || e.pages.scattered() {
+			e.pages = pages[M]{}
 		}
+	}()
+	if err := e.align(messages, kept); err != nil {
+		return err
 	}
-	return n
+	e.replace(kept, e.aligner.result)
+	done = true
+	return nil
 }
 
 // newEntry encodes m, which the recorder holds unless it is volatile.
-func (e *Incremental[M]) newEntry(m *M, volatile bool) (*entry[M], error) {
-	en := &entry[M]{volatile: volatile}
+func (e *Incremental[M]) newEntry(m *M, volatile bool) (*entry, error) {
+	en := new(entry)
 	if !volatile {
-		// Before marshaling, which may itself change the message.
-		en.message, en.snapshot = *m, e.recorder.Save()
+		en.content = e.recorder.Save()
 	}
+	e.pages.add(e.recorder, &en.content) // before marshaling, which may itself change the message
 	encoded, err := e.marshalOne(m)
 	if err != nil {
 		return nil, err
@@ -140,7 +143,7 @@ func (e *Incremental[M]) marshalOne(m *M) ([]byte, error) {
 
 // replace makes rest the entries that follow the first kept, and brings the
 // array up to date.
-func (e *Incremental[M]) replace(kept int, rest []*entry[M]) {
+func (e *Incremental[M]) replace(kept int, rest []*entry) {
 	same := 0
 	old := e.entries[kept:]
 	for same < min(len(old), len(rest)) && old[same] == rest[same] {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -73,6 +74,53 @@ func TestRandomEditsAreNeverStale(t *testing.T) {
 	}
 }
 
+// A long history has many pages, which edits split, move and shorten.
+func TestRandomEditsOfALongHistory(t *testing.T) {
+	type small struct {
+		Text  *string
+		Bytes []byte
+	}
+	for seed := range uint64(10) {
+		d := newDice(seed)
+		fresh := func(n int) (messages []small) {
+			for range n {
+				messages = append(messages, small{new(fmt.Sprint(d.IntN(1 << (seed + 1)))), []byte{0}})
+			}
+			return messages
+		}
+		var e encode.Incremental[small]
+		h := fresh(200)
+		for range 300 {
+			if len(h) < 100 {
+				h = append(h, fresh(100)...)
+			}
+			i := d.IntN(len(h))
+			j := min(len(h), i+pick(d, 1, 2, 31, 32, 64))
+			switch d.IntN(10) {
+			case 0:
+				h = slices.Insert(h, i, fresh(j-i)...)
+			case 1, 2:
+				h = slices.Delete(h, i, j)
+			case 3:
+				h = slices.Concat(h[i:], h[:i])
+			case 4:
+				h = slices.Insert(h, d.IntN(len(h)), slices.Clone(h[i:j])...)
+			case 5:
+				h[i].Bytes[0]++
+			case 6:
+				*h[i].Text = *fresh(1)[0].Text
+			case 7:
+				h[i].Text = new(strings.Clone(*h[i].Text))
+			case 8:
+				h = append(h[j-i:], fresh(2)...)
+			}
+			if d.IntN(3) > 0 {
+				encodeLikeFull(t, &e, h)
+			}
+		}
+	}
+}
+
 func counting(calls *int) func(any) ([]byte, error) {
 	return func(v any) ([]byte, error) {
 		*calls++
@@ -81,11 +129,11 @@ func counting(calls *int) func(any) ([]byte, error) {
 }
 
 func TestOnlyChangedMessagesAreEncoded(t *testing.T) {
-	for seed := range uint64(8) {
+	for seed := range uint64(4) {
 		d, calls := newDice(seed), 0
 		e := encode.Incremental[message]{Marshal: counting(&calls)}
 		var history []message
-		for range 30 {
+		for range 70 {
 			history = append(history, d.message())
 		}
 		encodeLikeFull(t, &e, history)

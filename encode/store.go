@@ -14,7 +14,7 @@ const (
 	// A history is packed afresh when more than one byte in deadShare is of a
 	// message that has gone, or when its runs average under minRun bytes. Either
 	// takes edits in proportion to its size, which is what pays for the copy.
-	deadShare = 6
+	deadShare = 8
 	minRun    = 4 << 10
 	spareRuns = 32
 )

@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"encoding/binary"
 	"reflect"
 	"unsafe"
 )
@@ -24,9 +25,17 @@ func (a address) isNil() bool { return a.p == nil }
 
 func (a address) number() uint64 { return uint64(uintptr(a.p)) }
 
+// asEmptyString returns an empty string that keeps the object at a alive.
+func (a address) asEmptyString() string { return unsafe.String((*byte)(a.p), 0) }
+
 func (a address) plus(offset int) address { return address{unsafe.Add(a.p, offset)} }
 
 func (a address) bytes(size int) []byte { return unsafe.Slice((*byte)(a.p), size) }
+
+// word returns the eight bytes at an offset, which need not be aligned.
+func (a address) word(offset int) uint64 {
+	return binary.NativeEndian.Uint64((*[8]byte)(unsafe.Add(a.p, offset))[:])
+}
 
 func (a address) value(t reflect.Type) reflect.Value { return reflect.NewAt(t, a.p).Elem() }
 
@@ -52,6 +61,12 @@ func storedInline(t reflect.Type) bool {
 	}
 	zero := reflect.Zero(t).Interface()
 	return load[interfaceHeader](addressOf(&zero)).data.isNil()
+}
+
+// identicalSlices reports whether a and b, which are of one length, are the same bit for bit.
+func identicalSlices[T any](a, b []T) bool {
+	size := len(a) * int(unsafe.Sizeof(a[0]))
+	return string(addressOf(unsafe.SliceData(a)).bytes(size)) == string(addressOf(unsafe.SliceData(b[:len(a)])).bytes(size))
 }
 
 // Identical reports whether two values are the same bit for bit, which makes

@@ -5,6 +5,7 @@ import (
 	"hash/maphash"
 	"reflect"
 	"slices"
+	"strings"
 )
 
 // ErrVolatile says that a value cannot be recorded, though it may well be
@@ -13,9 +14,10 @@ import (
 var ErrVolatile = errors.New("the value cannot be watched for changes")
 
 // A Recorder holds the record of one value at a time, to be compared with
-// snapshots or saved as one. It is reused so that comparing seldom allocates.
+// saved content, saved, or watched. It is reused so that comparing seldom allocates.
 type Recorder[T any] struct {
-	root *plan
+	root  *plan
+	value *T
 	walker
 }
 
@@ -33,6 +35,7 @@ func NewRecorder[T any](anyMarshaler bool) *Recorder[T] {
 // error is [ErrVolatile], or describes a cycle.
 func (r *Recorder[T]) Record(v *T) error {
 	r.Reset()
+	r.value = v
 	r.walk(r.root, addressOf(v))
 	if r.err == nil && r.volatile {
 		return ErrVolatile
@@ -40,30 +43,36 @@ func (r *Recorder[T]) Record(v *T) error {
 	return r.err
 }
 
-// Equal reports whether the recorded value has the content that s has.
-func (r *Recorder[T]) Equal(s *Snapshot) bool {
-	content := s.data[s.contentAt:]
-	if len(content) != r.flatSize+len(r.shape) || string(content[r.flatSize:]) != string(r.shape) {
+// Reset lets go of the recorded value.
+func (r *Recorder[T]) Reset() {
+	r.value = nil
+	r.reset()
+}
+
+// Equal reports whether the recorded value has the content c.
+func (r *Recorder[T]) Equal(c *Content) bool {
+	saved := c.data
+	if len(saved) != r.flatSize+len(r.shape) || saved[r.flatSize:] != string(r.shape) {
 		return false
 	}
 	for _, b := range r.flats {
-		if string(b.at.bytes(int(b.size))) != string(content[:b.size]) {
+		if string(b.bytes()) != saved[:b.size] {
 			return false
 		}
-		content = content[b.size:]
+		saved = saved[b.size:]
 	}
 	// Go compares the bytes of two strings only if their addresses differ.
-	return slices.Equal(r.strings, s.strings)
+	return slices.Equal(r.strings, c.strings)
 }
 
 var seed = maphash.MakeSeed()
 
-// Hash returns the [Snapshot.Hash] that the recorded value would have.
+// Hash returns the [Content.Hash] that the recorded value would have.
 func (r *Recorder[T]) Hash() uint64 {
 	const oddMultiplier = 0x9e3779b97f4a7c15 // makes the order of the parts count
 	h := maphash.Bytes(seed, r.shape)
 	for _, b := range r.flats {
-		h = h*oddMultiplier + maphash.Bytes(seed, b.at.bytes(int(b.size)))
+		h = h*oddMultiplier + maphash.Bytes(seed, b.bytes())
 	}
 	for _, s := range r.strings {
 		h = h*oddMultiplier + maphash.String(seed, s)
@@ -71,36 +80,27 @@ func (r *Recorder[T]) Hash() uint64 {
 	return h
 }
 
-// Save returns a snapshot of the recorded value.
-func (r *Recorder[T]) Save() Snapshot {
-	s := Snapshot{hash: r.Hash()}
-	r.Rebind(&s)
-	return s
-}
-
-// Rebind makes s, which is Equal to the recorded value, watch that value's
-// memory and let go of the copy that it watched.
-func (r *Recorder[T]) Rebind(s *Snapshot) {
-	s.blocks = append(append(emptied(s.blocks, len(r.blocks)+len(r.flats)), r.blocks...), r.flats...)
-	s.strings = append(emptied(s.strings, len(r.strings)), r.strings...)
-	s.tables, s.contentAt = r.tables, len(r.image)
-	if size := len(r.image) + r.flatSize + len(r.shape); cap(s.data) < size {
-		s.data = make([]byte, 0, size)
-	}
-	s.data = append(s.data[:0], r.image...)
+// Save returns the content of the recorded value.
+func (r *Recorder[T]) Save() Content {
+	var data strings.Builder
+	data.Grow(r.flatSize + len(r.shape))
 	for _, b := range r.flats {
-		s.data = append(s.data, b.at.bytes(int(b.size))...)
+		data.Write(b.bytes())
 	}
-	s.data = append(s.data, r.shape...)
+	data.Write(r.shape)
+	return Content{data: data.String(), strings: slices.Clone(r.strings), hash: r.Hash()}
 }
 
-// emptied returns s with no elements and room for n, past which it keeps nothing alive.
-func emptied[E any](s []E, n int) []E {
-	if cap(s) < n {
-		return make([]E, 0, n)
-	}
-	if n < len(s) {
-		clear(s[n:])
-	}
-	return s[:0]
+// Content is what a value held when it was recorded, wherever it lay.
+// The zero Content equals no value's.
+type Content struct {
+	data    string // the flat blocks, and then the shape
+	strings []string
+	hash    uint64
 }
+
+// Hash is the same for equal content, within one process.
+func (c *Content) Hash() uint64 { return c.hash }
+
+// IsZero reports whether c is the zero Content.
+func (c *Content) IsZero() bool { return c.data == "" }

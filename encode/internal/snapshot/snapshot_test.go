@@ -31,39 +31,41 @@ func TestLayouts(t *testing.T) {
 	require.Equal(t, reflect.Struct, load[reflect.Kind](load[interfaceHeader](addressOf(&withMethods)).data))
 }
 
-// Blocks are saved whole, without their zero words, or in several pieces,
-// according to their size and content. Each way must see every byte.
+// A block is watched in units that depend on its size and on where it is zero.
+// Together they must cover every byte.
 func TestEveryByteOfABlockIsWatched(t *testing.T) {
-	for _, size := range []int{1, 8, 63, 64, 72, 256, 264, 600} {
-		for _, stride := range []int{1, 9, 100, 1000} {
+	for size := 1; size < 140; size++ {
+		for _, stride := range []int{1, 9, 41, 1000} {
 			memory := make([]byte, size)
 			for i := stride - 1; i < size; i += stride {
 				memory[i] = byte(i) | 1
 			}
-			var s Snapshot
-			s.blocks, s.data = appendBlocks(nil, nil, addressOf(&memory[0]), size)
+			var w Watch[int]
+			w.addBlock(block{addressOf(&memory[0]), size})
 			for i := range memory {
-				require.True(t, s.Intact())
+				require.True(t, w.Untouched(nil))
 				memory[i] ^= 0x80
-				require.False(t, s.Intact(), "byte %d of %d", i, size)
+				require.False(t, w.Untouched(nil), "byte %d of %d", i, size)
 				memory[i] ^= 0x80
 			}
 		}
 	}
 }
 
-func TestRebindMovesTheWatch(t *testing.T) {
-	first, second := &[]string{"a"}, &[]string{"a"}
+func TestEqualCopyIsWatchedInPlaceOfTheFirst(t *testing.T) {
+	first, second := []*[]string{{"a"}}, []*[]string{{"a"}}
 	r := NewRecorder[*[]string](false)
-	require.NoError(t, r.Record(&first))
-	s := r.Save()
-	require.NoError(t, r.Record(&second))
-	require.True(t, r.Equal(&s))
-	require.Equal(t, s.Hash(), r.Hash())
+	require.NoError(t, r.Record(&first[0]))
+	content := r.Save()
+	require.NoError(t, r.Record(&second[0]))
+	require.True(t, r.Equal(&content))
+	require.Equal(t, content.Hash(), r.Hash())
 
-	r.Rebind(&s)
-	(*first)[0] = "b"
-	require.True(t, s.Intact())
-	(*second)[0] = "b"
-	require.False(t, s.Intact())
+	var w Watch[*[]string]
+	w.Add(r, &content)
+	(*first[0])[0] = "b"
+	require.False(t, w.Untouched(first))
+	require.True(t, w.Untouched(second))
+	(*second[0])[0] = "b"
+	require.False(t, w.Untouched(second))
 }

@@ -11,8 +11,6 @@ import (
 // A table is a shallow copy of one map, sorted by key. A map's own memory is
 // the runtime's business, so it cannot be watched as a block.
 type table struct {
-	next *table
-
 	// A map[string]any, which is what decoded JSON is made of, needs no reflect.
 	object  map[string]any
 	members []member
@@ -41,8 +39,8 @@ func (w *walker) walkMap(s *step, at address) {
 	if w.err = w.enter(visit{at: identity, plan: s.elem, len: -1}); w.err != nil {
 		return
 	}
-	t := &table{next: w.tables}
-	w.tables = t
+	t := new(table)
+	w.tables = append(w.tables, t)
 	var n int
 	if s.key.typ == objectType.Key() && s.elem.typ == objectType.Elem() {
 		n = w.walkObject(s, t, load[map[string]any](at))
@@ -50,7 +48,7 @@ func (w *walker) walkMap(s *step, at address) {
 		n = w.walkOtherMap(s, t, at)
 	}
 	if n == 0 && s.view&sentinels != 0 {
-		w.put(identity.number())
+		w.putIdentity(identity)
 	}
 	w.leave()
 }

@@ -2,7 +2,6 @@ package snapshot
 
 import (
 	"encoding/binary"
-	"math"
 	"reflect"
 	"slices"
 	"time"
@@ -20,9 +19,9 @@ type walker struct {
 	flats    []block // slices of bytes or numbers, which are content as they lie
 	flatSize int
 
-	blocks []block
-	image  []byte
-	tables *table
+	blocks []block   // all other memory that the value reaches and that can change
+	pins   []address // memory that cannot, but whose address was noted
+	tables []*table
 
 	trail
 	volatile bool
@@ -31,18 +30,22 @@ type walker struct {
 	dynamic map[dynamicKey]*plan // spares interfaces the lock around plans
 }
 
+// A block is a stretch of memory that a value reaches.
+type block struct {
+	at   address
+	size int
+}
+
+func (b block) bytes() []byte { return b.at.bytes(b.size) }
+
 type dynamicKey struct {
 	dynamicType address
 	view        view
 }
 
-// Reset lets go of the recorded value.
-func (w *walker) Reset() {
-	clear(w.strings)
-	clear(w.flats)
-	clear(w.blocks)
-	w.shape, w.strings, w.flats, w.flatSize = w.shape[:0], w.strings[:0], w.flats[:0], 0
-	w.blocks, w.image, w.tables = w.blocks[:0], w.image[:0], nil
+func (w *walker) reset() {
+	w.shape, w.strings, w.flats, w.flatSize = w.shape[:0], emptied(w.strings), emptied(w.flats), 0
+	w.blocks, w.pins, w.tables = emptied(w.blocks), emptied(w.pins), emptied(w.tables)
 	w.volatile, w.err = false, nil
 	w.trail.reset()
 }
@@ -123,10 +126,8 @@ func (w *walker) walkBlock(p *plan, first address, n int) {
 	size := n * p.size
 	switch {
 	case size == 0:
-	case size > math.MaxInt32:
-		w.volatile = true
 	case p.flat():
-		w.flats = append(w.flats, block{at: first, size: uint32(size)})
+		w.flats = append(w.flats, block{first, size})
 		w.flatSize += size
 	default:
 		if w.err = w.enter(visit{first, p, n}); w.err != nil {
@@ -134,9 +135,7 @@ func (w *walker) walkBlock(p *plan, first address, n int) {
 		}
 		w.walkEach(p, first, n)
 		w.leave()
-		if w.err == nil && !w.volatile {
-			w.blocks, w.image = appendBlocks(w.blocks, w.image, first, size)
-		}
+		w.blocks = append(w.blocks, block{first, size})
 	}
 }
 
@@ -146,8 +145,13 @@ func (w *walker) walkEmptySlice(h sliceHeader) {
 		w.put(0)
 		return
 	}
-	w.put(h.first.number())
-	w.blocks = append(w.blocks, block{at: h.first})
+	w.putIdentity(h.first)
+}
+
+// putIdentity makes an address part of the content, which then keeps it alive.
+func (w *walker) putIdentity(a address) {
+	w.put(a.number())
+	w.strings = append(w.strings, a.asEmptyString())
 }
 
 func (w *walker) walkInterface(s *step, at address) {
@@ -167,7 +171,7 @@ func (w *walker) walkInterface(s *step, at address) {
 		return
 	}
 	// Nothing can write to a box, so it need only stay alive.
-	w.blocks = append(w.blocks, block{at: h.data})
+	w.pins = append(w.pins, h.data)
 	w.walk(p, h.data)
 }
 
@@ -187,7 +191,7 @@ func (w *walker) walkTime(t time.Time) {
 		w.put(uint64(t.Sub(started))) // String shows the reading
 	}
 	if location != time.UTC {
-		w.blocks, w.image = appendBlocks(w.blocks, w.image, addressOf(location), locationSize)
+		w.blocks = append(w.blocks, block{addressOf(location), locationSize})
 	}
 }
 
