@@ -56,6 +56,9 @@ type Summary struct {
 	Notes []string `json:"notes"`
 	// Warnings say what was skipped or looks wrong.
 	Warnings []string `json:"warnings"`
+
+	// hasWall says that the input gives totals, so that no unaccounted time is a finding.
+	hasWall bool
 }
 
 // Bounds on the rows of a [Summary].

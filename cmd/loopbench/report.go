@@ -1,0 +1,216 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"runtime/debug"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/loopbench/loopbench/internal/escape"
+	"github.com/loopbench/loopbench/internal/outdir"
+	"github.com/loopbench/loopbench/internal/phases"
+	"github.com/loopbench/loopbench/internal/report"
+)
+
+func init() { commands = append(commands, newReportCommand) }
+
+const reportPage = "report.html"
+
+var reportFormats = []string{"text", "markdown", "csv", "html", "json"}
+
+type reportOptions struct {
+	read             phases.Options
+	format, out      string
+	json             bool
+	base             []string
+	maxShare, maxP95 []string
+	maxBreaks        int
+}
+
+func newReportCommand() *cobra.Command {
+	var o reportOptions
+	cmd := &cobra.Command{
+		Use:   "report FILE...",
+		Short: "Show where an agent run's time went, and what to fix first",
+		Long: `Report reads span files, your own timers (JSON Lines, CSV, or an object of lists)
+and traces (OTLP, Tempo, Jaeger, Langfuse, flat spans, the stdout exporter). It
+recognises each by its content, gzipped or not, and "-" is stdin.
+
+It prints each phase's share and percentiles and what to fix first, and saves the
+same as a page. A broken budget exits 1; one that cannot be measured exits 2.`,
+		Example: `  loopbench report spans.jsonl
+  loopbench report --unit ms timers.csv
+  loopbench report --base before.jsonl after.jsonl
+  loopbench report --max-share build=20% --max-p95 encode=5ms --max-prefix-breaks 0 spans.jsonl`,
+		RunE: o.run,
+	}
+	f := cmd.Flags()
+	f.StringVar(&o.format, "format", "text", "`form` of the output: "+strings.Join(reportFormats, ", "))
+	f.BoolVar(&o.json, "json", false, "print one JSON object")
+	f.StringVar(&o.read.Unit, "unit", "", "`unit` of numbers that state none: s (the default), ms, us, ns or min")
+	f.StringVar(&o.read.Decimal, "decimal", "", "decimal `mark` of a file whose numbers leave it open: comma or point")
+	f.StringArrayVar(&o.base, "base", nil, "compare each phase's p95 with that in this earlier `file`; repeatable")
+	f.StringSliceVar(&o.maxShare, "max-share", nil, "budget for a share of wall time, as `phase=20%`; repeatable")
+	f.StringSliceVar(&o.maxP95, "max-p95", nil, "budget for a p95, as `phase=5ms`; repeatable")
+	f.IntVar(&o.maxBreaks, "max-prefix-breaks", 0, "budget for the `number` of prefix breaks")
+	addOutFlag(cmd, &o.out)
+	for flag, values := range map[string][]string{"format": reportFormats, "unit": {"s", "ms", "us", "ns", "min"}, "decimal": {"comma", "point"}} {
+		// Fails only for an unknown flag.
+		_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))
+	}
+	return cmd
+}
+
+func (o *reportOptions) run(cmd *cobra.Command, files []string) error {
+	if err := o.check(cmd, files); err != nil {
+		return err
+	}
+	budgets, err := o.budgets(cmd)
+	if err != nil {
+		return err
+	}
+	// A folder that the user names must work, and is tried before the long part.
+	var dir *outdir.Dir
+	if cmd.Flags().Changed("out") {
+		if dir, err = outdir.Open(o.out); err != nil {
+			return err
+		}
+		defer dir.Close()
+	}
+	summary, err := o.summarize(cmd, files)
+	if err != nil {
+		return err
+	}
+	summary.Check(budgets)
+	var page bytes.Buffer
+	if err := report.PhasesHTML(&page, summary, version()); err != nil {
+		return err
+	}
+	for _, warning := range summary.Warnings {
+		fmt.Fprintln(cmd.ErrOrStderr(), "warning:", escape.Line(warning))
+	}
+	if err := o.print(cmd.OutOrStdout(), summary, page.Bytes()); err != nil {
+		return err
+	}
+	if err := o.save(cmd, dir, page.Bytes()); err != nil && dir != nil {
+		return err
+	} else if err != nil {
+		fmt.Fprintln(cmd.ErrOrStderr(), "warning: the page was not saved:", escape.Line(err.Error()))
+	}
+	return o.verdict(cmd, summary)
+}
+
+func (o *reportOptions) check(cmd *cobra.Command, files []string) error {
+	if o.format = strings.ToLower(o.format); o.format == "md" {
+		o.format = "markdown"
+	}
+	switch {
+	case len(files) == 0:
+		return errors.New(`name a span file, a log of timers or a trace, or "-" for stdin; see "loopbench report --help"`)
+	case !slices.Contains(reportFormats, o.format):
+		return fmt.Errorf("--format %s: want one of %s", o.format, strings.Join(reportFormats, ", "))
+	case o.json && cmd.Flags().Changed("format") && o.format != "json":
+		return fmt.Errorf("--json and --format %s ask for different outputs: give one of them", o.format)
+	case slices.Contains(files, "-") && slices.Contains(o.base, "-"):
+		return errors.New("stdin can be only one side of a comparison")
+	case o.json:
+		o.format = "json"
+	}
+	return nil
+}
+
+func (o *reportOptions) budgets(cmd *cobra.Command) ([]phases.Budget, error) {
+	var budgets []phases.Budget
+	var errs []error
+	add := func(b phases.Budget, err error) { budgets, errs = append(budgets, b), append(errs, err) }
+	for _, text := range o.maxShare {
+		add(phases.ShareBudget(text))
+	}
+	for _, text := range o.maxP95 {
+		add(phases.P95Budget(text))
+	}
+	// An empty value, as from an unset variable in CI, must not turn a budget off.
+	if cmd.Flags().Changed("max-share") && len(o.maxShare) == 0 {
+		add(phases.ShareBudget(`""`))
+	}
+	if cmd.Flags().Changed("max-p95") && len(o.maxP95) == 0 {
+		add(phases.P95Budget(`""`))
+	}
+	if cmd.Flags().Changed("max-prefix-breaks") {
+		add(phases.PrefixBreakBudget(o.maxBreaks))
+	}
+	return budgets, errors.Join(errs...)
+}
+
+func (o *reportOptions) summarize(cmd *cobra.Command, files []string) (*phases.Summary, error) {
+	// The heap is mostly samples, which hold no pointers and cost the collector
+	// nothing. By default it would let garbage grow as large as they are.
+	defer debug.SetGCPercent(debug.SetGCPercent(30))
+	o.read.Stdin = cmd.InOrStdin()
+	summary, err := phases.Read(cmd.Context(), files, o.read)
+	if err != nil || len(o.base) == 0 {
+		return summary, err
+	}
+	base, err := phases.Read(cmd.Context(), o.base, o.read)
+	if err != nil {
+		return nil, err
+	}
+	return summary, summary.Compare(base)
+}
+
+func (o *reportOptions) print(w io.Writer, summary *phases.Summary, page []byte) (err error) {
+	switch o.format {
+	case "text":
+		report.PhasesText(w, summary)
+	case "markdown":
+		report.PhasesMarkdown(w, summary)
+	case "csv":
+		err = report.PhasesCSV(w, summary)
+	case "json":
+		err = report.PhasesJSON(w, summary)
+	case "html":
+		_, err = w.Write(page)
+	}
+	return err
+}
+
+// save writes the page to dir, or to the default folder if dir is nil.
+func (o *reportOptions) save(cmd *cobra.Command, dir *outdir.Dir, page []byte) (err error) {
+	if dir == nil {
+		if dir, err = outdir.Open(o.out); err != nil {
+			return err
+		}
+		defer dir.Close()
+	}
+	if err := dir.Write(reportPage, page); err != nil {
+		return err
+	}
+	if err := dir.Commit(); err != nil {
+		return err
+	}
+	fmt.Fprintln(cmd.ErrOrStderr(), "saved", escape.Line(dir.Path(reportPage)))
+	return nil
+}
+
+// verdict turns the budgets into an exit code. A broken one decides, even if
+// another could not be measured.
+func (o *reportOptions) verdict(cmd *cobra.Command, summary *phases.Summary) error {
+	var err error
+	for i, line := range report.PhasesBudgets(summary) {
+		switch b := summary.Budgets[i]; {
+		case b.Status == phases.Broken:
+			err = errCheckFailed
+			if o.format != "text" { // The log of a CI job says why it failed.
+				fmt.Fprintln(cmd.ErrOrStderr(), escape.Line(line))
+			}
+		case b.Status == phases.Unmeasured && err == nil:
+			err = fmt.Errorf("cannot check %s: %s", b.Budget, b.Detail)
+		}
+	}
+	return err
+}

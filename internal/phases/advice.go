@@ -1,0 +1,184 @@
+package phases
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/loopbench/loopbench/internal/phases/round"
+	"github.com/loopbench/loopbench/span"
+)
+
+// A remedy is the advice for a group of phases.
+type remedy struct {
+	target       string
+	phases       []string
+	first, doNot string
+}
+
+var (
+	rebuildRemedy = remedy{
+		"rebuild", []string{span.Build, span.Encode, span.Count},
+		"encode incrementally, cache counts and static context, write bytes once, trim", "swap models",
+	}
+	modelRemedy = remedy{
+		span.Model, []string{span.Model},
+		"fewer tokens, a smaller model; local tuning will not move a queue", "rewrite tool code",
+	}
+	remedies = []remedy{
+		rebuildRemedy,
+		modelRemedy,
+		{span.Tool, []string{span.Tool}, "narrow its scope, cache results, run in parallel", "tune temperature"},
+		{"glue and decode", []string{span.Glue, span.Decode}, "remove retry sleeps, validate cheaply", "add retries"},
+		{"retries", []string{span.Retry, span.RetryWait}, "find why calls fail, and stay under the rate limit", "add retries"},
+		{span.Connect, []string{span.Connect}, "reuse one HTTP client, and read each reply to its end", "swap models"},
+		{span.Client, []string{span.Client}, "time tools and prompt rebuild apart, to see which of them it is", "optimise before measuring"},
+		{round.Unaccounted, []string{round.Unaccounted}, "time what lies between the phases, to see what it is", "optimise before measuring"},
+	}
+)
+
+func (r remedy) advice(seconds, share float64) Advice {
+	return Advice{Target: r.target, First: r.first, DoNot: r.doNot, MaxSaving: seconds, MaxShare: share}
+}
+
+// Rules of thumb.
+const (
+	worthOptimising   = 0.30
+	interactiveTarget = 0.20
+	bloatedRatio      = 10
+	// tinyRound is the mean round, in seconds, below which nothing is worth fixing.
+	tinyRound = 0.010
+	// minorShare is the least that earns advice, after the largest.
+	minorShare = 0.10
+	maxAdvice  = 3
+)
+
+func nonInferenceFigure() Figure {
+	return Figure{Label: "Non-inference fraction", Definition: "(total − inference) / total, tools included"}
+}
+
+// judge fills in the figures, the advice and the finding from the totals.
+func (s *Summary) judge() {
+	s.figures()
+	s.Advice, s.Remarks = []Advice{}, []string{}
+	meanRound := s.Wall / float64(s.Rounds)
+	switch {
+	case s.NonInference.Share == nil:
+		s.Finding = sentence(s.NonInference.Note + ", so the loop's overhead cannot be worked out")
+		if s.fromTraces() {
+			s.Remarks = append(s.Remarks, "A model span has GenAI or OpenInference attributes, or is a Langfuse generation. Check that the model's client is instrumented.")
+		} else {
+			s.Remarks = append(s.Remarks, "Time the wait for the model as model, inference or wait.")
+			if meanRound >= tinyRound {
+				s.advise()
+			}
+		}
+	case meanRound < tinyRound:
+		s.Finding = fmt.Sprintf("A whole round takes %s on average: at a few milliseconds, no phase is worth optimising.", Duration(meanRound))
+	default:
+		s.advise()
+		top := s.Advice[0]
+		s.Finding = fmt.Sprintf("The largest cost is %s, at %s of wall time: fixing it could save at most %s of %s.",
+			describe(top.Target), Percent(top.MaxShare), Duration(top.MaxSaving), Duration(s.Wall))
+		if s.Rebuild.Share != nil {
+			s.Remarks = append(s.Remarks, "Rebuild proper is "+judgeRebuild(*s.Rebuild.Share))
+		}
+	}
+	if s.Rounds < MinForP95 {
+		s.Remarks = append(s.Remarks, fmt.Sprintf("With %s there are too few samples for a p95, which needs %d: take any advice as a first look.", Count(s.Rounds, "round"), MinForP95))
+	}
+	s.Remarks = append(s.Remarks, judgeRatio(s.Prompts.TokenRatio)...)
+	if p := s.Prompts; len(p.BreakPaths) > 0 {
+		s.Remarks = append(s.Remarks, "Providers cache by prefix, so each prefix break loses the discount on all that follows it: keep that place the same from round to round.")
+	}
+}
+
+func (s *Summary) fromTraces() bool {
+	return !slices.ContainsFunc(s.Inputs, func(in Input) bool { return strings.HasSuffix(in.Format, "timers") || in.Format == "span file" })
+}
+
+func (s *Summary) figures() {
+	s.NonInference = nonInferenceFigure()
+	s.Rebuild = Figure{Label: "Prompt rebuild proper", Definition: "build, encode and count, tools left out"}
+	_, model, hasModel := s.sum(span.Model)
+	_, rebuild, hasRebuild := s.sum(rebuildRemedy.phases...)
+	_, unknown, _ := s.sum(span.Client, round.Unaccounted)
+	switch {
+	case hasModel:
+		s.NonInference.Share = new(max(0, 1-model))
+	case s.fromTraces():
+		s.NonInference.Note = "the trace has no model span"
+	default:
+		s.NonInference.Note = "the input has no model time"
+	}
+	switch {
+	case hasRebuild:
+		s.Rebuild.Share = &rebuild
+		if !hasModel {
+			s.Rebuild.Note = "of a total that has no model time in it"
+		} else if unknown >= minorShare {
+			s.Rebuild.Note = fmt.Sprintf("more may hide in the %s that no phase explains", Percent(unknown))
+		}
+	case hasModel && unknown > 0:
+		s.Rebuild.Note = "the input cannot separate it from other client time; it is at most " + Percent(unknown)
+	default:
+		s.Rebuild.Note = "the input cannot separate it: it times none of build, encode and count"
+	}
+}
+
+func (s *Summary) advise() {
+	covered := map[string]bool{}
+	for _, r := range remedies {
+		if seconds, share, ok := s.sum(r.phases...); ok {
+			s.Advice = append(s.Advice, r.advice(seconds, share))
+		}
+		for _, name := range r.phases {
+			covered[name] = true
+		}
+	}
+	for _, p := range s.Phases {
+		if !covered[p.Name] {
+			s.Advice = append(s.Advice, remedy{target: p.Name, first: "profile it, and cache what it repeats each round", doNot: "swap models"}.advice(p.Total, p.Share))
+		}
+	}
+	slices.SortStableFunc(s.Advice, func(a, b Advice) int { return cmp.Compare(b.MaxShare, a.MaxShare) })
+	keep := 1
+	for keep < min(len(s.Advice), maxAdvice) && s.Advice[keep].MaxShare >= minorShare {
+		keep++
+	}
+	s.Advice = s.Advice[:keep]
+}
+
+// describe names a target within a sentence.
+func describe(target string) string {
+	switch target {
+	case rebuildRemedy.target:
+		return "prompt rebuild (build, encode, count)"
+	case "retries":
+		return "retries and their waits"
+	case span.Client:
+		return "client time (tools and prompt rebuild together)"
+	}
+	return target + " time"
+}
+
+// judgeRebuild ends a sentence about the share of rebuild proper.
+func judgeRebuild(share float64) string {
+	switch {
+	case share > worthOptimising:
+		return "over 30%, which is worth optimising: under 20% is a fair target for interactive agents, and 50% may do for batch work."
+	case share >= interactiveTarget:
+		return "between 20% and 30%: fine for batch work, but under 20% is a fair target for interactive agents."
+	}
+	return "under 20%, a fair target for interactive agents."
+}
+
+func judgeRatio(ratio *float64) []string {
+	if ratio == nil || *ratio <= bloatedRatio {
+		return nil
+	}
+	return []string{"A token ratio over 10:1 suggests a bloated prompt: trim the history and the static context."}
+}
+
+func sentence(s string) string { return strings.ToUpper(s[:1]) + s[1:] + "." }

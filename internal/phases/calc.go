@@ -1,0 +1,82 @@
+package phases
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/loopbench/loopbench/internal/phases/round"
+)
+
+// A Calculation is what can be said from two times and two token counts.
+type Calculation struct {
+	Version   int     `json:"version"`
+	Total     float64 `json:"total_s"`
+	Inference float64 `json:"inference_s"`
+	// NonInference always has a share.
+	NonInference Figure `json:"non_inference"`
+	// A count is nil if it was not given.
+	PromptTokens     *int64   `json:"prompt_tokens"`
+	CompletionTokens *int64   `json:"completion_tokens"`
+	TokenRatio       *float64 `json:"token_ratio"`
+	Advice           []Advice `json:"advice"`
+	Remarks          []string `json:"remarks"`
+}
+
+// ParseSeconds reads a time such as 800ms or 1m30s. A bare number is seconds.
+func ParseSeconds(text string) (float64, error) {
+	plain := strings.ToLower(strings.ReplaceAll(text, " ", ""))
+	digits, unit := strings.TrimRight(plain, "abcdefghijklmnopqrstuvwxyzµμ"), round.Second
+	if digits != plain {
+		unit = round.UnitNamed(plain[len(digits):])
+	}
+	n, err := strconv.ParseFloat(digits, 64)
+	if err != nil || unit == 0 {
+		d, err := time.ParseDuration(plain)
+		if err != nil {
+			return 0, fmt.Errorf("%q is not a time: want seconds, or a number with a unit, such as 1.5 or 800ms", text)
+		}
+		n, unit = d.Seconds(), round.Second
+	}
+	if n < 0 || unit.Seconds(n) >= round.MaxSeconds {
+		return 0, fmt.Errorf("%q is negative or too long for a time", text)
+	}
+	return unit.Seconds(n), nil
+}
+
+// Calculate works out the non-inference fraction and the token ratio. Times are
+// in seconds, nothing is negative, and either count may be nil.
+func Calculate(total, inference float64, promptTokens, generatedTokens *int64) (*Calculation, error) {
+	switch {
+	case total == 0:
+		return nil, errors.New("the total is zero, so it has no fractions: give the time of a whole round or run")
+	case inference > total*(1+1e-12):
+		return nil, fmt.Errorf("inference (%s) is more than the total (%s), of which it is a part: check their units", Duration(inference), Duration(total))
+
+	}
+	rest := max(0, total-inference)
+	share := rest / total
+	c := &Calculation{
+		Version: Version, Total: total, Inference: inference, NonInference: nonInferenceFigure(),
+		PromptTokens: promptTokens, CompletionTokens: generatedTokens, Advice: []Advice{},
+	}
+	c.NonInference.Share = &share
+	c.NonInference.Note = "this is the rebuild fraction when tools are left out of the total, and otherwise its upper bound"
+	if promptTokens != nil && generatedTokens != nil {
+		c.TokenRatio = tokenRatio(*promptTokens, *generatedTokens)
+	}
+	switch {
+	case total < tinyRound:
+		c.Remarks = []string{fmt.Sprintf("The whole loop takes %s: at a few milliseconds, no phase is worth optimising.", Duration(total))}
+	case share > worthOptimising:
+		c.Advice = []Advice{rebuildRemedy.advice(nanos(rest), share)}
+		c.Remarks = []string{"If tools are left out of the total, rebuild is " + judgeRebuild(share)}
+	default:
+		c.Advice = []Advice{modelRemedy.advice(inference, 1-share)}
+		c.Remarks = []string{"If tools are left out of the total, rebuild is " + judgeRebuild(share)}
+	}
+	c.Remarks = append(c.Remarks, judgeRatio(c.TokenRatio)...)
+	return c, nil
+}

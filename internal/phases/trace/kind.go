@@ -1,0 +1,82 @@
+package trace
+
+import (
+	"strings"
+
+	"github.com/loopbench/loopbench/internal/phases/round"
+	"github.com/loopbench/loopbench/span"
+)
+
+// A kind is what a span stands for. While spans overlap, the time goes to the
+// kind that comes first.
+type kind uint8
+
+const (
+	model kind = iota
+	tool
+	embedding
+	count
+	encode
+	decode
+	build
+	glue
+	// structure is an agent, a chain or the like: it may repeat the tokens of
+	// the calls inside it, and is never one itself.
+	structure
+	// plain says nothing about what it is.
+	plain
+)
+
+var phaseOf = [structure]string{span.Model, span.Tool, round.Embedding, span.Count, span.Encode, span.Decode, span.Build, span.Glue}
+
+// kindNamed reads a GenAI operation name, or a kind of span as OpenInference,
+// OpenLLMetry, LangSmith, MLflow and the Vercel AI SDK spell it.
+func kindNamed(name string) kind {
+	name = strings.ToLower(strings.Trim(name, `"`))
+	switch name {
+	case "chat", "text_completion", "generate_content", "completion", "completions", "chat_completion", "chat.completions",
+		"llm", "chat_model", "generation", "generate", "responses":
+		return model
+	case "execute_tool", "tool", "tool_call", "ai.toolcall":
+		return tool
+	case "embeddings", "embedding", "embed", "embed_content":
+		return embedding
+	case "chain", "task", "retriever", "retrieval", "reranker", "rerank", "guardrail", "evaluator", "prompt", "parser", "handoff":
+		return structure
+	}
+	switch {
+	case strings.HasSuffix(name, ".dogenerate"), strings.HasSuffix(name, ".dostream"):
+		return model
+	case strings.HasSuffix(name, ".doembed"), strings.HasPrefix(name, "ai.embed"):
+		return embedding
+	case strings.Contains(name, "agent"), strings.Contains(name, "workflow"), strings.Contains(name, "event_loop"):
+		return structure
+	}
+	return plain
+}
+
+// kindByName reads the name of a span that has no telling attributes, as a loop
+// that wraps its own phases writes it.
+func (s *Set) kindByName(name string) kind {
+	const longest, remembered = 32, 10_000
+	if len(name) > longest {
+		return plain
+	}
+	k, ok := s.byName[name]
+	if ok {
+		return k
+	}
+	k = plain
+	// In a trace, a span called "wait" could be waiting for anything.
+	if phase := s.PhaseNamed(name); !strings.EqualFold(name, "wait") {
+		for i, known := range phaseOf {
+			if known == phase {
+				k = kind(i)
+			}
+		}
+	}
+	if len(s.byName) < remembered {
+		s.byName[strings.Clone(name)] = k
+	}
+	return k
+}

@@ -1,0 +1,195 @@
+package trace
+
+import (
+	"hash/maphash"
+	"strings"
+
+	"github.com/loopbench/loopbench/internal/phases/jsonscan"
+	"github.com/loopbench/loopbench/internal/phases/round"
+)
+
+// A Scope is what a span takes from the objects around it, if it does not say itself.
+type Scope struct{ trace, parent string }
+
+// Within returns the scope of what is nested in an object with these fields.
+func (sc Scope) Within(fields []jsonscan.Field) Scope {
+	var key [32]byte
+	for _, f := range fields {
+		switch string(jsonscan.AppendFolded(key[:0], f.Key)) {
+		case "traceid":
+			sc.trace = jsonscan.Text(f.Value)
+		case "spanid":
+			sc.parent = jsonscan.Text(f.Value)
+		}
+	}
+	return sc
+}
+
+// parts are the members of a span object that matter, still as JSON.
+type parts struct {
+	format                        string
+	trace, id, plainID, parent    string
+	name                          string
+	start, end, duration, instant stamp
+	hasAttributes, hasParent      bool
+	// observation is Langfuse's type of span, and metadata may hold the attributes that it came with.
+	observation, metadata string
+	usage                 langfuseUsage
+	attributes            attributes
+}
+
+// Add adds the object with the given fields, if it is a span, and returns the
+// name of its format. Otherwise it returns "".
+func (s *Set) Add(fields []jsonscan.Field, scope Scope, at round.Place) (format string, err error) {
+	s.init()
+	p := parts{format: "flat spans"}
+	for _, f := range fields {
+		s.scratch = jsonscan.AppendFolded(s.scratch[:0], f.Key)
+		p.take(s.scratch, f)
+	}
+	if p.start.value == "" && p.duration.value != "" { // Zipkin
+		p.start = p.instant
+	}
+	timed := p.end.value != "" || p.duration.value != ""
+	identified := p.id != "" || p.hasAttributes || p.plainID != "" && (p.observation != "" || p.trace != "" || p.hasParent)
+	if p.start.value == "" || !identified && (p.name == "" || !timed) {
+		return "", nil
+	}
+	r := record{name: uint32(maphash.String(s.seed, p.name))}
+	if r.start, r.end, err = s.interval(&p, at); err != nil {
+		return "", at.Errorf("span %s: %w", round.Quote(p.name), err)
+	}
+	tokens := p.attributes.usage()
+	r.kind = p.attributes.kind(p.name)
+	if k, ok := observationKinds[strings.ToUpper(p.observation)]; ok && p.id == "" {
+		p.format, tokens, r.kind = "Langfuse trace", p.usage.tokens(), k
+		if k == plain && toolInMetadata(p.metadata) {
+			r.kind = tool
+		}
+	} else if r.kind == plain {
+		r.kind = kindNamed(p.observation)
+	}
+	if r.kind == plain {
+		r.kind, r.byName = s.kindByName(p.name), true
+	}
+	if r.kind == model {
+		if r.prompt, r.completion, r.cached, err = tokens.counts(); err != nil {
+			return "", at.Errorf("span %s: %w", round.Quote(p.name), err)
+		}
+	}
+	if !timed && (r.kind == model || r.kind == tool) {
+		s.Log.Warn(at, "a model or tool span never ended, so it counts as taking no time")
+	}
+	r.id = s.hashID(plainID(first(p.id, p.plainID)))
+	r.parent = s.hashID(plainID(first(p.parent, scope.parent)))
+	r.trace = s.traceNumber(plainID(first(p.trace, scope.trace)), at.File)
+	s.spans.Append(r)
+	return p.format, nil
+}
+
+// first returns the first value that is not empty.
+func first(values ...string) string {
+	for _, v := range values {
+		if v != "" {
+			return v
+		}
+	}
+	return ""
+}
+
+// take files one member of a span object under its folded key.
+func (p *parts) take(key []byte, f jsonscan.Field) {
+	if f.Value == "null" {
+		return
+	}
+	switch string(key) {
+	case "traceid", "contexttraceid":
+		p.trace = jsonscan.Text(f.Value)
+	case "spanid", "contextspanid":
+		p.id = jsonscan.Text(f.Value)
+	case "id":
+		p.plainID = jsonscan.Text(f.Value)
+	case "spancontext":
+		p.format = "OpenTelemetry stdout trace"
+		fallthrough
+	case "context":
+		if trace, id := idsIn(f.Value); id != "" {
+			p.trace, p.id = trace, id
+		}
+	case "parentspanid", "parentid", "parentobservationid", "parentrunid", "parent", "parentspancontext":
+		if p.hasParent = true; jsonscan.IsObject(f.Value) {
+			_, p.parent = idsIn(f.Value)
+		} else {
+			p.parent = jsonscan.Text(f.Value)
+		}
+	case "references":
+		p.parent = first(p.parent, jaegerParent(f.Value))
+	case "operationname":
+		p.format = "Jaeger trace"
+		fallthrough
+	case "name", "spanname":
+		p.name = jsonscan.Text(f.Value)
+	case "timestamp":
+		p.instant = stamp{value: f.Value}
+	case "attributes", "tags", "spanattributes", "attrs":
+		p.hasAttributes = p.hasAttributes || string(key) != "tags"
+		p.attributes.read(nil, jsonscan.Unwrap(f.Value), 0)
+	case "type", "spankind", "spantype", "runtype":
+		p.observation = jsonscan.Text(f.Value)
+	case "metadata":
+		p.metadata = f.Value
+	default:
+		if rest, ok := strings.CutPrefix(string(key), "attributes"); ok { // A data frame has a column for each.
+			p.attributes.take([]byte(rest), f.Value, 0)
+		} else if !p.takeTime(string(key), f.Value) {
+			p.usage.take(string(key), f.Value)
+			p.attributes.take(key, f.Value, maxAttributeDepth)
+		}
+	}
+}
+
+func (p *parts) takeTime(key, value string) bool {
+	for _, part := range []struct {
+		prefix string
+		into   *stamp
+	}{{"start", &p.start}, {"end", &p.end}, {"finish", &p.end}, {"duration", &p.duration}} {
+		rest, ok := strings.CutPrefix(key, part.prefix)
+		if !ok {
+			continue
+		}
+		for _, filler := range []string{"edat", "timestamp", "time", "unix"} {
+			rest = strings.TrimPrefix(rest, filler)
+		}
+		unit := round.UnitNamed(rest)
+		if unit == 0 && rest != "" || value == `""` {
+			return false
+		}
+		if key == "starttimeunixnano" {
+			p.format = "OTLP trace"
+		}
+		*part.into = stamp{value, unit}
+		return true
+	}
+	return false
+}
+
+// idsIn reads a span context or a reference.
+func idsIn(object string) (trace, span string) {
+	ids := Scope{}
+	for key, value := range jsonscan.Members(object) {
+		ids = ids.Within([]jsonscan.Field{{Key: key, Value: value}})
+	}
+	return ids.trace, ids.parent
+}
+
+// jaegerParent picks the parent from a span's references. A link to an earlier
+// span is written as FOLLOWS_FROM, and is not one.
+func jaegerParent(references string) string {
+	for reference := range jsonscan.Elements(references) {
+		if !strings.Contains(reference, "FOLLOWS_FROM") {
+			_, id := idsIn(reference)
+			return id
+		}
+	}
+	return ""
+}
