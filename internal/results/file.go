@@ -56,6 +56,7 @@ type File struct {
 	Skipped    []ID
 	Warnings   []string // "file:line: cause", for lines that look like results and are not
 
+	byID   map[ID]*Benchmark
 	config map[string][]string
 	units  benchfmt.UnitMetadataMap
 	text   bytes.Buffer
@@ -72,12 +73,7 @@ func Read(path string, stdin io.Reader) (*File, error) {
 }
 
 // Find returns the benchmark with the given ID, or nil.
-func (f *File) Find(id ID) *Benchmark {
-	if i := slices.IndexFunc(f.Benchmarks, func(b *Benchmark) bool { return b.ID == id }); i >= 0 {
-		return f.Benchmarks[i]
-	}
-	return nil
-}
+func (f *File) Find(id ID) *Benchmark { return f.byID[id] }
 
 // Config returns each value that a configuration key (goos, goarch, pkg, cpu or
 // corpus) had for some result, in order of appearance.

@@ -186,6 +186,7 @@ func TestTrimProcs(t *testing.T) {
 		for _, b := range append(old.Benchmarks, now.Benchmarks...) {
 			got = append(got, strings.TrimPrefix(b.Name, "Benchmark"))
 		}
+		assert.Same(t, old.Benchmarks[0], old.Find(old.Benchmarks[0].ID))
 		assert.Equal(t, c[2], strings.Join(got, " "))
 	}
 }

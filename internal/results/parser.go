@@ -21,7 +21,6 @@ var configKeys = []string{"goos", "goarch", "pkg", "cpu", "corpus"}
 type parser struct {
 	file     *File
 	reader   benchfmt.Reader
-	byID     map[ID]*Benchmark
 	seen     map[[2]string]bool // configuration keys and values
 	written  map[string]string  // the configuration in force at the end of file.text
 	warnings int
@@ -29,8 +28,7 @@ type parser struct {
 
 func newParser(name string) *parser {
 	return &parser{
-		file:    &File{Name: name, config: map[string][]string{}},
-		byID:    map[ID]*Benchmark{},
+		file:    &File{Name: name, byID: map[ID]*Benchmark{}, config: map[string][]string{}},
 		seen:    map[[2]string]bool{},
 		written: map[string]string{},
 	}
@@ -68,7 +66,7 @@ func (p *parser) result(number int, line string, config map[string]string) error
 
 func (p *parser) add(number int, r *benchfmt.Result, config map[string]string) {
 	id := ID{config["pkg"], "Benchmark" + r.Name.String()}
-	b := p.byID[id]
+	b := p.file.byID[id]
 	if b == nil {
 		b = &Benchmark{ID: id, Config: config, Samples: map[string][]float64{}}
 	}
@@ -92,7 +90,7 @@ func (p *parser) add(number int, r *benchfmt.Result, config map[string]string) {
 		return
 	}
 	if b.Iters = append(b.Iters, r.Iters); len(b.Iters) == 1 {
-		p.byID[id] = b
+		p.file.byID[id] = b
 		p.file.Benchmarks = append(p.file.Benchmarks, b)
 	}
 	p.useConfig(config)

@@ -37,8 +37,10 @@ func TrimProcs(files ...*File) []string {
 			continue
 		}
 		trim := func(id *ID) { id.Name = strings.TrimSuffix(id.Name, "-"+procs[i]) }
+		clear(f.byID)
 		for _, b := range f.Benchmarks {
 			trim(&b.ID)
+			f.byID[b.ID] = b
 		}
 		for j := range f.Failures {
 			trim(&f.Failures[j].ID)
