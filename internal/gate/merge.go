@@ -28,7 +28,7 @@ func Merge(shards []*Result) (*Result, error) {
 	first := shards[0]
 	all := &Result{Method: first.Method, Thresholds: first.Thresholds, Flames: map[string][]byte{}}
 	for _, s := range shards {
-		if err := all.checkShardMatches(first, s); err != nil {
+		if err := checkShardMatches(first, s); err != nil {
 			return nil, fmt.Errorf("shard %d/%d %w: run all shards again, with the same flags", s.Shard.Index, s.Shard.Count, err)
 		}
 		all.takeShard(s)
@@ -70,9 +70,7 @@ func checkShardSet(shards []*Result) error {
 	return nil
 }
 
-func (r *Result) checkShardMatches(first, s *Result) error {
-	// A shard that ran no benchmark has seen no corpus.
-	otherCorpus := func(a, b Side) bool { return a.Corpus != "" && b.Corpus != "" && a.Corpus != b.Corpus }
+func checkShardMatches(first, s *Result) error {
 	switch {
 	case s.Base.Commit != first.Base.Commit:
 		return fmt.Errorf("has base commit %.12s, and shard 1 has %.12s", s.Base.Commit, first.Base.Commit)
@@ -80,8 +78,6 @@ func (r *Result) checkShardMatches(first, s *Result) error {
 		return fmt.Errorf("has head commit %.12s, and shard 1 has %.12s", s.Head.Commit, first.Head.Commit)
 	case s.Thresholds != first.Thresholds:
 		return errors.New("has other thresholds than shard 1")
-	case otherCorpus(s.Base, r.Base), otherCorpus(s.Head, r.Head):
-		return errors.New("ran on another corpus than the shards before it")
 	}
 	return nil
 }
@@ -124,9 +120,8 @@ func (r *Result) takeShard(s *Result) {
 
 func (s *Side) takeShard(from Side) {
 	s.Name, s.Commit, s.Dirty = cmp.Or(s.Name, from.Name), from.Commit, s.Dirty || from.Dirty
-	s.Corpus = cmp.Or(s.Corpus, from.Corpus)
-	// Runners of one pool differ.
-	for field, value := range map[*string]string{&s.Go: from.Go, &s.OS: from.OS, &s.Arch: from.Arch, &s.CPU: from.CPU} {
+	// Runners of one pool differ, and each package may have its own corpus.
+	for field, value := range map[*string]string{&s.Corpus: from.Corpus, &s.Go: from.Go, &s.OS: from.OS, &s.Arch: from.Arch, &s.CPU: from.CPU} {
 		if value != "" && !slices.Contains(strings.Split(*field, "; "), value) {
 			*field = strings.TrimPrefix(*field+"; "+value, "; ")
 		}

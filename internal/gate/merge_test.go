@@ -42,6 +42,7 @@ func TestMergeGivesTheWorstVerdictAndKeepsEveryFile(t *testing.T) {
 	assert.Len(t, r.Inconclusive, 1)
 	assert.Len(t, r.Notes, 2)
 	assert.Equal(t, "base 1\nbase 2\nbase 3", string(r.Base.Samples))
+	assert.Equal(t, "c", r.Base.Corpus)
 	assert.Equal(t, "cpu 1; cpu 0", r.Head.CPU)
 	var pages string
 	for _, f := range r.Findings {
@@ -59,7 +60,6 @@ func TestMergeRefusesPartOfARun(t *testing.T) {
 		"3/3 has base commit": func(s []*Result) []*Result { s[2].Base.Commit = "x"; return s },
 		"3/3 has head commit": func(s []*Result) []*Result { s[2].Head.Commit = "x"; return s },
 		"other thresholds":    func(s []*Result) []*Result { s[2].Thresholds.Time = 9; return s },
-		"another corpus":      func(s []*Result) []*Result { s[2].Head.Corpus = "x"; return s },
 	} {
 		_, err := Merge(spoil(passingShards(3)))
 		assert.ErrorContains(t, err, want)

@@ -97,21 +97,23 @@ func gateList[T any](out *strings.Builder, heading string, room int, items []T, 
 }
 
 func gateDetails(group []gate.Finding) string {
+	const mostShown = 12 // A benchmark with many custom units must leave room for the next.
+	group = group[:min(len(group), mostShown)]
 	var out strings.Builder
 	for _, f := range group {
-		out.WriteString("  - " + gateProse(GateChange(f)))
-		if culprit := GateCulprit(f); culprit != "" {
-			out.WriteString("<br>culprit: " + gateCode(culprit))
-		}
-		if f.Flame != "" {
-			out.WriteString("<br>flame graph: " + gateCode(f.Flame))
-		}
-		out.WriteString("\n")
+		out.WriteString("  - " + gateProse(GateChange(f)) + "\n")
 		if f.Output != "" {
 			for line := range strings.Lines(escape.Block(gateClip(f.Output, gateLongestOutput))) {
 				out.WriteString("    " + line)
 			}
 		}
+	}
+	culprits, flames := gateEvidence(group)
+	for _, culprit := range culprits {
+		out.WriteString("  - **culprit:** " + gateCode(culprit) + "\n")
+	}
+	for _, flame := range flames {
+		out.WriteString("  - flame graph: " + gateCode(flame) + "\n")
 	}
 	return out.String()
 }

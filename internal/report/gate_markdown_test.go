@@ -76,7 +76,9 @@ func TestGateSentence(t *testing.T) {
 		change func()
 		want   string
 	}{
-		{func() {}, "Regression: BenchmarkRender/msgs=N (growth: was about N^1.0, now about N^2.0) and 1 other benchmark got worse."},
+		{func() {}, "Regression: BenchmarkRender/msgs=N was about N^1.0, now about N^2.0; 1 other benchmark got worse too."},
+		{func() { r.Findings = r.Findings[:1] }, "Regression: in BenchmarkRender/msgs=256, CPU time +1500.0%."},
+		{func() { r.Findings[0].Kind = gate.KindFailed }, "Regression: BenchmarkRender/msgs=256 fails on head."},
 		{func() { r.Findings = nil }, "INCONCLUSIVE: a regression in 1 benchmark can be neither shown nor ruled out."},
 		{func() { r.Inconclusive = nil }, "Pass: 1 benchmark got worse, which was allowed as deliberate."},
 		{func() { r.Allowed = nil }, "Pass: no regression in 2 benchmarks, and 1 improved."},
@@ -129,7 +131,7 @@ func FuzzGateInputStaysText(f *testing.F) {
 		r := gateExample(func(s string) string { return hostile + " " + s + hostile })
 		markdown := GateMarkdown(r)
 		require.True(t, utf8.ValidString(markdown))
-		require.NotRegexp(t, `[@\[\\\x60]|<[^bds/]|www\.\w|://`, gateOutsideCode(markdown))
+		require.NotRegexp(t, `[@\[\\\x60]|<[^ds/]|www\.\w|://`, gateOutsideCode(markdown))
 		require.NotRegexp(t, `[\x00-\x08\x0b-\x1f]`, markdown+gateAsText(r))
 	})
 }

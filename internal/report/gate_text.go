@@ -22,18 +22,18 @@ func GateText(w io.Writer, r *gate.Result, where func(name string) string) {
 		fmt.Fprintf(w, "\n%s\n", section.Heading)
 		for _, group := range gateGroups(section.Findings) {
 			say(2, name(GateSubject(group[0])))
-			for i, f := range group {
+			for _, f := range group {
 				say(4, GateChange(f))
 				for line := range strings.Lines(escape.Lines(f.Output)) {
 					fmt.Fprintf(w, "      | %s\n", strings.TrimSuffix(line, "\n"))
 				}
-				last := i == len(group)-1
-				if culprit := GateCulprit(f); culprit != "" && (last || culprit != GateCulprit(group[i+1])) {
-					say(6, "culprit: "+culprit)
-				}
-				if f.Flame != "" && (last || f.Flame != group[i+1].Flame) {
-					say(6, "flame graph: "+where(f.Flame))
-				}
+			}
+			culprits, flames := gateEvidence(group)
+			for _, culprit := range culprits {
+				say(4, "culprit: "+culprit)
+			}
+			for _, flame := range flames {
+				say(4, "flame graph: "+where(flame))
 			}
 		}
 	}

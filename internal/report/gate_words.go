@@ -32,11 +32,19 @@ func gateReason(r *gate.Result, words func(string) string, name func(gate.ID) st
 	case len(r.Findings) > 0:
 		// A change of exponent explains the slowdowns that come with it.
 		f := r.Findings[max(0, slices.IndexFunc(r.Findings, func(f gate.Finding) bool { return f.Kind == gate.KindGrowth }))]
-		reason := fmt.Sprintf("%s (%s)", name(GateSubject(f)), words(GateChange(f)))
-		if others := gateDistinct(r.Findings) - 1; others > 0 {
-			reason += " and " + gateCount(others, "other benchmark")
+		reason := name(GateSubject(f))
+		switch f.Kind {
+		case gate.KindFailed:
+			reason += " fails on head"
+		case gate.KindGrowth, gate.KindMissing:
+			reason += " " + words(f.Summary)
+		default:
+			reason = "in " + reason + ", " + words(f.Summary)
 		}
-		return reason + " got worse."
+		if others := gateDistinct(r.Findings) - 1; others > 0 {
+			reason += "; " + gateCount(others, "other benchmark") + " got worse too"
+		}
+		return reason + "."
 	case len(r.Inconclusive) > 0:
 		return fmt.Sprintf("a regression in %s can be neither shown nor ruled out.", gateCount(gateDistinct(r.Inconclusive), "benchmark"))
 	case len(r.Allowed) > 0:
@@ -184,6 +192,19 @@ func gateGroups(findings []gate.Finding) [][]gate.Finding {
 		}
 	}
 	return groups
+}
+
+// gateEvidence returns the culprits and the flame graphs of a group, each once.
+func gateEvidence(group []gate.Finding) (culprits, flames []string) {
+	for _, f := range group {
+		if culprit := GateCulprit(f); culprit != "" && !slices.Contains(culprits, culprit) {
+			culprits = append(culprits, culprit)
+		}
+		if f.Flame != "" && !slices.Contains(flames, f.Flame) {
+			flames = append(flames, f.Flame)
+		}
+	}
+	return culprits, flames
 }
 
 func gateDistinct(findings []gate.Finding) int {

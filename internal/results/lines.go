@@ -1,6 +1,7 @@
 package results
 
 import (
+	"bytes"
 	"encoding/json"
 	"iter"
 	"regexp"
@@ -13,7 +14,7 @@ func Parse(name string, text []byte) *File {
 	plain := p.newStream("")
 	streams := []*stream{plain}
 	byPackage := map[string]*stream{"": plain}
-	for number, line := range lines(string(text)) {
+	for number, line := range lines(string(eventPerLine(text))) {
 		line = undress(line)
 		if !strings.HasPrefix(strings.TrimLeft(line, " \t"), "{") || !strings.Contains(line, `"Action"`) {
 			plain.read(number, line)
@@ -43,6 +44,32 @@ func Parse(name string, text []byte) *File {
 		s.finish()
 	}
 	return p.finish()
+}
+
+// eventPerLine undoes what jq does to -json output: events that are indented or
+// gathered in an array. Warnings then count events, not lines. Any other text is
+// returned as it is.
+func eventPerLine(text []byte) []byte {
+	if !reshapedJSON.Match(text[:min(len(text), maxPrefix)]) {
+		return text
+	}
+	var out bytes.Buffer
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	if bytes.TrimSpace(text)[0] == '[' {
+		_, _ = decoder.Token() // The bracket just seen.
+	}
+	for decoder.More() {
+		var event json.RawMessage
+		if decoder.Decode(&event) != nil || json.Compact(&out, event) != nil {
+			return text
+		}
+		out.WriteByte('\n')
+	}
+	// A program's own JSON may be what precedes plain results.
+	if rest := bytes.TrimSpace(text[decoder.InputOffset():]); len(rest) > 0 && string(rest) != "]" {
+		return text
+	}
+	return out.Bytes()
 }
 
 // write takes the text of one -json event, which may end in mid-line.
@@ -76,6 +103,8 @@ func lines(text string) iter.Seq2[int, string] {
 const maxPrefix = 400
 
 var (
+	reshapedJSON = regexp.MustCompile(`^\s*(?:\[\s*\{|\{\r?\n)`)
+
 	terminalCode = regexp.MustCompile(`\x1b(?:\[[0-9;?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)|_[^\x07]*\x07)`)
 
 	// logPrefix matches what log collectors put before each line.
