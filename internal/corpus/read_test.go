@@ -162,6 +162,7 @@ func TestOtherShapesThatPeopleSave(t *testing.T) {
 	for text, want := range map[string]string{
 		`[{"Role":"User","Content":"a"}]`:                                            "a",
 		`{"model":"gpt-5","input":"a"}`:                                              "a",
+		`{"input":[{"type":"new_kind","content":"a"}]}`:                              "a",
 		ask + "\n\ufeff" + answer:                                                    "ab",
 		`{"messages":[` + ask + "]}\n" + `{"messages":[` + answer + "]}":             "ab",
 		`{"messages":[` + ask + "]}\n" + `{"messages":[` + ask + "," + answer + "]}": "ab",
@@ -177,6 +178,8 @@ func TestOtherShapesThatPeopleSave(t *testing.T) {
 }
 
 var refused = map[string]string{
+	`{"id":"trace","input":"hi"}`:        `t:1:1: message 1: found an object with the keys ["id" "input"]`,
+	`{"role":"user","text":"hi"}`:        `found no "content"`,
 	"":                                   "t:1:1: no messages",
 	`{"messages": []}`:                   "t:1:1: no messages",
 	"role,content\nuser,hi":              "t:1:1: not JSON: invalid character 'r'",

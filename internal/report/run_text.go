@@ -84,7 +84,7 @@ func runTextRows(family RunFamily) [][]string {
 		for _, form := range edit.Forms {
 			growth := ""
 			if form.Exponent != nil {
-				growth = fmt.Sprintf("N^%.2f", *form.Exponent)
+				growth = strings.Replace(fmt.Sprintf("N^%.2f", *form.Exponent), "-0.00", "0.00", 1)
 			}
 			add("  "+form.Name, growth, form.cell)
 		}

@@ -35,7 +35,7 @@ func (m Message) markedRaw(mark string) Message {
 		// It has neither text nor an id: an image alone, say.
 		raw = []byte(markArguments(m.Raw, mark))
 	}
-	marked, _, err := new(Transcript).parseMessage(raw)
+	marked, _, err := (&Transcript{Format: ResponsesTranscript}).parseMessage(raw) // That format takes any item.
 	if err != nil {
 		panic("wire: Message.Raw is not a message: " + err.Error())
 	}

@@ -153,7 +153,7 @@ func (t *Transcript) parseMessage(raw []byte) (m Message, isItem bool, err error
 		}
 		return m, true, nil
 	}
-	m.Role = strings.ToLower(strings.TrimSpace(e.str("role")))
+	m.Role = e.label("role")
 	if !slices.Contains(messageRoles, m.Role) {
 		return m, false, fmt.Errorf("the role is %.40s; want one of %s", e["role"], strings.Join(messageRoles, ", "))
 	}
@@ -184,7 +184,7 @@ func (t *Transcript) parseMessage(raw []byte) (m Message, isItem bool, err error
 
 // readItem reads a Responses item that has no role, and reports whether e is one.
 func (t *Transcript) readItem(m *Message, e entry) bool {
-	switch kind := e.str("type"); {
+	switch kind := e.label("type"); {
 	case strings.HasSuffix(kind, "_output"), kind == "mcp_approval_response":
 		m.Role, m.ToolCallID = "tool", e.str("call_id")
 		t.readContent(m, e["output"])
@@ -195,7 +195,8 @@ func (t *Transcript) readItem(m *Message, e entry) bool {
 		m.Role = "assistant"
 		m.addCall(e.str("call_id"), e, "input")
 	case strings.HasSuffix(kind, "_call"), strings.HasPrefix(kind, "mcp_"),
-		kind == "reasoning", kind == "item_reference", kind == "compaction":
+		kind == "reasoning", kind == "item_reference", kind == "compaction",
+		kind != "" && t.Format == ResponsesTranscript: // The API gains kinds of item often.
 		m.Role = "assistant"
 		for _, key := range []string{"summary", "content", "arguments", "code", "output"} {
 			t.readContent(m, e[key])
@@ -236,7 +237,7 @@ func (t *Transcript) readContent(m *Message, content []byte) {
 		}
 	case '{':
 		part := entryFields(content)
-		switch part.str("type") {
+		switch part.label("type") {
 		case "tool_use":
 			t.Format = AnthropicTranscript
 			m.addCall(part.str("id"), part, "input")
@@ -293,8 +294,14 @@ func entryString(raw []byte) (s string) {
 
 func (e entry) str(key string) string { return entryString(e[key]) }
 
+// label returns a string that names a kind, without regard to case or padding.
+func (e entry) label(key string) string { return strings.ToLower(strings.TrimSpace(e.str(key))) }
+
 func (e entry) isRequest() bool {
-	return e["role"] == nil && (e["messages"] != nil || e["input"] != nil && e["type"] == nil)
+	// Many things that are no request have an "input" of text, such as a trace.
+	input := e["input"]
+	isResponses := input != nil && e["type"] == nil && (input[0] == '[' || e["model"] != nil)
+	return e["role"] == nil && (e["messages"] != nil || isResponses)
 }
 
 func (e entry) notAMessage() error {
