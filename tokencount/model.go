@@ -2,6 +2,7 @@ package tokencount
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -59,9 +60,12 @@ func ForModel(model string) (*Encoding, error) {
 // familyOf returns the model's family, or otherFamily and false.
 func familyOf(model string) (family, bool) {
 	name := strings.ToLower(strings.TrimSpace(model))
-	name = name[strings.LastIndexByte(name, '/')+1:]
-	name, tuned := strings.CutPrefix(name, "ft:")
 	name, suffix, _ := strings.Cut(name, ":")
+	tuned := path.Base(name) == "ft"
+	if tuned {
+		name, _, _ = strings.Cut(suffix, ":")
+	}
+	name = path.Base(name)
 	for _, f := range families {
 		variant, ok := strings.CutPrefix(name, f.prefix)
 		pointRelease := f.dialect == prompt.GPT5 || strings.HasPrefix(variant, ".ft-")

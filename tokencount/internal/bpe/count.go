@@ -35,25 +35,33 @@ func (t *tally) add(start int, ends []int, mayCut bool) {
 		batch := ends[:min(len(ends), 64)]
 		unknown, long := t.vocab.sift(t.text, start, batch)
 		t.tokens += len(batch)
-		for _, set := range [...]uint64{unknown &^ long, long} {
-			for ; set != 0; set &= set - 1 {
-				i := bits.TrailingZeros64(set)
-				from, to := start, batch[i]
-				if i > 0 {
-					from = batch[i-1]
-				}
-				if to-from > maxToken || t.vocab.rank(t.text, from, to) == noToken {
-					t.tokens--
-					t.addSeveral(from, to, mayCut)
-				}
+		for set := unknown &^ long; set != 0; set &= set - 1 {
+			if from, to := pieceAt(start, batch, set); t.vocab.rank(t.text, from, to) == noToken {
+				t.addSeveral(from, to, mayCut)
+			}
+		}
+		for set := long; set != 0; set &= set - 1 {
+			from, to := pieceAt(start, batch, set)
+			if piece := t.text[from:to]; t.vocab.long.rank(piece, load64(piece[:8])) == noToken {
+				t.addSeveral(from, to, mayCut)
 			}
 		}
 		start, ends = batch[len(batch)-1], ends[len(batch):]
 	}
 }
 
-// addSeveral counts a piece that is not one token, or sets it waiting.
+// pieceAt returns the piece that the lowest bit of one of sift's results stands for.
+func pieceAt(start int, ends []int, set uint64) (from, to int) {
+	i := len(ends) - 1 - bits.TrailingZeros64(set)
+	if i > 0 {
+		start = ends[i-1]
+	}
+	return start, ends[i]
+}
+
+// addSeveral recounts a piece that was taken for one token, or sets it waiting.
 func (t *tally) addSeveral(start, end int, mayCut bool) {
+	t.tokens--
 	switch size := end - start; {
 	case mayCut && t.text[end-1] >= utf8.RuneSelf && size >= 2*wide:
 		t.addByCuts(start, end)
@@ -68,22 +76,15 @@ func (t *tally) addSeveral(start, end int, mayCut bool) {
 
 // sift looks up at most 64 pieces, without a branch on the outcome. It returns
 // a bit for each that is not among the commonest tokens of its bucket, and a
-// bit for each that is too long for a bucket.
+// bit for each that is too long for a bucket. The last piece has the lowest bit.
 func (v *Vocab) sift(text string, start int, ends []int) (unknown, long uint64) {
 	for _, end := range ends {
-		var word uint64
-		if start+8 <= len(text) {
-			word = load64(text[start : start+8])
-		} else {
-			word = loadUpTo64(text[start:])
-		}
-		hash := packedHash(word, end-start)
-		b, tag := v.bucket(hash), hash<<bucketBits|occupied
+		b, tag := v.short.locate(loadUpTo64(text[start:]), end-start)
 		_, isUnknown := bits.Sub64(noToken, min(b[0]^tag, b[1]^tag), 0)
 		unknown, _ = bits.Add64(unknown, unknown, isUnknown)
-		_, isLong := bits.Sub64(maxPacked, uint64(end-start), 0)
+		_, isLong := bits.Sub64(maxShort, uint64(end-start), 0)
 		long, _ = bits.Add64(long, long, isLong)
 		start = end
 	}
-	return bits.Reverse64(unknown) >> (64 - len(ends)), bits.Reverse64(long) >> (64 - len(ends))
+	return unknown, long
 }

@@ -27,7 +27,11 @@ func continues(b byte) bool { return b&0xC0 == 0x80 }
 
 func cutIndex(key uint64) uint64 { return key * mixA >> (64 - cutBits) }
 
-func (f *cutFilter) add(token string) {
+func (f *cutFilter) add(token string, head uint64) {
+	// Most tokens are short and have no byte from 0xE0 up.
+	if len(token) <= 8 && (head&(head<<1)&(head<<2)&0x8080808080808080)<<(64-8*len(token)) == 0 {
+		return
+	}
 	for at := 1; at < len(token); at++ {
 		if !startsWide(token[at]) || !continues(token[at-1]) {
 			continue

@@ -8,7 +8,6 @@ type lineDecoder struct {
 	rank   uint32 // of the next line
 	suffix uint64 // how that line must end: a blank, the rank in decimal, a newline
 	digits uint
-	token  [maxLine]byte
 }
 
 // sextets holds the value of each base64 digit. Anything else is all ones.
@@ -22,30 +21,29 @@ var sextets = func() (table [256]uint32) {
 	return table
 }()
 
-// next decodes the line at the head of text, and returns its length, or 0 if it
-// is malformed. The token is d's memory, valid until the next call, and is the
-// first n bytes of padded, which has at least eight more.
-func (d *lineDecoder) next(text *[maxLine]byte) (padded string, n, length int) {
+// next decodes the line at the head of text into the first n bytes of token,
+// and returns the line's length, or 0 if it is malformed.
+func (d *lineDecoder) next(text, token *[maxLine]byte) (n, length int) {
 	at := 0
 	for ; n <= maxToken; at, n = at+4, n+3 {
 		group := sextets[text[at]]<<18 | sextets[text[at+1]]<<12 | sextets[text[at+2]]<<6 | sextets[text[at+3]]
 		if group>>24 != 0 {
 			break
 		}
-		binary.BigEndian.PutUint32(d.token[n:], group<<8)
+		binary.BigEndian.PutUint32(token[n:], group<<8)
 	}
 	// What follows is a blank, or a last group of one or two bytes.
 	a, b, c := sextets[text[at]], sextets[text[at+1]], sextets[text[at+2]]
-	binary.BigEndian.PutUint32(d.token[n:], a<<26|b<<20|c&63<<14)
+	binary.BigEndian.PutUint32(token[n:], a<<26|b<<20|c&63<<14)
 	if text[at+3] == '=' && (a|b)>>6 == 0 && (c>>6 == 0 || text[at+2] == '=') {
 		at, n = at+4, n+2-int(c>>31)
 	}
 	suffixLength := d.digits + 2
 	if n == 0 || n > maxToken || (binary.LittleEndian.Uint64(text[at:])^d.suffix)<<(64-8*suffixLength) != 0 {
-		return "", 0, 0
+		return 0, 0
 	}
 	d.countUp()
-	return view(d.token[:n+8]), n, at + int(suffixLength)
+	return n, at + int(suffixLength)
 }
 
 // countUp adds one to the rank, and to its digits in suffix.

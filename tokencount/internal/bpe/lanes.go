@@ -1,0 +1,170 @@
+package bpe
+
+import "encoding/binary"
+
+// Each join in a piece must wait for the lookups of the one before. So short
+// pieces are merged several at a time, a join of each in turn, which lets the
+// processor overlap them.
+const (
+	lanes = 16
+
+	// Pieces wait with others that have as many groups of eight pairs.
+	group  = 8
+	widths = Long / group
+
+	placeBits = 5 // enough for an offset below Long
+	never     = noToken << placeBits
+	// nowhere is an offset at which no pair starts.
+	nowhere = Long - 1
+)
+
+// A waitList holds pieces that are not tokens.
+type waitList struct {
+	starts [lanes]int
+	sizes  [lanes]uint8
+	n      int
+}
+
+func (t *tally) wait(start, size int) {
+	width := (size - 2) / group
+	w := &t.waiting[width]
+	w.starts[w.n], w.sizes[w.n] = start, uint8(size)
+	if w.n++; w.n == lanes {
+		t.mergeWaiting(width)
+	}
+}
+
+// A lane is a piece being merged. Its arrays are indexed by offsets in the piece.
+type lane struct {
+	// joins[i] is rank<<placeBits|i for the pair of parts that starts at i,
+	// so that the least, best, is the next to join.
+	joins [Long + group]uint32
+	best  uint32
+	parts uint32
+	// Where the parts after and before the one at i start. Past the last is 0
+	// and before the first is nowhere, so such a pair has no positive length.
+	next, previous [Long]uint8
+	text           [Long + 8]byte
+}
+
+var singleBytes = func() (l lane) {
+	for i := range Long {
+		l.next[i], l.previous[i] = uint8(i+1), uint8((i+nowhere)%Long)
+	}
+	return l
+}()
+
+// A query asks for the rank of the pair of parts at an offset in a lane. Four
+// bytes are copied as one word.
+type query struct{ lane, at, size, _ uint8 }
+
+// A queryList is filled without branches: each query is stored, and kept only
+// if it belongs there.
+type queryList struct {
+	queries [2 * 2 * lanes]query
+	n       int
+}
+
+func (q *queryList) addIf(keep int, next query) {
+	q.queries[uint(q.n)%uint(len(q.queries))] = next
+	q.n += keep
+}
+
+// A round is the lanes in use, and the lookups that their last joins call for.
+type round struct {
+	lanes       [lanes]lane
+	short, long queryList
+}
+
+// mergeWaiting counts the pieces of one wait list, and empties it.
+func (t *tally) mergeWaiting(width int) {
+	var (
+		r    round
+		busy [lanes]uint8
+	)
+	w := &t.waiting[width]
+	for i := range w.n {
+		r.lanes[i].begin(t.vocab, t.text[w.starts[i]:], w.sizes[i], width)
+		busy[i] = uint8(i)
+	}
+	for n := w.n; n > 0; {
+		still := uint32(0)
+		for _, i := range busy[:n] {
+			l := &r.lanes[i%lanes]
+			l.best = least(l.joins[:group])
+			for g := group; g <= width*group; g += group {
+				l.best = min(l.best, least(l.joins[g:]))
+			}
+			// The piece is not a token, so a join that leaves two parts is
+			// the last, and need not be carried out.
+			busy[still%lanes] = i
+			still += (l.best - never) & (3 - l.parts) >> 31
+		}
+		n = int(still)
+		r.join(busy[:n])
+		r.lookUp(t.vocab)
+	}
+	for i := range w.n {
+		l := &r.lanes[i]
+		t.tokens += int(l.parts - (l.best-never)>>31)
+	}
+	w.n = 0
+}
+
+func least(joins []uint32) uint32 {
+	j := (*[group]uint32)(joins)
+	return min(min(j[0], j[1], j[2], j[3]), min(j[4], j[5], j[6], j[7]))
+}
+
+// begin sets l to the single bytes of text[:size].
+func (l *lane) begin(v *Vocab, text string, size uint8, width int) {
+	copy(l.text[:Long], text)
+	for g := uint32(0); g <= uint32(width)*group && g < Long; g += group {
+		j, t := (*[group]uint32)(l.joins[g:]), (*[group + 1]byte)(l.text[g:])
+		pair := func(i uint32) uint32 { return v.pairs[binary.LittleEndian.Uint16(t[i:])]<<placeBits + g + i }
+		j[0], j[1], j[2], j[3] = pair(0), pair(1), pair(2), pair(3)
+		j[4], j[5], j[6], j[7] = pair(4), pair(5), pair(6), pair(7)
+	}
+	*(*[group]uint32)(l.joins[size-1:]) = [...]uint32{never, never, never, never, never, never, never, never}
+	l.next = singleBytes.next
+	l.previous = singleBytes.previous
+	l.next[size%Long] = 0
+	l.parts = uint32(size)
+}
+
+// join carries out the best join of each busy lane, and asks for the ranks of
+// the new part with its two neighbours.
+func (r *round) join(busy []uint8) {
+	r.short.n, r.long.n = 0, 0
+	for _, i := range busy {
+		l := &r.lanes[i%lanes]
+		at := uint8(l.best % Long)
+		before, middle := l.previous[at]%Long, l.next[at]%Long
+		stop := l.next[middle] % Long
+		l.next[at], l.previous[stop] = stop, at
+		l.joins[before], l.joins[at], l.joins[middle] = never, never, never
+		l.parts--
+		r.short.addIf(less(before, stop), query{lane: i, at: before, size: stop - before})
+		r.short.addIf(less(at, l.next[stop]), query{lane: i, at: at, size: l.next[stop] - at})
+	}
+}
+
+// less returns 1 if a < b, and otherwise 0.
+func less(a, b uint8) int { return int((uint32(a) - uint32(b)) >> 31) }
+
+// lookUp answers the queries. Its loops are short, so that many reads of the
+// tables are under way at once.
+func (r *round) lookUp(v *Vocab) {
+	for _, q := range r.short.queries[:r.short.n] {
+		l, at := &r.lanes[q.lane%lanes], uint32(q.at%Long)
+		b, tag := v.short.locate(binary.LittleEndian.Uint64(l.text[at:]), int(q.size))
+		rank := b.find(tag)
+		l.joins[at] = uint32(rank)<<placeBits | at
+		r.long.addIf(int(b.unsure(rank)/spilled)|less(maxShort, q.size), q)
+	}
+	for _, q := range r.long.queries[:r.long.n] {
+		l, at := &r.lanes[q.lane%lanes], uint32(q.at%Long)
+		rank := v.long.rank(view(l.text[at:][:q.size]), binary.LittleEndian.Uint64(l.text[at:]))
+		l.joins[at] = rank<<placeBits | at
+	}
+}
