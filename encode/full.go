@@ -60,7 +60,7 @@ func marshalMessage[M any](message *M) ([]byte, error) {
 		return []byte("null"), nil
 	}
 	text, err := marshaler.MarshalJSON()
-	if err == nil && !json.Valid(text) {
+	if err == nil && !validJSON(text) {
 		err = errors.New("it returned invalid JSON")
 	}
 	if err != nil {

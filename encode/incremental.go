@@ -21,8 +21,8 @@ import (
 // change. Check finds such a method.
 //
 // A message that might hide a change is encoded on every turn. That is one whose
-// marshaling code can reach a func, a channel, anything from package sync, or an
-// unexported pointer that leads back to the message.
+// marshaling code can reach a func, a channel, anything from package sync, or,
+// through an unexported field, the rest of the history.
 //
 // An Incremental is for one goroutine at a time, and must not be copied after
 // its first use.

@@ -1,6 +1,7 @@
 package encode_test
 
 import (
+	"container/list"
 	"encoding"
 	"encoding/json"
 	"fmt"
@@ -126,8 +127,8 @@ type node struct{ Next *node }
 func (n *node) MarshalJSON() ([]byte, error) { return json.Marshal([]*node{n.Next}) }
 
 func TestCyclesAreErrors(t *testing.T) {
-	pointer, object, list, typed := &message{}, map[string]any{}, []any{nil}, map[int]any{}
-	pointer.Next, object["self"], list[0], typed[0] = pointer, object, list, typed
+	pointer, object, slice, typed := &message{}, map[string]any{}, []any{nil}, map[int]any{}
+	pointer.Next, object["self"], slice[0], typed[0] = pointer, object, slice, typed
 	ring := make([]node, 100)
 	for i := range 99 {
 		ring[i].Next = &ring[i+1]
@@ -135,7 +136,7 @@ func TestCyclesAreErrors(t *testing.T) {
 	ring[99].Next = &ring[50]
 
 	var e encode.Incremental[any]
-	for _, cyclic := range []any{pointer, object, list, typed, &ring[0]} {
+	for _, cyclic := range []any{pointer, object, slice, typed, &ring[0]} {
 		_, err := e.Encode([]any{"fine", cyclic})
 		require.ErrorContains(t, err, "message 1: a cycle")
 	}
@@ -216,6 +217,56 @@ func TestWhatCannotBeWatchedIsEncodedAgain(t *testing.T) {
 		last = &linked{previous: last}
 	}
 	seesEach(t, last, func(**linked) { first.name = "b" })
+}
+
+// An ordered is a map that keeps its order in a linked list, as those of JSON
+// Schema libraries do.
+type ordered struct {
+	keys   *list.List
+	byName map[string]*list.Element
+}
+
+func newOrdered(n int) ordered {
+	o := ordered{list.New(), map[string]*list.Element{}}
+	for i := range n {
+		o.byName[fmt.Sprint(i)] = o.keys.PushBack(i)
+	}
+	return o
+}
+
+func (o ordered) MarshalJSON() ([]byte, error) {
+	var values []any
+	for e := o.keys.Front(); e != nil; e = e.Next() {
+		values = append(values, e.Value)
+	}
+	return json.Marshal(values)
+}
+
+func TestPrivateCyclesAreWatched(t *testing.T) {
+	seesEach(t, newOrdered(100),
+		func(o *ordered) { o.byName["70"].Value = "changed" },
+		func(o *ordered) { o.keys.MoveToFront(o.byName["50"]) },
+		func(o *ordered) { o.keys.MoveAfter(o.byName["3"], o.byName["4"]) })
+
+	calls := 0
+	e := encode.Incremental[ordered]{Marshal: counting(&calls)}
+	for range 3 {
+		encodeLikeFull(t, &e, []ordered{newOrdered(100)})
+	}
+	require.Equal(t, 1, calls)
+}
+
+type member struct{ history *[]*member }
+
+func (m *member) MarshalJSON() ([]byte, error) { return json.Marshal(len(*m.history)) }
+
+func TestBackPointerToTheHistory(t *testing.T) {
+	var e encode.Incremental[*member]
+	var history []*member
+	for range 50 {
+		history = append(history, &member{&history})
+		encodeLikeFull(t, &e, history)
+	}
 }
 
 type stamping struct{ n int }

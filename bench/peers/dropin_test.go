@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/anthropics/anthropic-sdk-go/v2"
+	"github.com/invopop/jsonschema"
 	"github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/packages/param"
 	"github.com/openai/openai-go/v3/responses"
@@ -193,6 +194,30 @@ func TestNullSentinelsAreNotTakenForEmpty(t *testing.T) {
 	for _, value := range []openai.FunctionParameters{{}, param.NullMap[openai.FunctionParameters](), {}} {
 		_, err := encoder.Encode([]openai.FunctionDefinitionParam{{Name: "f", Parameters: value}})
 		require.NoError(t, err)
+	}
+}
+
+// Tool schemas are often built with this library, whose ordered maps are full
+// of unexported pointer cycles.
+func TestGeneratedSchemasAreEncodedOnce(t *testing.T) {
+	type arguments struct {
+		Path  string
+		Lines struct{ From, To int }
+	}
+	properties := (&jsonschema.Reflector{DoNotReference: true}).Reflect(arguments{}).Properties
+	tools := []anthropic.ToolParam{{Name: "read", InputSchema: anthropic.ToolInputSchemaParam{Properties: properties}}}
+	calls := 0
+	encoder := encode.Incremental[anthropic.ToolParam]{Marshal: func(v any) ([]byte, error) {
+		calls++
+		return json.Marshal(v)
+	}}
+	for turn, want := range []int{1, 1, 2, 2} {
+		if turn == 2 {
+			properties.Value("Lines").Properties.Value("To").Description = "the last line"
+		}
+		_, err := encoder.Encode(tools)
+		require.NoError(t, err)
+		require.Equal(t, want, calls)
 	}
 }
 

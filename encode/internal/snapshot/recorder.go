@@ -9,8 +9,8 @@ import (
 )
 
 // ErrVolatile says that a value cannot be recorded, though it may well be
-// encoded: code that marshals it can reach a func, a channel, a lock, or a
-// graph behind unexported fields that loops or seems not to end.
+// encoded: code that marshals it can reach a func, a channel, a lock, or
+// through unexported fields the other messages or a very large graph.
 var ErrVolatile = errors.New("the value cannot be watched for changes")
 
 // A Recorder holds the record of one value at a time, to be compared with
@@ -28,7 +28,12 @@ func NewRecorder[T any](anyMarshaler bool) *Recorder[T] {
 	if anyMarshaler {
 		v = allFields
 	}
-	return &Recorder[T]{root: planFor(reflect.TypeFor[T](), v)}
+	t := reflect.TypeFor[T]()
+	r := &Recorder[T]{root: planFor(t, v)}
+	if r.messageType = t; t.Kind() == reflect.Pointer {
+		r.messageType = t.Elem()
+	}
+	return r
 }
 
 // Record reads *v, which must not change until the record has been used. The

@@ -36,7 +36,7 @@ var objectType = reflect.TypeFor[map[string]any]()
 
 func (w *walker) walkMap(s *step, at address) {
 	identity := load[address](at)
-	if w.err = w.enter(visit{at: identity, plan: s.elem, len: -1}); w.err != nil {
+	if !w.descend(visit{identity, s.elem, -1}) {
 		return
 	}
 	t := new(table)

@@ -130,13 +130,23 @@ func (w *walker) walkBlock(p *plan, first address, n int) {
 		w.flats = append(w.flats, block{first, size})
 		w.flatSize += size
 	default:
-		if w.err = w.enter(visit{first, p, n}); w.err != nil {
+		if !w.descend(visit{first, p, n}) {
 			return
 		}
 		w.walkEach(p, first, n)
 		w.leave()
 		w.blocks = append(w.blocks, block{first, size})
 	}
+}
+
+// descend reports whether to walk the target of a reference, and then leave it.
+func (w *walker) descend(v visit) bool {
+	var back uint64
+	back, w.err = w.enter(v)
+	if w.private > 0 {
+		w.put(back)
+	}
+	return back == 0 && w.err == nil
 }
 
 // walkEmptySlice tells apart an SDK's null slice, which has room for one element.

@@ -1,0 +1,96 @@
+#!/bin/sh
+# Benchmarks loopbench beside other libraries and the providers' SDKs, and prints
+# benchstat tables. The first run spends some minutes compiling the SDKs.
+#
+# Usage: scripts/peers.sh [encode | tokens] [flags for go test]
+#
+#   scripts/peers.sh
+#   scripts/peers.sh encode -corpus transcript.json
+#   scripts/peers.sh encode -bench 'Run/sdk=openai-go' -count 10
+#   scripts/peers.sh encode -msgs 64 -count 1
+#   scripts/peers.sh tokens -bench Count
+#
+# -corpus and -msgs are for the encode part alone. Without -corpus, the history
+# is the reference transcript under $LOOPBENCH_DATA, or else the generated one.
+# The samples are kept in $OUT/peers-PART.txt. OUT is .loopbench unless set.
+set -eu
+
+parts='encode tokens'
+case ${1:-} in
+encode | tokens) parts=$1 && shift ;;
+-h | -help | --help) sed -n '2,/^set /s/^# \{0,1\}//p' "$0" && exit ;;
+[!-]*) echo "peers.sh: no part is called $1; choose encode or tokens" >&2 && exit 2 ;;
+esac
+
+root=$(CDPATH='' cd -- "$(dirname -- "$0")/.." && pwd)
+out=${OUT:-.loopbench}
+if [ ! -d "$out" ]; then
+	mkdir -p -- "$out"
+	echo '*' >"$out/.gitignore"
+fi
+out=$(CDPATH='' cd -- "$out" && pwd)
+samples=$out/peers.txt.$$
+trap 'rm -f "$samples" "$samples.ok"' EXIT
+trap 'exit 2' HUP INT TERM
+
+# The benchmarks run in their own folder, so files need their full paths.
+case ${LOOPBENCH_DATA:-} in [!/]*) export LOOPBENCH_DATA="$PWD/$LOOPBENCH_DATA" ;; esac
+previous=
+for arg; do
+	shift
+	case $arg in -corpus* | --corpus* | -msgs* | --msgs*) parts=encode ;; esac
+	case $previous:$arg in
+	-corpus:[!/]* | --corpus:[!/]* | -text:[!/]*) arg=$PWD/$arg ;;
+	*:-corpus=[!/]* | *:--corpus=[!/]* | *:-text=[!/]*) arg=${arg%%=*}=$PWD/${arg#*=} ;;
+	esac
+	set -- "$@" "$arg"
+	previous=$arg
+done
+
+# table FAMILY UNITS ROWS COLUMNS: the first column is the baseline.
+table() {
+	grep -q "^Benchmark$1/" "$results" || return 0
+	printf '\n== %s\n' "$1"
+	go -C "$root" tool benchstat -filter ".name:$1 .unit:($2)" -row "$3" -col "$4" "$results"
+}
+
+encode_tables() {
+	table Libraries 'ns/turn OR B/op' /impl /edit
+	table SDKEncode 'ns/turn OR B/op' /sdk '/impl@(sdk incremental)'
+	table Run 'cpu-ns/turn OR B/op' /sdk '/impl@(sdk incremental incremental-markers bare-post)'
+	table Run 'ns/turn' /sdk '/impl@(bare-post incremental incremental-markers sdk)'
+	table Held 'held/json' /sdk /impl
+}
+
+tokens_tables() {
+	peers='/impl@(tiktoken-go pkoukk tokencount)'
+	table Count B/s /enc,/text "$peers"
+	table LongRun ns/op /of,/KB "$peers"
+	table Parallel B/s /through /goroutines
+	table FirstLoad 'ns/op OR heap-B' .name "$peers"
+}
+
+ran=
+for part in $parts; do
+	package=.
+	[ "$part" = encode ] || package=./$part
+	# Of two flags with one name, go test takes the later.
+	{ go -C "$root/bench/peers" test "$package" -run '^$' -bench . -count 6 -benchtime 300ms -timeout 0 "$@" && : >"$samples.ok"; } | tee "$samples" >&2
+	if [ ! -f "$samples.ok" ]; then
+		echo "peers.sh: go test failed; earlier results for $part are untouched" >&2
+		exit 2
+	fi
+	rm -- "$samples.ok"
+	grep -q '^Benchmark.*/impl=' "$samples" || continue
+	ran=yes
+	results=$out/peers-$part.txt
+	mv -- "$samples" "$results"
+	case $part in
+	encode) encode_tables ;;
+	tokens) tokens_tables ;;
+	esac
+done
+if [ -z "$ran" ]; then
+	echo "peers.sh: no benchmark matched; earlier results are untouched" >&2
+	exit 2
+fi
