@@ -75,7 +75,7 @@ func (x *exchange) refuse(status int, message string) {
 		x.w.Header().Set("Connection", "close")
 	}
 	x.fail(status, message)
-	if lingers && x.r.ProtoMajor == 1 && control.Flush() == nil && control.SetReadDeadline(time.Now().Add(linger)) == nil {
+	if lingers && control.Flush() == nil && control.SetReadDeadline(time.Now().Add(linger)) == nil {
 		_, _ = drain(x.r.Body) // However it ends, the request has its answer.
 	}
 }

@@ -23,7 +23,7 @@ func TestStatedLengthIsRefusedBeforeTheBodyIsSent(t *testing.T) {
 	server := serve(t, Config{})
 	conn, err := net.Dial("tcp", server.Listener.Addr().String())
 	require.NoError(t, err)
-	defer conn.Close()
+	defer func() { assert.NoError(t, conn.Close()) }()
 	fmt.Fprintf(conn, "POST %s HTTP/1.1\r\nHost: stub\r\nContent-Length: %d\r\n\r\n", messagesPath, maxBody+1)
 	response, err := http.ReadResponse(bufio.NewReader(conn), nil)
 	require.NoError(t, err)

@@ -54,7 +54,8 @@ func (r reply) play(a *wire.Answer, e wire.Endpoint) {
 			id = fmt.Sprintf("call_%s_%d", a.ID, i)
 		}
 		// OpenAI's arguments are a string, and may be as broken as they were recorded.
-		if e == wire.MessagesEndpoint && !(strings.HasPrefix(strings.TrimSpace(arguments), "{") && json.Valid([]byte(arguments))) {
+		isObject := strings.HasPrefix(strings.TrimSpace(arguments), "{") && json.Valid([]byte(arguments))
+		if e == wire.MessagesEndpoint && !isObject {
 			arguments = "{}"
 		}
 		a.Calls = append(a.Calls, wire.AnswerCall{ID: id, Name: call.Function.Name, Arguments: arguments})

@@ -22,29 +22,27 @@ import (
 	"github.com/loopbench/loopbench/stubmodel"
 )
 
-// startStub runs the command, and returns its URL and a Ctrl-C that gives its
-// exit code and what it wrote to stderr.
-func startStub(t *testing.T, args ...string) (url string, interrupt func() (int, string)) {
+// startStub runs the command until ctx ends, as if by Ctrl-C. It returns the URL, and
+// a wait that gives the exit code and what went to stderr.
+func startStub(ctx context.Context, t *testing.T, args ...string) (url string, wait func() (int, string)) {
 	t.Helper()
-	ctx, cancel := context.WithCancel(t.Context())
 	stdout, toStdout := io.Pipe()
 	var stderr bytes.Buffer
 	code := make(chan int, 1)
 	go func() {
 		code <- execute(ctx, append([]string{"stub", "--delay", "0"}, args...), nil, toStdout, &stderr)
-		toStdout.Close()
+		assert.NoError(t, toStdout.Close())
 	}()
-	interrupt = sync.OnceValues(func() (int, string) {
-		cancel()
+	wait = sync.OnceValues(func() (int, string) {
 		exit := <-code
 		return exit, stderr.String()
 	})
-	t.Cleanup(func() { interrupt() })
+	t.Cleanup(func() { wait() })
 	line, err := bufio.NewReader(stdout).ReadString('\n')
 	if err != nil {
-		t.Fatal(interrupt())
+		t.Fatal(wait())
 	}
-	return strings.TrimSpace(line), interrupt
+	return strings.TrimSpace(line), wait
 }
 
 func postToStub(t *testing.T, client *http.Client, url, messages string) int {
@@ -73,12 +71,14 @@ func TestStubRecords(t *testing.T) {
 	const question = `{"role":"user","content":"a private question"}`
 	file := filepath.Join(t.TempDir(), "spans.jsonl")
 	for recordings := 1; recordings <= 2; recordings++ {
-		url, interrupt := startStub(t, "--record", file, "--faults", "429,ok:2")
+		ctx, interrupt := context.WithCancel(t.Context())
+		url, wait := startStub(ctx, t, "--record", file, "--faults", "429,ok:2")
 		assert.Regexp(t, `^http://127\.0\.0\.1:\d+$`, url)
 		assert.Equal(t, http.StatusTooManyRequests, postToStub(t, http.DefaultClient, url, question))
 		assert.Equal(t, http.StatusOK, postToStub(t, http.DefaultClient, url, question))
 		assert.Equal(t, http.StatusOK, postToStub(t, http.DefaultClient, url, question+`,{"role":"assistant","content":"a"},`+question))
-		code, stderr := interrupt()
+		interrupt()
+		code, stderr := wait()
 		assert.Equal(t, exitOK, code, stderr)
 
 		rounds := readSpanFile(t, file)
@@ -93,16 +93,16 @@ func TestStubStopsWhenItCannotRecord(t *testing.T) {
 	if _, err := os.Stat("/dev/full"); err != nil {
 		t.Skip("needs /dev/full")
 	}
-	url, interrupt := startStub(t, "--record", "/dev/full")
+	url, wait := startStub(t.Context(), t, "--record", "/dev/full")
 	postToStub(t, http.DefaultClient, url, `{"role":"user","content":"u"}`)
-	code, stderr := interrupt()
+	code, stderr := wait()
 	assert.Equal(t, exitNoVerdict, code)
-	assert.Contains(t, stderr, "loopbench: ")
+	assert.Contains(t, stderr, "no space left")
 }
 
 func TestStubServesTLS(t *testing.T) {
 	out := t.TempDir()
-	url, _ := startStub(t, "--tls", "--out", out, "--drain-only")
+	url, _ := startStub(t.Context(), t, "--tls", "--out", out, "--drain-only")
 	authority, err := os.ReadFile(filepath.Join(out, stubAuthorityFile))
 	require.NoError(t, err)
 	trusted := x509.NewCertPool()

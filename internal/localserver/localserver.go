@@ -66,8 +66,7 @@ func Start(addr string, useTLS bool, handler http.Handler, warnings io.Writer) (
 	if useTLS {
 		var certificate tls.Certificate
 		if certificate, s.Authority, err = newCertificate(host); err != nil {
-			listener.Close()
-			return nil, fmt.Errorf("cannot make a certificate: %w", err)
+			return nil, errors.Join(fmt.Errorf("cannot make a certificate: %w", err), listener.Close())
 		}
 		s.server.TLSConfig = &tls.Config{Certificates: []tls.Certificate{certificate}}
 		serve = func(l net.Listener) error { return s.server.ServeTLS(l, "", "") }

@@ -45,6 +45,8 @@ type passing struct {
 	header http.Header // of the reply, if one came
 }
 
+func (p passing) Unwrap() error { return p.error }
+
 // post sends r until it gets a reply, and returns the reply's body.
 func (c *caller) post(r request) ([]byte, error) {
 	backoff := firstBackoff
@@ -82,8 +84,6 @@ func (c *caller) post(r request) ([]byte, error) {
 	}
 }
 
-func (p passing) Unwrap() error { return p.error }
-
 func (c *caller) attempt(r request) ([]byte, error) {
 	ctx := r.ctx
 	if c.Timeout > 0 {
@@ -91,7 +91,7 @@ func (c *caller) attempt(r request) ([]byte, error) {
 		ctx, cancel = context.WithTimeout(ctx, c.Timeout)
 		defer cancel()
 	}
-	response, reply, err := c.exchange(ctx, r)
+	status, header, reply, err := c.exchange(ctx, r)
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	switch {
 	case err != nil && ctx.Err() != nil:
@@ -105,7 +105,6 @@ func (c *caller) attempt(r request) ([]byte, error) {
 		return nil, fmt.Errorf("the reply is larger than the limit of %d MB", maxReply>>20)
 	}
 
-	status := response.StatusCode
 	switch status {
 	case http.StatusOK:
 		return reply, nil
@@ -115,16 +114,16 @@ func (c *caller) attempt(r request) ([]byte, error) {
 	}
 	err = errors.New(strings.TrimSuffix(fmt.Sprintf("status %d %s: %s", status, http.StatusText(status), wire.FailureMessage(reply)), ": "))
 	if status == http.StatusTooManyRequests || status == http.StatusRequestTimeout || status >= http.StatusInternalServerError {
-		return nil, passing{err, response.Header}
+		return nil, passing{err, header}
 	}
 	return nil, err
 }
 
-func (c *caller) exchange(ctx context.Context, r request) (*http.Response, []byte, error) {
+func (c *caller) exchange(ctx context.Context, r request) (status int, header http.Header, reply []byte, err error) {
 	body, _ := r.open() // It never fails.
 	post, err := http.NewRequestWithContext(ctx, http.MethodPost, c.url.String(), body)
 	if err != nil {
-		return nil, nil, err
+		return 0, nil, nil, err
 	}
 	post.ContentLength, post.GetBody = r.length(), r.open
 	post.Header.Set("Content-Type", "application/json")
@@ -133,14 +132,14 @@ func (c *caller) exchange(ctx context.Context, r request) (*http.Response, []byt
 	}
 	response, err := c.client.Do(post)
 	if err != nil {
-		return nil, nil, err
+		return 0, nil, nil, err
 	}
 	defer response.Body.Close()
-	reply, err := io.ReadAll(io.LimitReader(response.Body, maxReply+1))
+	reply, err = io.ReadAll(io.LimitReader(response.Body, maxReply+1))
 	if err != nil {
 		err = fmt.Errorf("the reply was cut short: %w", err)
 	}
-	return response, reply, err
+	return response.StatusCode, response.Header, reply, err
 }
 
 // retryAfter returns the wait that a reply asks for, if it does.

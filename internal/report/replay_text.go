@@ -15,7 +15,11 @@ const replayBarWidth = 20
 // ReplayText writes a replay as a chart with a row a round, then its totals.
 func ReplayText(w io.Writer, r *Replay) {
 	fmt.Fprintf(w, "The %s loop on %s (corpus %s)\n", r.Impl, escape.Line(r.Source), r.Corpus)
-	fmt.Fprintf(w, "against %s\n", escape.Line(r.Target))
+	target := r.Target
+	if r.Live {
+		target = r.Model + " at " + target
+	}
+	fmt.Fprintf(w, "against %s\n", escape.Line(target))
 	for _, note := range r.Notes {
 		fmt.Fprintf(w, "Note: %s.\n", escape.Line(note))
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"iter"
+	"strings"
 )
 
 // A querySpeaker is who an item of a history comes from.
@@ -120,7 +121,12 @@ func (q *Query) Split(body []byte) (head, bare string, rest iter.Seq[string]) {
 	head = string(body[:q.turns[0].End]) + string(body[q.turns[len(q.turns)-1].End:])
 	return head, open + shut, func(yield func(string) bool) {
 		for _, turn := range q.turns[1:] {
-			if !yield(open + string(turn.In(body)) + shut) {
+			var request strings.Builder
+			request.Grow(len(open) + turn.End - turn.Start + len(shut))
+			request.WriteString(open)
+			request.Write(turn.In(body))
+			request.WriteString(shut)
+			if !yield(request.String()) {
 				return
 			}
 		}

@@ -71,7 +71,7 @@ func newChatAgent(s setup) agent {
 		}
 		params.StreamOptions.IncludeUsage = openai.Bool(true)
 		stream := client.Chat.Completions.NewStreaming(ctx, params)
-		defer stream.Close()
+		defer func() { _ = stream.Close() }()
 		var whole openai.ChatCompletionAccumulator
 		for stream.Next() {
 			if !whole.AddChunk(stream.Current()) {
@@ -112,7 +112,7 @@ func newResponsesAgent(s setup) agent {
 			return client.Responses.New(ctx, params)
 		}
 		stream := client.Responses.NewStreaming(ctx, params)
-		defer stream.Close()
+		defer func() { _ = stream.Close() }()
 		var whole responses.ResponseAccumulator
 		deltas := ""
 		for stream.Next() {
@@ -177,7 +177,7 @@ func newAnthropicAgent(s setup) agent {
 			return client.Messages.New(ctx, params)
 		}
 		stream := client.Messages.NewStreaming(ctx, params)
-		defer stream.Close()
+		defer func() { _ = stream.Close() }()
 		var whole anthropic.Message
 		for stream.Next() {
 			if err := whole.Accumulate(stream.Current()); err != nil {
