@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"github.com/loopbench/loopbench/internal/escape"
 )
@@ -26,8 +27,9 @@ var errCheckFailed = errors.New("check failed")
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	// A second Ctrl-C ends a clean-up that hangs.
-	context.AfterFunc(ctx, stop)
+	// A second Ctrl-C ends a clean-up that hangs. One that comes at once is an
+	// echo: timeout and CI runners signal both the process and its group.
+	context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, stop) })
 	// With a handler, a closed pipe is a write error, and clean-up still runs.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	os.Exit(execute(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
