@@ -71,18 +71,21 @@ func (e *Encoding) Name() string { return e.name }
 //
 // Count takes time in proportion to the text, and remembers nothing of it.
 func (e *Encoding) Count(text string) int {
-	var batch split.Batch
+	var (
+		batch split.Batch
+		tally bpe.Tally
+	)
+	tally.Begin(e.vocab, text)
 	pieces := e.pattern.Scan(text, nil)
-	tokens := 0
 	for start := 0; start < len(text); {
 		ends := pieces.Next(&batch)
 		if pieces.Invalid() {
-			return tokens + e.countInvalid(text[start:])
+			return tally.Total() + e.countInvalid(text[start:])
 		}
-		tokens += e.vocab.Count(text, start, ends)
+		tally.Add(start, ends)
 		start = ends[len(ends)-1]
 	}
-	return tokens
+	return tally.Total()
 }
 
 // spares holds idle running counts, for their buffers.

@@ -132,23 +132,25 @@ func (r *Running) settle() {
 	}
 }
 
-// countPieces is like [bpe.Vocab.Count], but resumes the work on long pieces.
+// countPieces counts consecutive pieces, and resumes the work on long ones.
 func (r *Running) countPieces(text string, start int, ends []int) int {
-	tokens := 0
+	var short bpe.Tally
+	short.Begin(r.enc.vocab, text)
+	long := 0
 	for len(ends) > 0 {
-		short, at := 0, start
-		for short < len(ends) && ends[short]-at < resumeFrom {
-			at = ends[short]
-			short++
+		n, at := 0, start
+		for n < len(ends) && ends[n]-at < resumeFrom {
+			at = ends[n]
+			n++
 		}
-		tokens += r.enc.vocab.Count(text, start, ends[:short])
-		if short == len(ends) {
+		short.Add(start, ends[:n])
+		if n == len(ends) {
 			break
 		}
-		tokens += r.enc.vocab.Resume(r.progressAt(at), text[at:ends[short]])
-		start, ends = ends[short], ends[short+1:]
+		long += r.enc.vocab.Resume(r.progressAt(at), text[at:ends[n]])
+		start, ends = ends[n], ends[n+1:]
 	}
-	return tokens
+	return short.Total() + long
 }
 
 // resumeFrom is the length in bytes from which a piece's progress is kept.

@@ -61,7 +61,7 @@ func (f *cutFilter) mayJoin(pair uint64) int {
 }
 
 // addByCuts counts a piece as the stretches between the boundaries that no token spans.
-func (t *tally) addByCuts(start, end int) {
+func (t *Tally) addByCuts(start, end int) {
 	var ends [32]int
 	n := 0
 	for at := start; at+2*wide <= end; {

@@ -22,13 +22,20 @@ const (
 type waitList struct {
 	starts [lanes]int
 	sizes  [lanes]uint8
+	places [lanes]uint16 // in repeats
 	n      int
 }
 
-func (t *tally) wait(start, size int) {
+// wait counts a short piece that is not a token, now if it is a repeat, or else later.
+func (t *Tally) wait(start, size int) {
+	place := t.repeats.place(t.text, start, size)
+	if count := t.repeats.count(place, t.text, start, size); count > 0 {
+		t.tokens += count
+		return
+	}
 	width := (size - 2) / group
 	w := &t.waiting[width]
-	w.starts[w.n], w.sizes[w.n] = start, uint8(size)
+	w.starts[w.n], w.sizes[w.n], w.places[w.n] = start, uint8(size), place
 	if w.n++; w.n == lanes {
 		t.mergeWaiting(width)
 	}
@@ -77,7 +84,7 @@ type round struct {
 }
 
 // mergeWaiting counts the pieces of one wait list, and empties it.
-func (t *tally) mergeWaiting(width int) {
+func (t *Tally) mergeWaiting(width int) {
 	var (
 		r    round
 		busy [lanes]uint8
@@ -106,7 +113,9 @@ func (t *tally) mergeWaiting(width int) {
 	}
 	for i := range w.n {
 		l := &r.lanes[i]
-		t.tokens += int(l.parts - (l.best-never)>>31)
+		count := l.parts - (l.best-never)>>31
+		t.tokens += int(count)
+		t.repeats.set(w.places[i], w.starts[i], w.sizes[i], count)
 	}
 	w.n = 0
 }

@@ -76,7 +76,7 @@ type batchToken struct {
 // keep adds the token of n bytes that was decoded after the others.
 func (b *tokenBatch) keep(n int) {
 	rest := view(b.bytes[b.size:])
-	b.tokens, b.size = append(b.tokens, batchToken{rest[:n], load64(rest[:8])}), b.size+n
+	b.tokens, b.size = append(b.tokens, batchToken{rest[:n], load64(rest)}), b.size+n
 }
 
 // addAll enters tokens of consecutive ranks, if there is room.

@@ -54,14 +54,16 @@ func (v *Vocab) pairRank(text string, at int) uint32 {
 	return v.pairs[uint16(text[at])|uint16(text[at+1])<<8]
 }
 
-// load64 returns the first eight bytes of s, the first lowest. The compiler
-// does not copy them.
-func load64(s string) uint64 { return binary.LittleEndian.Uint64([]byte(s)) }
+// load64 returns the first eight bytes of s, the first lowest. Slicing checks
+// that they are there, and they are only read.
+func load64(s string) uint64 {
+	return binary.LittleEndian.Uint64((*[8]byte)(unsafe.Pointer(unsafe.StringData(s[:8])))[:])
+}
 
 // loadUpTo64 is load64 for a string of any length.
 func loadUpTo64(s string) (word uint64) {
 	if len(s) >= 8 {
-		return load64(s[:8])
+		return load64(s)
 	}
 	for i := range len(s) {
 		word |= uint64(s[i]) << (8 * i & 63)

@@ -6,7 +6,7 @@ import (
 )
 
 // masks has, for each kind of byte, one bit for each byte of a block, the first
-// lowest. masks_amd64.s knows the order of the fields.
+// lowest.
 type masks struct {
 	upper, lower, digit      uint64
 	space, newline           uint64 // \s, and the [\r\n] among it

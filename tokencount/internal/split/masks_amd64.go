@@ -2,9 +2,18 @@
 
 package split
 
-func (m *masks) classify(text string) { classifySSE2(m, text[:blockSize]) }
+var useAVX2 = hasAVX2()
 
-// classifySSE2 needs no check of the processor: every amd64 has SSE2.
-//
+func (m *masks) classify(text string) {
+	if useAVX2 {
+		classifyAVX2(m, text[:blockSize])
+	} else {
+		m.classifyPortable(text)
+	}
+}
+
+// hasAVX2 reports whether both the processor and the system support AVX2.
+func hasAVX2() bool
+
 //go:noescape
-func classifySSE2(m *masks, block string)
+func classifyAVX2(m *masks, block string)

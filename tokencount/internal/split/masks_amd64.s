@@ -3,91 +3,117 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-// The block is in X0 to X3. Each test leaves 0xFF in the matching bytes of X4 to X7.
+// func hasAVX2() bool
+TEXT ·hasAVX2(SB), NOSPLIT, $0-1
+	MOVB $0, ret+0(FP)
+	XORL AX, AX
+	CPUID
+	CMPL AX, $7 // the highest leaf
+	JB   done
 
-// SPLAT sets every byte of reg.
-#define SPLAT(value, reg) \
-	MOVL   $((value)*0x01010101), AX; \
-	MOVQ   AX, reg;                   \
-	PSHUFD $0, reg, reg
+	MOVL $1, AX
+	CPUID
+	NOTL CX
+	TESTL $(1<<27 | 1<<28), CX // OSXSAVE and AVX
+	JNZ  done
 
-#define EQUAL(char) \
-	SPLAT(char, X8);             \
-	MOVO X0, X4; PCMPEQB X8, X4; \
-	MOVO X1, X5; PCMPEQB X8, X5; \
-	MOVO X2, X6; PCMPEQB X8, X6; \
-	MOVO X3, X7; PCMPEQB X8, X7
+	XORL CX, CX
+	XGETBV
+	NOTL AX
+	TESTL $6, AX // the system saves the X and Y registers
+	JNZ  done
 
-// BETWEEN moves the range to the top of the signed bytes, where one comparison finds it.
-#define BETWEEN(low, high) \
-	SPLAT(127-high, X8);                       \
-	SPLAT(126-high+low, X9);                   \
-	MOVO X0, X4; PADDB X8, X4; PCMPGTB X9, X4; \
-	MOVO X1, X5; PADDB X8, X5; PCMPGTB X9, X5; \
-	MOVO X2, X6; PADDB X8, X6; PCMPGTB X9, X6; \
-	MOVO X3, X7; PADDB X8, X7; PCMPGTB X9, X7
+	MOVL $7, AX
+	CPUID
+	BTL  $5, BX // AVX2
+	SETCS ret+0(FP)
 
-// GATHER puts the top bit of each byte of four registers into AX.
-#define GATHER(a, b, c, d) \
-	PMOVMSKB a, AX; \
-	PMOVMSKB b, BX; \
-	PMOVMSKB c, CX; \
-	PMOVMSKB d, DX; \
-	SHLQ $16, BX;   \
-	SHLQ $32, CX;   \
-	SHLQ $48, DX;   \
-	ORQ  BX, AX;    \
-	ORQ  DX, CX;    \
-	ORQ  CX, AX
+done:
+	RET
 
-#define MATCHES GATHER(X4, X5, X6, X7)
+// The bytes that the block is compared with. A range is two: the first, added,
+// moves the range to the top of the signed bytes, and the second is just below it.
+#define ONE(at, char) DATA wanted<>+(at)(SB)/4, $((char)*0x01010101)
+#define RANGE(at, low, high) ONE(at, 127-high); ONE(at+4, 126-high+low)
 
-// func classifySSE2(m *masks, block string)
-TEXT ·classifySSE2(SB), NOSPLIT, $0-24
-	MOVQ  m+0(FP), DI
-	MOVQ  block_base+8(FP), SI
-	MOVOU (SI), X0
-	MOVOU 16(SI), X1
-	MOVOU 32(SI), X2
-	MOVOU 48(SI), X3
+#define UPPER 0
+#define LOWER 8
+#define DIGIT 16
+#define CONTROL 24
+#define BLANK 32
+#define LF 36
+#define CR 40
+#define APOSTROPHE 44
+#define SLASH 48
 
-	GATHER(X0, X1, X2, X3)
-	MOVQ AX, masks_high(DI)
+RANGE(UPPER, 0x41, 0x5A)
+RANGE(LOWER, 0x61, 0x7A)
+RANGE(DIGIT, 0x30, 0x39)
+RANGE(CONTROL, 0x09, 0x0D)
+ONE(BLANK, 0x20)
+ONE(LF, 0x0A)
+ONE(CR, 0x0D)
+ONE(APOSTROPHE, 0x27)
+ONE(SLASH, 0x2F)
+GLOBL wanted<>(SB), RODATA|NOPTR, $52
 
-	BETWEEN(0x41, 0x5A) // A-Z
-	MATCHES
-	MOVQ AX, masks_upper(DI)
+// The block is in Y0 and Y1. Each test leaves 0xFF in the matching bytes of a and b.
+#define EQUAL(at, a, b) \
+	VPBROADCASTD wanted<>+(at)(SB), Y6; \
+	VPCMPEQB     Y6, Y0, a;             \
+	VPCMPEQB     Y6, Y1, b
 
-	BETWEEN(0x61, 0x7A) // a-z
-	MATCHES
-	MOVQ AX, masks_lower(DI)
+#define WITHIN(at, a, b) \
+	VPBROADCASTD wanted<>+(at)(SB), Y6;   \
+	VPBROADCASTD wanted<>+(at+4)(SB), Y7; \
+	VPADDB       Y6, Y0, a;               \
+	VPADDB       Y6, Y1, b;               \
+	VPCMPGTB     Y7, a, a;                \
+	VPCMPGTB     Y7, b, b
 
-	BETWEEN(0x30, 0x39) // 0-9
-	MATCHES
-	MOVQ AX, masks_digit(DI)
+// STORE makes a mask of the top bit of each byte of a and b.
+#define STORE(a, b, field) \
+	VPMOVMSKB a, AX;   \
+	VPMOVMSKB b, BX;   \
+	SHLQ      $32, BX; \
+	ORQ       BX, AX;  \
+	MOVQ      AX, field(DI)
 
-	EQUAL(0x20) // blank
-	MATCHES
-	MOVQ AX, masks_blank(DI)
-	MOVQ AX, R8
-	BETWEEN(0x09, 0x0D) // \t to \r
-	MATCHES
-	ORQ  R8, AX
-	MOVQ AX, masks_space(DI)
+// func classifyAVX2(m *masks, block string)
+TEXT ·classifyAVX2(SB), NOSPLIT, $0-24
+	MOVQ    m+0(FP), DI
+	MOVQ    block_base+8(FP), SI
+	VMOVDQU (SI), Y0
+	VMOVDQU 32(SI), Y1
 
-	EQUAL(0x0A) // \n
-	MATCHES
-	MOVQ AX, R8
-	EQUAL(0x0D) // \r
-	MATCHES
-	ORQ  R8, AX
-	MOVQ AX, masks_newline(DI)
+	// Where the next block starts depends on this one, which defeats the
+	// processor's own reading ahead. A prefetch past the text is harmless.
+	PREFETCHT0 512(SI)
 
-	EQUAL(0x27) // '
-	MATCHES
-	MOVQ AX, masks_apostrophe(DI)
+	STORE(Y0, Y1, masks_high)
+	WITHIN(UPPER, Y2, Y3)
+	STORE(Y2, Y3, masks_upper)
+	WITHIN(LOWER, Y2, Y3)
+	STORE(Y2, Y3, masks_lower)
+	WITHIN(DIGIT, Y2, Y3)
+	STORE(Y2, Y3, masks_digit)
+	EQUAL(APOSTROPHE, Y2, Y3)
+	STORE(Y2, Y3, masks_apostrophe)
+	EQUAL(SLASH, Y2, Y3)
+	STORE(Y2, Y3, masks_slash)
 
-	EQUAL(0x2F) // /
-	MATCHES
-	MOVQ AX, masks_slash(DI)
+	EQUAL(BLANK, Y2, Y3)
+	STORE(Y2, Y3, masks_blank)
+	WITHIN(CONTROL, Y4, Y5)
+	VPOR Y4, Y2, Y2
+	VPOR Y5, Y3, Y3
+	STORE(Y2, Y3, masks_space)
+
+	EQUAL(LF, Y2, Y3)
+	EQUAL(CR, Y4, Y5)
+	VPOR Y4, Y2, Y2
+	VPOR Y5, Y3, Y3
+	STORE(Y2, Y3, masks_newline)
+
+	VZEROUPPER
 	RET

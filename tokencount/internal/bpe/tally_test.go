@@ -29,7 +29,12 @@ func eachVocab(t *testing.T, test func(*testing.T, *Vocab, *twin.Encoding)) {
 	}
 }
 
-func countOne(v *Vocab, piece string) int { return v.Count(piece, 0, []int{len(piece)}) }
+func count(v *Vocab, text string, ends ...int) int {
+	var t Tally
+	t.Begin(v, text)
+	t.Add(0, ends)
+	return t.Total()
+}
 
 func TestEveryTokenIsFoundAndReachedByMerging(t *testing.T) {
 	eachVocab(t, func(t *testing.T, v *Vocab, plain *twin.Encoding) {
@@ -59,8 +64,23 @@ func TestCountMatchesTwin(t *testing.T) {
 					ends, start = append(ends, at), at
 				}
 			}
-			require.Equal(t, want, v.Count(text, 0, ends), "%q cut at %v", text, ends)
+			require.Equal(t, want, count(v, text, ends...), "%q cut at %v", text, ends)
 		}
+	})
+}
+
+// These pieces share their first eight bytes, and so a place among the repeats.
+func TestRepeatsAreToldApart(t *testing.T) {
+	eachVocab(t, func(t *testing.T, v *Vocab, plain *twin.Encoding) {
+		rng := rand.New(rand.NewPCG(5, 6))
+		text, want := "", 0
+		var ends []int
+		for range 500 {
+			piece := "qzxjkvwq" + []string{"", "tion", "qxzj", "zz", "ing"}[rng.IntN(5)]
+			text, want = text+piece, want+len(plain.Merge(piece))
+			ends = append(ends, len(text))
+		}
+		assert.Equal(t, want, count(v, text, ends...))
 	})
 }
 
@@ -79,7 +99,7 @@ func TestWindowsMatchOneMerge(t *testing.T) {
 		rng := rand.New(rand.NewPCG(3, 4))
 		for range 40 {
 			piece := string([]rune(twin.Text(rng, 1+rng.IntN(5*window))))
-			require.Equal(t, mergeWhole(v, piece), countOne(v, piece), "%q", piece)
+			require.Equal(t, mergeWhole(v, piece), count(v, piece, len(piece)), "%q", piece)
 
 			var p Progress
 			for end := 1; end <= len(piece); end = max(1, end+rng.IntN(1500)-300) {

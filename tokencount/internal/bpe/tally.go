@@ -5,11 +5,26 @@ import (
 	"unicode/utf8"
 )
 
-// Count returns the number of tokens in consecutive pieces of text, which is
-// valid UTF-8. The first begins at start, and ends holds where each ends.
-func (v *Vocab) Count(text string, start int, ends []int) int {
-	t := tally{vocab: v, text: text}
-	t.add(start, ends, true)
+// A Tally counts the tokens in pieces of one text. Whether a piece is a token
+// is hard to predict, so pieces are sorted by the work they need, and each kind
+// is done in a loop of its own.
+type Tally struct {
+	vocab   *Vocab
+	text    string
+	tokens  int
+	waiting [widths]waitList
+	repeats repeats
+}
+
+// Begin readies a zero Tally for text.
+func (t *Tally) Begin(v *Vocab, text string) { t.vocab, t.text = v, text }
+
+// Add counts consecutive pieces, which are valid UTF-8. The first begins at
+// start, and ends holds where each ends.
+func (t *Tally) Add(start int, ends []int) { t.add(start, ends, true) }
+
+// Total returns the number of tokens in all that was added.
+func (t *Tally) Total() int {
 	for width := range t.waiting {
 		if t.waiting[width].n > 0 {
 			t.mergeWaiting(width)
@@ -18,19 +33,9 @@ func (v *Vocab) Count(text string, start int, ends []int) int {
 	return t.tokens
 }
 
-// A tally is a count under way. Whether a piece is a token is hard to predict,
-// so pieces are sorted by the work they need, and each kind is done in a loop
-// of its own.
-type tally struct {
-	vocab   *Vocab
-	text    string
-	tokens  int
-	waiting [widths]waitList
-}
-
 // add counts consecutive pieces, or sets them waiting. If mayCut is false they
 // have already been cut at every boundary that no token spans.
-func (t *tally) add(start int, ends []int, mayCut bool) {
+func (t *Tally) add(start int, ends []int, mayCut bool) {
 	for len(ends) > 0 {
 		batch := ends[:min(len(ends), 64)]
 		unknown, long := t.vocab.sift(t.text, start, batch)
@@ -42,7 +47,7 @@ func (t *tally) add(start int, ends []int, mayCut bool) {
 		}
 		for set := long; set != 0; set &= set - 1 {
 			from, to := pieceAt(start, batch, set)
-			if piece := t.text[from:to]; t.vocab.long.rank(piece, load64(piece[:8])) == noToken {
+			if piece := t.text[from:to]; t.vocab.long.rank(piece, load64(piece)) == noToken {
 				t.addSeveral(from, to, mayCut)
 			}
 		}
@@ -60,7 +65,7 @@ func pieceAt(start int, ends []int, set uint64) (from, to int) {
 }
 
 // addSeveral recounts a piece that was taken for one token, or sets it waiting.
-func (t *tally) addSeveral(start, end int, mayCut bool) {
+func (t *Tally) addSeveral(start, end int, mayCut bool) {
 	t.tokens--
 	switch size := end - start; {
 	case mayCut && t.text[end-1] >= utf8.RuneSelf && size >= 2*wide:
@@ -78,8 +83,14 @@ func (t *tally) addSeveral(start, end int, mayCut bool) {
 // a bit for each that is not among the commonest tokens of its bucket, and a
 // bit for each that is too long for a bucket. The last piece has the lowest bit.
 func (v *Vocab) sift(text string, start int, ends []int) (unknown, long uint64) {
-	for _, end := range ends {
-		b, tag := v.short.locate(loadUpTo64(text[start:]), end-start)
+	last := len(text) - 8
+	for i, end := range ends {
+		if start < 0 || start > last {
+			// Too near the end to load a word: leave the rest to the caller.
+			rest := uint(len(ends) - i)
+			return unknown<<rest | (1<<rest - 1), long << rest
+		}
+		b, tag := v.short.locate(load64(text[start:start+8]), end-start)
 		_, isUnknown := bits.Sub64(noToken, min(b[0]^tag, b[1]^tag), 0)
 		unknown, _ = bits.Add64(unknown, unknown, isUnknown)
 		_, isLong := bits.Sub64(maxShort, uint64(end-start), 0)
