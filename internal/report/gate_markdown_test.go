@@ -84,6 +84,7 @@ func TestGateSentence(t *testing.T) {
 		{func() { r.Allowed = nil }, "Pass: no regression in 2 benchmarks, and 1 improved."},
 		{func() { r.Improvements = nil }, "Pass: no regression in 2 benchmarks."},
 		{func() { r.Benchmarks = nil }, "Pass: the base has no benchmarks yet to compare with; this change adds 1."},
+		{func() { r.Shard = &gate.Shard{Index: 9, Count: 9} }, "Pass: this shard had no benchmark to compare."},
 	} {
 		step.change()
 		r.Settle()

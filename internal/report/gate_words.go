@@ -49,6 +49,8 @@ func gateReason(r *gate.Result, words func(string) string, name func(gate.ID) st
 		return fmt.Sprintf("a regression in %s can be neither shown nor ruled out.", gateCount(gateDistinct(r.Inconclusive), "benchmark"))
 	case len(r.Allowed) > 0:
 		return fmt.Sprintf("%s got worse, which was allowed as deliberate.", gateCount(gateDistinct(r.Allowed), "benchmark"))
+	case len(r.Benchmarks) == 0 && r.Shard != nil:
+		return "this shard had no benchmark to compare."
 	case len(r.Benchmarks) == 0 && len(r.New) > 0:
 		return fmt.Sprintf("the base has no benchmarks yet to compare with; this change adds %d.", len(r.New))
 	case len(r.Benchmarks) == 0:
