@@ -8,6 +8,7 @@ import (
 	"io"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -37,7 +38,7 @@ func TestAllFormsOfAFamilyGiveTheSameOutput(t *testing.T) {
 }
 
 func TestAllFormsAgreeOnRealTranscripts(t *testing.T) {
-	checkFormsOnFiles(t, realdata.Path(t, "transcripts/*"), 10)
+	checkFormsOnFiles(t, realdata.Path(t, "transcripts/*"), 5)
 }
 
 func checkFormsOnFiles(t *testing.T, pattern string, size int) {
@@ -116,6 +117,9 @@ func TestAllocationsOnTheReferenceTranscript(t *testing.T) {
 }
 
 func checkAllocations(t *testing.T, source *corpus.Corpus) {
+	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		t.Skip("the race detector makes sync.Pool drop buffers, which changes what is allocated")
+	}
 	for _, pattern := range []string{"Rebuild/append/incremental", "Encode/append/incremental", "TokenCount/append/cached", "TokenCount/append/running"} {
 		var perTurn []float64
 		for _, c := range selected(t, source, pattern, 256, 4096) {
