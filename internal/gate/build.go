@@ -1,16 +1,13 @@
 package gate
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"math"
 	"math/rand/v2"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/loopbench/loopbench/internal/gate/testbin"
@@ -19,9 +16,6 @@ import (
 
 // screenLayouts is how many link orders the screen rotates through.
 const screenLayouts = 8
-
-// maxLinks bounds the linkers that run at once, since each can take gigabytes.
-const maxLinks = 4
 
 // A pkg is one folder's package on both sides. A side on which it has no
 // selected benchmark is nil.
@@ -45,7 +39,7 @@ func (r *run) buildPackages(ctx context.Context) ([]*pkg, error) {
 	defer meter.Finish()
 	for _, p := range packages {
 		meter.Step(p.path)
-		if p.layouts, err = r.link(ctx, p, 1); err != nil {
+		if err := r.addLayout(ctx, p); err != nil {
 			return nil, err
 		}
 	}
@@ -91,7 +85,7 @@ func (r *run) listPackages(ctx context.Context) ([]*pkg, error) {
 			}
 		}
 		if !matched {
-			return nil, fmt.Errorf("no package matches %q: name Go packages as for go test, such as ./...", pattern)
+			return nil, fmt.Errorf("no package matches %q: name Go packages as for go test, such as ./..., and give any --tags that they need", pattern)
 		}
 	}
 	return packages, nil
@@ -113,38 +107,28 @@ func (r *run) relativePattern(pattern string) string {
 	return "./" + filepath.ToSlash(rel)
 }
 
-// link makes count new layouts. Their seeds are random, so that a second run of
-// the gate does not repeat the first one's luck.
-func (r *run) link(ctx context.Context, p *pkg, count int) ([]layout, error) {
+// link makes a new layout. Its seed is random, so that a second run of the gate
+// does not repeat the first one's luck.
+func (r *run) link(ctx context.Context, p *pkg) (layout, error) {
 	start := time.Now()
 	defer func() { r.building += time.Since(start) }()
-	layouts := make([]layout, count)
-	errs := make([]error, 2*count)
-	slots := make(chan struct{}, min(runtime.GOMAXPROCS(0), maxLinks))
-	var all sync.WaitGroup
-	for i := range layouts {
-		seed := 1 + rand.Int32N(math.MaxInt32)
-		one := func(side *testbin.Package, binary **testbin.Binary, err *error) {
-			if side == nil {
-				return
+	seed := 1 + rand.Int32N(math.MaxInt32)
+	var l layout
+	side := func(p *testbin.Package, binary **testbin.Binary) func() error {
+		return func() (err error) {
+			if p != nil {
+				*binary, err = p.Link(ctx, seed)
 			}
-			slots <- struct{}{}
-			all.Go(func() {
-				*binary, *err = side.Link(ctx, seed)
-				<-slots
-			})
+			return err
 		}
-		one(p.head, &layouts[i].head, &errs[2*i])
-		one(p.base, &layouts[i].base, &errs[2*i+1])
 	}
-	all.Wait()
-	return layouts, cmp.Or(errs...)
+	err := together(side(p.head, &l.head), side(p.base, &l.base))
+	return l, err
 }
 
-// linkScreenLayouts makes up the screen's layouts.
-func (r *run) linkScreenLayouts(ctx context.Context, p *pkg) error {
-	more, err := r.link(ctx, p, screenLayouts-len(p.layouts))
-	p.layouts = append(p.layouts, more...)
+func (r *run) addLayout(ctx context.Context, p *pkg) error {
+	l, err := r.link(ctx, p)
+	p.layouts = append(p.layouts, l)
 	return err
 }
 

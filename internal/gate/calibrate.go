@@ -22,21 +22,21 @@ const (
 type pace struct {
 	// n is the iterations that fill a sample. It is under 1 for a long op.
 	n float64
+	// work is about the nanoseconds of CPU time that one op takes.
+	work float64
 	// cold says that a process's first run costs more than later ones: it builds
 	// a table, or fills a pool. Go test spreads that over a second, and a short
 	// sample cannot, so it takes its second run.
 	cold bool
 }
 
-// iterations returns the count that takes about d.
-func (p pace) iterations(d time.Duration) int {
-	return int(min(max(p.n*float64(d)/float64(sampleTime)+0.5, 1), maxIterations))
-}
+// iterations returns the nearest count that a benchmark can be asked for.
+func iterations(n float64) int { return int(min(max(n+0.5, 1), maxIterations)) }
 
 // calibrate finds the pace of one side, by runs of rising length.
 func calibrate(ctx context.Context, b *testbin.Binary, request testbin.Request, surveyed testbin.Sample) (pace, error) {
 	if cost := opCost(surveyed); cost > float64(slowOp) {
-		return pace{n: float64(sampleTime) / cost}, nil
+		return pace{n: float64(sampleTime) / cost, work: cost}, nil
 	}
 	var overhead time.Duration
 	for request.N = 1; ; {
@@ -66,7 +66,10 @@ func paceOf(runs []testbin.Sample, overhead time.Duration) pace {
 	cost := max(min(opCost(first), opCost(last)), untimed/4, 0.01)
 	// Where a process is costly to start, a longer sample is nearly free.
 	length := min(max(sampleTime, overhead/16), 8*sampleTime)
-	p := pace{n: float64(length) / cost}
+	p := pace{n: float64(length) / cost, work: cost}
+	if cpu, ok := last.Get(UnitCPU); ok {
+		p.work = max(cpu, untimed/4, cost/4)
+	}
 
 	share := n / max(p.n, 1) // of this run in a real sample
 	excess := func(unit string, least, part float64) bool {
@@ -98,7 +101,8 @@ func matchPaces(base, head pace) (pace, pace) {
 	base.cold = base.cold || head.cold
 	head.cold = base.cold
 	if n := min(base.n, head.n); max(base.n, head.n) <= sameCountWithin*n {
-		base.n, head.n = n, n
+		work := max(base.work, head.work)
+		base.n, base.work, head.n, head.work = n, work, n, work
 	}
 	return base, head
 }

@@ -155,7 +155,7 @@ func (s savedPair) judgeBenchmark(r *Result, b, h *results.Benchmark, t Threshol
 		}
 		rule := s.rule(unit, t)
 		c := rule.judgeUnpaired(unit, base, head, s.head.Assumption(unit) == benchmath.AssumeExact)
-		// MB/s is ns/op upside down, and would be judged twice, by two thresholds.
+		// MB/s is ns/op upside down, so any doubt about it has been judged there.
 		if unit == "MB/s" && b.Samples[UnitWall] != nil && h.Samples[UnitWall] != nil && c.Status == Unclear {
 			c.Status = Unjudged
 		}

@@ -43,7 +43,21 @@ func (r *run) nameCulprits(ctx context.Context, subjects []*subject) error {
 			r.note("%s could not be profiled: %v.", q.subject.Benchmark, err)
 		}
 	}
+	// The collector's time belongs to no function, but what it collects does.
+	for _, q := range inquiries {
+		for _, other := range inquiries {
+			if known := other.findings[0]; other.subject == q.subject && q.findings[0].Culprit == "" {
+				q.blame(known.Culprit, known.File, known.Line)
+			}
+		}
+	}
 	return ctx.Err()
+}
+
+func (q *inquiry) blame(function, file string, line int) {
+	for _, f := range q.findings {
+		f.Culprit, f.File, f.Line = function, file, line
+	}
 }
 
 // inquiries gives a growth finding and the time finding of its largest size one profile.
@@ -103,10 +117,8 @@ func (r *run) inquire(ctx context.Context, q *inquiry) error {
 	if err != nil {
 		return err
 	}
-	for _, f := range q.findings {
-		if culprit != nil {
-			f.Culprit, f.File, f.Line = culprit.Function, culprit.File, culprit.Line
-		}
+	if culprit != nil {
+		q.blame(culprit.Function, culprit.File, culprit.Line)
 	}
 	page, err := profiles.DiffFlame(d.base, d.head, profiles.View{Title: s.Benchmark + ": head against base", SampleType: d.sampleType})
 	if err != nil {
@@ -165,10 +177,10 @@ func (r *run) profileBoth(ctx context.Context, q *inquiry, kind testbin.ProfileK
 			if pinned {
 				cores = []int{r.cores[core%len(r.cores)]}
 			}
-			request := s.request(p, length, cores)
-			request.Limit += 10 * length
+			request := s.request(p, float64(length)/float64(sampleTime), cores)
+			request.Limit += 30 * length
 			if kind == testbin.CPUProfile {
-				request.Runs = 1
+				request.N, request.Runs = iterations(float64(length)/p.work), 1
 			}
 			sample, data, err := b.Profile(ctx, request, kind)
 			if err != nil {

@@ -191,8 +191,8 @@ func (r *run) missing(ctx context.Context, f *function, id ID) error {
 	switch {
 	case slices.ContainsFunc(f.head.Skipped, func(skipped string) bool { return testbin.Under(id.Benchmark, skipped) }):
 		finding.Summary = "is skipped on head"
-	case len(f.head.Failures) > 0:
-		finding.Summary = "is not on head, or was not reached after " + f.head.Failures[0].Name + " failed"
+	case f.head.GaveUp:
+		finding.Summary = "is not on head, or was not reached for the failures before it"
 	case len(f.head.Names) > 0 && id.Benchmark != f.name:
 		// A name with a port or a date in it is missing from every other run.
 		_, err := f.pkg.layouts[0].base.Run(ctx, testbin.Request{Name: id.Benchmark, N: 1, Runs: 1, Limit: r.limit(f.base.Elapsed)})

@@ -32,6 +32,9 @@ type lane struct {
 	clock                string // the unit of time that it measures
 	minRounds, maxRounds int    // of the screen
 	checks               []*check
+	// surer is another lane's check of the same time. Once that has found a
+	// regression, more rounds here would only find it again.
+	surer *check
 
 	pairs    []pair
 	screened int // the pairs after these are confirmation
@@ -146,19 +149,20 @@ func confirm(lanes []*lane, sample func(open []*lane, rounds int) error) error {
 		if err := sample(lanes, lookRounds); err != nil {
 			return err
 		}
-		var suspects []*check
+		var suspects, surer []*check
 		var ps []float64
 		for _, l := range lanes {
 			l.weigh(l.pairs[l.screened:])
 			for _, c := range l.suspects() {
-				suspects, ps = append(suspects, c), append(ps, c.evidence.P)
+				suspects, surer, ps = append(suspects, c), append(surer, l.surer), append(ps, c.evidence.P)
 			}
 		}
 		for i, significant := range stats.Holm(ps, lookAlpha) {
 			e := suspects[i].evidence
 			guilty := significant && e.Low >= e.bar
 			cleared := e.surelyFine() || e.Estimate < e.bar/2 && e.High < 2*e.bar
-			if guilty || cleared || look == maxLooks {
+			known := surer[i] != nil && surer[i].status == Worse
+			if guilty || cleared || known || look == maxLooks {
 				suspects[i].status = e.status(significant)
 			}
 		}

@@ -40,14 +40,19 @@ func (r *run) measure(ctx context.Context, subjects []*subject) error {
 }
 
 func (r *run) screenAll(ctx context.Context, subjects []*subject) error {
-	meter := progress.Start(r.Progress, "measuring", len(subjects))
+	// A link takes about as long as a benchmark's screen.
+	packages := slices.CompactFunc(slices.Clone(subjects), func(a, b *subject) bool { return a.pkg == b.pkg })
+	meter := progress.Start(r.Progress, "measuring", len(subjects)+len(packages)*(screenLayouts-1))
 	defer meter.Finish()
 	suspects := false
 	for i, s := range subjects {
-		meter.Step(s.Benchmark)
-		if err := r.linkScreenLayouts(ctx, s.pkg); err != nil {
-			return err
+		for len(s.pkg.layouts) < screenLayouts {
+			meter.Step("linking " + s.pkg.path)
+			if err := r.addLayout(ctx, s.pkg); err != nil {
+				return err
+			}
 		}
+		meter.Step(s.Benchmark)
 		if err := r.excuse(ctx, s, r.screen(ctx, s, r.cores != nil)); err != nil {
 			return err
 		}
@@ -68,6 +73,7 @@ func (r *run) screen(ctx context.Context, s *subject, withCPU bool) error {
 	if withCPU {
 		// On one core, pools and caches allocate the same each time.
 		s.cpu, s.wall = newLane(r.Thresholds, UnitCPU, UnitBytes, UnitAllocs), newLane(r.Thresholds, UnitWall)
+		s.wall.surer = s.cpu.checks[0]
 	}
 	if err := s.calibrate(ctx, r.coreFor(s.lanes()[0])); err != nil {
 		return err
@@ -152,21 +158,21 @@ func (r *run) resample(ctx context.Context, lanes []*lane, owners map[*lane]*sub
 		lanes = lanes[end:]
 		fresh := slices.ContainsFunc(group, func(l *lane) bool { return l == owners[l].lanes()[0] && l.mayBeLayout() })
 		for round := range rounds {
-			layouts := p.layouts[round%len(p.layouts):]
+			layout := p.layouts[round%len(p.layouts)]
 			if fresh {
 				var err error
-				if layouts, err = r.link(ctx, p, 1); err != nil {
+				if layout, err = r.link(ctx, p); err != nil {
 					return err
 				}
 			}
 			for _, l := range group {
 				meter.Step(owners[l].Benchmark)
-				if err := r.addRound(ctx, owners[l], l, layouts[0]); err != nil {
+				if err := r.addRound(ctx, owners[l], l, layout); err != nil {
 					return err
 				}
 			}
 			if fresh {
-				layouts[0].remove()
+				layout.remove()
 			}
 		}
 	}

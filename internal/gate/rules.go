@@ -125,9 +125,14 @@ func newComparison(unit string, base, head []float64, e evidence, status Status)
 }
 
 // finite keeps a value within what JSON can hold.
-func finite(v float64) float64 { return min(v, math.MaxFloat64) }
+func finite(v float64) float64 {
+	if math.IsNaN(v) {
+		return 0
+	}
+	return max(-math.MaxFloat64, min(v, math.MaxFloat64))
+}
 
 func summarize(values []float64) Summary {
 	median, low, high := stats.Median(values)
-	return Summary{Median: median, Low: low, High: high, N: len(values)}
+	return Summary{Median: finite(median), Low: finite(low), High: finite(high), N: len(values)}
 }

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math/rand/v2"
@@ -60,9 +61,9 @@ func (s *subject) calibrate(ctx context.Context, cores []int) (err error) {
 	return nil
 }
 
-// request asks for about length of one side's work.
-func (s *subject) request(p pace, length time.Duration, cores []int) testbin.Request {
-	r := testbin.Request{Name: s.Benchmark, N: p.iterations(length), Runs: 1, Cores: cores, Limit: s.limit}
+// request asks for length times a usual sample of one side.
+func (s *subject) request(p pace, length float64, cores []int) testbin.Request {
+	r := testbin.Request{Name: s.Benchmark, N: iterations(p.n * length), Runs: 1, Cores: cores, Limit: s.limit}
 	if p.cold {
 		r.Runs = 2
 	}
@@ -74,7 +75,7 @@ func (s *subject) request(p pace, length time.Duration, cores []int) testbin.Req
 func (s *subject) draw(ctx context.Context, l layout, cores []int) (pair, error) {
 	// At one fixed length, a collection could fall inside one side's every sample
 	// and outside the other's.
-	length := sampleTime*3/4 + rand.N(sampleTime/2)
+	length := 0.75 + rand.Float64()/2
 	var p pair
 	sample := func(b *testbin.Binary, pace pace, into *testbin.Sample) func() error {
 		return func() error {
@@ -98,11 +99,12 @@ func (s *subject) draw(ctx context.Context, l layout, cores []int) (pair, error)
 	return p, err
 }
 
+// together runs both at once, and returns the first one's error before the other's.
 func together(first, second func() error) error {
 	var other sync.WaitGroup
 	var otherErr error
 	other.Go(func() { otherErr = second() })
 	err := first()
 	other.Wait()
-	return errors.Join(err, otherErr)
+	return cmp.Or(err, otherErr)
 }

@@ -64,7 +64,7 @@ func (r *Repo) Base(ctx context.Context, ref string) (name, commit string, err e
 	if ref == "" {
 		ref = "the default branch"
 	}
-	if shallow, _ := r.git(ctx, "rev-parse", "--is-shallow-repository"); shallow == "true" {
+	if r.isShallow(ctx) {
 		return "", "", fmt.Errorf("this clone is shallow, and lacks the merge base with %s: fetch that branch with "+
 			"\"git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'\", or give actions/checkout \"fetch-depth: 0\"", ref)
 	}
@@ -95,7 +95,15 @@ func (r *Repo) defaultBranches(ctx context.Context) []string {
 	if remotes == "" && branches != "" && !strings.Contains(branches, "\n") {
 		names = append(names, branches)
 	}
-	return append(names, "origin/HEAD")
+	if !r.isShallow(ctx) {
+		names = append(names, "origin/HEAD")
+	}
+	return names
+}
+
+func (r *Repo) isShallow(ctx context.Context) bool {
+	answer, _ := r.git(ctx, "rev-parse", "--is-shallow-repository")
+	return answer == "true"
 }
 
 // isUpstream reports whether name is what the current branch tracks. Cloning a

@@ -30,6 +30,8 @@ type Survey struct {
 	Corpus  map[string]string
 	CPU     string
 	Elapsed time.Duration
+	// GaveUp says that there may be benchmarks after the last failure.
+	GaveUp bool
 }
 
 // Survey runs what pattern selects of one function. A benchmark may take up to
@@ -48,12 +50,13 @@ func (b *Binary) Survey(ctx context.Context, function string, pattern Pattern, l
 		}
 		s.fail(crash)
 		if crash.Name == function {
-			break
+			return s, nil
 		}
 		if skip = append(skip, exactly(crash.Name)); crash.Hung {
 			hangs++
 		}
 	}
+	s.GaveUp = true
 	return s, nil
 }
 
@@ -69,10 +72,28 @@ func (b *Binary) surveyOnce(ctx context.Context, s *Survey, function string, lim
 	if err == nil || r.ended && r.failed && limited.Err() == nil {
 		return nil
 	}
+	if r.out.crashed && limited.Err() == nil {
+		if crash := b.findCrash(ctx, r.all, limit); crash != nil {
+			return crash
+		}
+	}
 	if r.ended { // TestMain is to blame.
 		return blame(err, function, limit, r.out)
 	}
 	return blame(err, r.running(), limit, r.out)
+}
+
+// findCrash runs the last few of names on their own. Package testing goes on to
+// the next benchmarks while a panic unwinds, so the last to start may be innocent.
+func (b *Binary) findCrash(ctx context.Context, names []string, limit time.Duration) *Failure {
+	const mostOverrun = 5
+	for _, name := range names[max(len(names)-mostOverrun, 0):] {
+		_, err := b.run(ctx, Request{Name: name, N: 1, Runs: 1, Limit: limit}, []string{"GOMAXPROCS=1"})
+		if f, ok := errors.AsType[*Failure](err); ok && f.Reason == panics {
+			return f
+		}
+	}
+	return nil
 }
 
 // A surveyReader follows one process's output.
@@ -82,6 +103,7 @@ type surveyReader struct {
 	onStart func()
 
 	started       []string // the benchmarks that have begun and not ended, outermost first
+	all           []string // every one that has begun
 	corpus        string
 	failed, ended bool
 }
@@ -116,11 +138,13 @@ func (r *surveyReader) readFraming(line string) {
 		for len(r.started) > 1 && !Under(name, r.running()) {
 			r.started = r.started[:len(r.started)-1]
 		}
-		r.started = append(r.started, name)
+		r.started, r.all = append(r.started, name), append(r.all, name)
 		r.out.excerpt()
 		r.onStart()
 	case "SKIP:":
-		r.Skipped = append(r.Skipped, name)
+		if !slices.Contains(r.Skipped, name) {
+			r.Skipped = append(r.Skipped, name)
+		}
 		r.end(name)
 	case "FAIL:":
 		r.failed = true

@@ -57,7 +57,7 @@ func (o *output) flush() {
 
 // isChatter reports whether a line is one that every run prints.
 func isChatter(line string) bool {
-	return slices.ContainsFunc([]string{"goos: ", "goarch: ", "pkg: ", "cpu: ", marker + "=== ", marker + "FAIL", marker + "PASS"},
+	return slices.ContainsFunc([]string{"goos: ", "goarch: ", "pkg: ", "cpu: ", "corpus: ", marker + "=== ", marker + "FAIL", marker + "PASS"},
 		func(prefix string) bool { return strings.HasPrefix(line, prefix) })
 }
 

@@ -23,6 +23,8 @@ type Failure struct {
 	Absent bool // it was skipped, or is not there
 }
 
+const panics = "panics"
+
 func (f *Failure) Error() string { return f.Name + " " + f.Reason }
 
 // A Request asks for one process that runs one benchmark.
@@ -135,7 +137,7 @@ func blame(err error, name string, limit time.Duration, out *output) error {
 	case !exited:
 		return fmt.Errorf("cannot run %s: %w", name, err)
 	case out.crashed:
-		f.Reason = "panics"
+		f.Reason = panics
 	case exit.ExitCode() != 1:
 		f.Reason = fmt.Sprintf("fails (%v)", exit)
 	}

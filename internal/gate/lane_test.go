@@ -1,0 +1,147 @@
+package gate
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/loopbench/loopbench/internal/gate/testbin"
+)
+
+// A source makes up one round's value for each side.
+type source func(round int) (base, head float64)
+
+// noisy has drift that both sides meet, noise of their own, and the odd long stall.
+func noisy(random *rand.Rand, change, noise float64) source {
+	return func(int) (float64, float64) {
+		shared := 1000 * math.Exp(0.3*random.NormFloat64())
+		own := func() float64 {
+			if random.IntN(25) == 0 {
+				return 2
+			}
+			return math.Exp(noise * random.NormFloat64())
+		}
+		return shared * own(), shared * own() * (1 + change)
+	}
+}
+
+func constant(base, head float64) source {
+	return func(int) (float64, float64) { return base, head }
+}
+
+// decide takes a suite of made-up benchmarks through the screen and confirmation.
+func decide(t *testing.T, unit string, sources ...source) []*lane {
+	next := map[*lane]func() (pair, error){}
+	var lanes []*lane
+	for _, source := range sources {
+		l := newLane(DefaultThresholds(), unit)
+		next[l] = func() (pair, error) {
+			base, head := source(len(l.pairs))
+			sample := func(v float64) testbin.Sample {
+				return testbin.Sample{N: 1, Values: []testbin.Value{{Unit: unit, Amount: v}}}
+			}
+			return pair{sample(base), sample(head)}, nil
+		}
+		require.NoError(t, l.screen(next[l]))
+		lanes = append(lanes, l)
+	}
+	require.NoError(t, confirm(lanes, func(open []*lane, rounds int) error {
+		for _, l := range open {
+			for range rounds {
+				p, _ := next[l]()
+				l.pairs = append(l.pairs, p)
+			}
+		}
+		return nil
+	}))
+	return lanes
+}
+
+func TestErrorRatesOnSyntheticSuites(t *testing.T) {
+	const suites = 60
+	for _, c := range []struct {
+		name, unit    string
+		change, noise float64
+		least, most   int // suites in which the changed benchmark is found
+	}{
+		{"no change", UnitCPU, 0, 0.04, 0, 0},
+		{"no change, wall", UnitWall, 0, 0.25, 0, 0},
+		{"under the threshold", UnitCPU, 0.02, 0.02, 0, 0},
+		{"10% more", UnitCPU, 0.10, 0.03, 54, suites},
+		{"25% more", UnitCPU, 0.25, 0.06, suites, suites},
+		{"a sleep", UnitWall, 1, 0.25, suites, suites},
+	} {
+		random := rand.New(rand.NewPCG(1, 2))
+		found, falseAlarms := 0, 0
+		for range suites {
+			sources := []source{noisy(random, c.change, c.noise)}
+			for range 9 {
+				sources = append(sources, noisy(random, 0, c.noise))
+			}
+			for i, l := range decide(t, c.unit, sources...) {
+				if worse := l.checks[0].status == Worse; worse && i == 0 {
+					found++
+				} else if worse {
+					falseAlarms++
+				}
+			}
+		}
+		assert.True(t, c.least <= found && found <= c.most, "%s: found in %d of %d", c.name, found, suites)
+		assert.LessOrEqual(t, falseAlarms, 1, c.name)
+	}
+}
+
+func TestStatusAndItsCostInRounds(t *testing.T) {
+	badLuck := func(round int) (float64, float64) {
+		if round < screenLayouts {
+			return 100, 130
+		}
+		return 100, 100
+	}
+	wild := func(round int) (float64, float64) { return 100, 100 * math.Exp(math.Sin(2.4*float64(round))) }
+	for _, c := range []struct {
+		name, unit string
+		source     source
+		want       Status
+		rounds     int
+	}{
+		{"steady", UnitCPU, constant(100, 101), Same, 8},
+		{"faster", UnitCPU, constant(100, 80), Better, 8},
+		{"slower", UnitCPU, constant(100, 110), Worse, 8 + lookRounds},
+		{"slow in the screen alone", UnitCPU, badLuck, Same, 8 + lookRounds},
+		{"too noisy", UnitCPU, wild, Unclear, 20 + maxLooks*lookRounds},
+		{"far slower and costly", UnitCPU, constant(1e6, 5e9), Worse, glaringRounds},
+		{"wall time under its own threshold", UnitWall, constant(100, 110), Same, 6},
+		{"63 more bytes", UnitBytes, constant(0, 63), Same, 6},
+		{"64 more bytes", UnitBytes, constant(0, 64), Worse, 6 + lookRounds},
+		{"4% more bytes", UnitBytes, constant(1e4, 10400), Same, 6},
+		{"5% more bytes", UnitBytes, constant(1e4, 10500), Worse, 6 + lookRounds},
+		{"a first allocation", UnitAllocs, constant(0, 1), Worse, 6 + lookRounds},
+		{"one allocation in 20", UnitAllocs, constant(20, 21), Worse, 6 + lookRounds},
+		{"one allocation in 21", UnitAllocs, constant(21, 22), Same, 6},
+	} {
+		l := decide(t, c.unit, c.source)[0]
+		assert.Equal(t, c.want, l.checks[0].status, c.name)
+		assert.Len(t, l.pairs, c.rounds, c.name)
+	}
+}
+
+func TestPace(t *testing.T) {
+	run := func(cpu, wall, bytes float64) testbin.Sample {
+		return testbin.Sample{N: 1000, Values: []testbin.Value{{Unit: UnitCPU, Amount: cpu}, {Unit: UnitWall, Amount: wall}, {Unit: UnitBytes, Amount: bytes}}}
+	}
+	steady := run(15e3, 15e3, 0)
+	assert.Equal(t, pace{n: 1000, work: 15e3}, paceOf([]testbin.Sample{steady, steady}, 0))
+	assert.True(t, paceOf([]testbin.Sample{run(15e3, 15e3, 4000), steady}, 0).cold, "a table built on first use")
+	assert.EqualValues(t, 10, paceOf([]testbin.Sample{run(1e3, 4.5e6, 0)}, 0).n, "an op that sleeps")
+	steady.ProcessCPU = 6e9
+	assert.EqualValues(t, 10, paceOf([]testbin.Sample{steady}, 0).n, "work with the timer stopped")
+
+	base, head := matchPaces(pace{n: 1000}, pace{n: 500})
+	assert.Equal(t, []float64{500, 500}, []float64{base.n, head.n})
+	base, head = matchPaces(pace{n: 1000}, pace{n: 1})
+	assert.Equal(t, []float64{1000, 1}, []float64{base.n, head.n})
+}

@@ -1,0 +1,150 @@
+package testbin
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/loopbench/loopbench/internal/gate/proc"
+)
+
+// TestAwkwardBenchmarks shares one binary among its parts, since links are slow.
+func TestAwkwardBenchmarks(t *testing.T) {
+	scratch, err := proc.NewScratch(t.Name())
+	require.NoError(t, err)
+	defer scratch.Close()
+	require.NoError(t, os.CopyFS(scratch.Path("repo", "sub folder"), os.DirFS("testdata/awkward")))
+	require.NoError(t, os.WriteFile(scratch.Path("repo", "sub folder", "go.mod"), []byte("module awkward\ngo 1.24\n"), 0o666))
+	ctx := t.Context()
+	tree, err := Open(ctx, scratch, Config{Name: "head", Dir: scratch.Path("repo"), Tags: "awkward", Args: []string{"-word=given"}, Env: []string{"GOWORK=off"}})
+	require.NoError(t, err)
+	_, noCPU := proc.Cores()
+	if noCPU == nil && !strings.HasPrefix(tree.Go.GOROOT, tree.Go.GOMODCACHE) {
+		require.NoError(t, tree.AddCPUClock(ctx))
+	}
+	packages, err := tree.List(ctx, "./...")
+	require.NoError(t, err)
+	require.Len(t, packages, 1)
+	assert.Equal(t, []string{"BenchmarkNames", "BenchmarkTrouble", "BenchmarkHang", "BenchmarkSetUp"}, packages[0].Funcs)
+	binary, err := packages[0].Link(ctx, 1)
+	require.NoError(t, err)
+	survey := func(t *testing.T, function, bench string) *Survey {
+		pattern, err := ParsePattern(bench)
+		require.NoError(t, err)
+		s, err := binary.Survey(ctx, function, pattern, time.Minute)
+		require.NoError(t, err)
+		return s
+	}
+
+	t.Run("each name runs alone", func(t *testing.T) {
+		s := survey(t, "BenchmarkNames", ".")
+		var want []string
+		for _, name := range []string{"a_b_(c)+[x|y", "twin", "twin#01", "twin/deeper", "#00", `tab\x00-8`} {
+			want = append(want, "BenchmarkNames/"+name)
+		}
+		require.Equal(t, want, s.Names)
+		assert.Equal(t, "from testdata, given", s.Corpus[want[0]])
+		for i, name := range s.Names {
+			runs, err := binary.Run(ctx, Request{Name: name, N: 3, Runs: 2, Limit: time.Minute})
+			require.NoError(t, err)
+			require.Len(t, runs, 2)
+			which, _ := runs[1].Get("which")
+			assert.EqualValues(t, i, which, name)
+		}
+		assert.Equal(t, want[1:4], survey(t, "BenchmarkNames", "Other/a|Names/(twin|none)").Names)
+	})
+
+	t.Run("a failure hides nothing after it", func(t *testing.T) {
+		s := survey(t, "BenchmarkTrouble", ".")
+		said := map[string]string{}
+		for _, f := range s.Failures {
+			said[strings.TrimPrefix(f.Name, "BenchmarkTrouble/")] = f.Reason + ": " + f.Output
+		}
+		assert.Len(t, said, 3)
+		assert.Regexp(t, `(?s)^panics: .*boom`, said["panic"])
+		assert.Regexp(t, `(?s)^fails: .*no good`, said["fatal"])
+		assert.Contains(t, said["exit"], "exit status 3")
+		assert.Equal(t, []string{"BenchmarkTrouble/skip"}, s.Skipped)
+		assert.Contains(t, s.Names, "BenchmarkTrouble/fine")
+	})
+
+	t.Run("a hang is stopped", func(t *testing.T) {
+		pattern, _ := ParsePattern(".")
+		s, err := binary.Survey(ctx, "BenchmarkHang", pattern, 100*time.Millisecond)
+		require.NoError(t, err)
+		require.Len(t, s.Failures, 1)
+		assert.True(t, s.Failures[0].Hung)
+	})
+
+	t.Run("CPU time is that of the timed region", func(t *testing.T) {
+		if tree.overlay == "" {
+			t.Skip("there is no CPU clock here")
+		}
+		runs, err := binary.Run(ctx, Request{Name: "BenchmarkSetUp", N: 1, Runs: 1, Limit: time.Minute})
+		require.NoError(t, err)
+		cpu, _ := runs[0].Get("cpu-ns/op")
+		assert.Positive(t, cpu)
+		assert.Less(t, cpu, float64(runs[0].ProcessCPU)/4)
+	})
+}
+
+func TestPatchRefusesOtherSource(t *testing.T) {
+	_, ok := patchTimer([]byte("package testing\n\ntype B struct {\n\ttimerOn bool\n}\n"))
+	assert.False(t, ok)
+	tree := new(Tree)
+	tree.Go.GOMODCACHE, tree.Go.GOROOT = "mod", filepath.Join("mod", "toolchain")
+	assert.ErrorContains(t, tree.AddCPUClock(t.Context()), "downloaded toolchain")
+}
+
+func TestGoFlag(t *testing.T) {
+	tree := new(Tree)
+	tree.Go.GOFLAGS = `-mod=mod '-ldflags=-X a=b -s'  --tags=x`
+	assert.Equal(t, []string{"-X a=b -s", "x", ""}, []string{tree.goFlag("ldflags"), tree.goFlag("tags"), tree.goFlag("overlay")})
+}
+
+func TestParseResultIgnoresWhatWasPrintedBefore(t *testing.T) {
+	values, ok := parseResult("took\t7 s\t12       3\t  1.5 ns/op\t NaN odd\t 8 B/op\t 1 allocs/op")
+	assert.True(t, ok)
+	assert.Equal(t, []Value{{"ns/op", 1.5}, {"B/op", 8}, {"allocs/op", 1}}, values)
+	_, ok = parseResult("we made 3 allocs/op")
+	assert.False(t, ok)
+}
+
+func FuzzOutput(f *testing.F) {
+	f.Add("\x16=== RUN   BenchmarkA\nBenchmarkA-2 \t1\t9 ns/op\t0 B/op\t0 allocs/op\n\x16PASS\n", 7)
+	f.Add("corpus: x\n\x16--- FAIL: BenchmarkA/b\n\x16--- SKIP: BenchmarkA\npanic: no\n", 1)
+	f.Fuzz(func(t *testing.T, text string, cut int) {
+		read := func(pieces ...string) *Survey {
+			s := &Survey{Samples: map[string]Sample{}, Corpus: map[string]string{}}
+			r := &surveyReader{Survey: s, started: []string{"BenchmarkA"}, onStart: func() {}}
+			r.out = &output{onLine: r.read}
+			for _, piece := range pieces {
+				_, _ = r.out.Write([]byte(piece))
+			}
+			r.out.flush()
+			return s
+		}
+		cut = min(max(cut, 0), len(text))
+		if len(text) < maxLine {
+			assert.Equal(t, read(text), read(text[:cut], text[cut:]))
+		}
+	})
+}
+
+func FuzzPattern(f *testing.F) {
+	f.Add(`A/(b|c)|[/|]\/`)
+	f.Add("BenchmarkA/a+b")
+	f.Fuzz(func(t *testing.T, text string) {
+		if p, err := ParsePattern(text); err == nil {
+			p.Within("BenchmarkA")
+		}
+		name := strings.ToValidUTF8(text[:min(len(text), 500)], "")
+		assert.Len(t, splitOutsideBrackets(exactly(name), '|'), 1)
+		assert.Len(t, splitOutsideBrackets(exactly(name), '/'), strings.Count(name, "/")+1)
+	})
+}
