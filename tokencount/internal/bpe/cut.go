@@ -25,8 +25,6 @@ func startsWide(b byte) bool { return b&0xF0 == 0xE0 }
 
 func continues(b byte) bool { return b&0xC0 == 0x80 }
 
-func cutIndex(key uint64) uint64 { return key * mixA >> (64 - cutBits) }
-
 func (f *cutFilter) add(token string, head uint64) {
 	// Most tokens are short and have no byte from 0xE0 up.
 	if len(token) <= 8 && (head&(head<<1)&(head<<2)&0x8080808080808080)<<(64-8*len(token)) == 0 {
@@ -43,29 +41,32 @@ func (f *cutFilter) add(token string, head uint64) {
 		if at+wide <= len(token) {
 			key |= uint64(token[at+1])<<32 | uint64(token[at+2])<<40
 		}
-		i := cutIndex(key)
+		i := key * mixA >> (64 - cutBits)
 		f[i/64] |= 1 << (i % 64)
 	}
 }
 
-func (f *cutFilter) bit(key uint64) uint64 {
-	i := cutIndex(key)
+// bit takes key*mixA, which is the sum of that product for the key's two sides.
+func (f *cutFilter) bit(hash uint64) uint64 {
+	i := hash >> (64 - cutBits)
 	return f[i/64] >> (i % 64)
 }
 
 // mayJoin returns 1 if a token may span the two characters in the low six bytes
 // of pair, and 0 if none does.
 func (f *cutFilter) mayJoin(pair uint64) int {
-	return int(f.bit(pair&(leftWhole|rightWhole))|f.bit(pair&(leftWhole|rightByte))|
-		f.bit(pair&(leftByte|rightWhole))|f.bit(pair&(leftByte|rightByte))) & 1
+	left, right := pair&leftWhole*mixA, pair&rightWhole*mixA
+	lastByte, firstByte := pair&leftByte*mixA, pair&rightByte*mixA
+	return int(f.bit(left+right)|f.bit(left+firstByte)|f.bit(lastByte+right)|f.bit(lastByte+firstByte)) & 1
 }
 
-// addByCuts counts a piece as the stretches between the boundaries that no token spans.
-func (t *Tally) addByCuts(start, end int) {
+// addByCuts counts a piece as the stretches between the boundaries that no
+// token spans. If there is none, it counts nothing and returns false.
+func (t *Tally) addByCuts(start, end int) bool {
 	var ends [32]int
-	n := 0
+	text, from, n := t.text, start, 0
 	for at := start; at+2*wide <= end; {
-		pair := loadUpTo64(t.text[at:])
+		pair := loadUpTo64(text[at:])
 		if !startsWide(byte(pair)) {
 			at++
 			continue
@@ -75,10 +76,14 @@ func (t *Tally) addByCuts(start, end int) {
 		}
 		ends[n] = at
 		if n += 1 - t.vocab.cuts.mayJoin(pair); n == len(ends) {
-			t.add(start, ends[:], false)
-			start, n = at, 0
+			t.add(from, ends[:], false)
+			from, n = at, 0
 		}
 	}
+	if from == start && n == 0 {
+		return false
+	}
 	ends[n] = end
-	t.add(start, ends[:n+1], false)
+	t.add(from, ends[:n+1], false)
+	return true
 }

@@ -67,9 +67,11 @@ func pieceAt(start int, ends []int, set uint64) (from, to int) {
 // addSeveral recounts a piece that was taken for one token, or sets it waiting.
 func (t *Tally) addSeveral(start, end int, mayCut bool) {
 	t.tokens--
-	switch size := end - start; {
-	case mayCut && t.text[end-1] >= utf8.RuneSelf && size >= 2*wide:
-		t.addByCuts(start, end)
+	size := end - start
+	if mayCut && t.text[end-1] >= utf8.RuneSelf && size >= 2*wide && t.addByCuts(start, end) {
+		return
+	}
+	switch {
 	case size >= Long:
 		t.tokens += t.vocab.Resume(new(Progress), t.text[start:end])
 	case size <= 2:

@@ -69,6 +69,20 @@ func TestCountMatchesTwin(t *testing.T) {
 	})
 }
 
+func TestNoTokenIsCut(t *testing.T) {
+	eachVocab(t, func(t *testing.T, v *Vocab, plain *twin.Encoding) {
+		for token := range plain.Ranks() {
+			// These bytes stand in for what the token leaves out of a character.
+			text := "\xe4\xb8" + token + "\xb8\xad"
+			for at := 1; at < len(token); at++ {
+				if startsWide(token[at]) && continues(token[at-1]) && v.cuts.mayJoin(loadUpTo64(text[at-1:])) == 0 {
+					t.Fatalf("%q would be cut at %d", token, at)
+				}
+			}
+		}
+	})
+}
+
 // These pieces share their first eight bytes, and so a place among the repeats.
 func TestRepeatsAreToldApart(t *testing.T) {
 	eachVocab(t, func(t *testing.T, v *Vocab, plain *twin.Encoding) {

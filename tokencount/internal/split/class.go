@@ -67,9 +67,24 @@ func (s *Scanner) peek(i int) (class, int) {
 	if b := s.text[i]; b < utf8.RuneSelf {
 		return common[b], i + 1
 	}
+	if r, ok := decodeWide(s.text, i); ok {
+		return common[r], i + 3
+	}
 	r, width := utf8.DecodeRuneInString(s.text[i:])
 	if width == 1 {
 		s.invalid = true
 	}
 	return classOf(r), i + width
+}
+
+// decodeWide decodes a character of three bytes, as those of East Asia are. It
+// is small enough to be inlined.
+func decodeWide(text string, i int) (r uint16, ok bool) {
+	if i+2 >= len(text) {
+		return 0, false
+	}
+	a, b, c := uint32(text[i]), uint32(text[i+1]), uint32(text[i+2])
+	r = uint16(a<<12 + b<<6 + c - 0x2080)
+	// The range leaves out overlong forms and surrogates.
+	return r, (a|b<<8|c<<16)&0xC0C0F0 == 0x8080E0 && (r-0x800 < 0xD000 || r >= 0xE000)
 }

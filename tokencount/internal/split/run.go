@@ -69,7 +69,7 @@ func (s *Scanner) extend(i, afterMarked int, in, marked class) (int, int) {
 		next := i + 1
 		if b := text[i]; b < utf8.RuneSelf {
 			c = common[b]
-		} else if r, ok := decodeWide(text[i:]); ok {
+		} else if r, ok := decodeWide(text, i); ok {
 			c, next = common[r], i+3
 		} else {
 			c, next = s.peek(i)
@@ -83,15 +83,4 @@ func (s *Scanner) extend(i, afterMarked int, in, marked class) (int, int) {
 		}
 	}
 	return i, afterMarked
-}
-
-// decodeWide decodes a character of three bytes, as those of East Asia are. It
-// is small enough to be inlined.
-func decodeWide(s string) (r uint16, ok bool) {
-	if len(s) < 3 {
-		return 0, false
-	}
-	a, b, c := uint16(s[0]^0xE0), uint16(s[1]^0x80), uint16(s[2]^0x80)
-	r = a<<12 | b<<6 | c
-	return r, a>>4|(b|c)>>6 == 0 && r >= 0x800 && r>>11 != 0xD800>>11
 }

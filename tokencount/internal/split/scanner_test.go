@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -130,6 +131,21 @@ func TestClassifyMatchesClasses(t *testing.T) {
 		portable.classifyPortable(string(block))
 		require.Equal(t, want, got)
 		require.Equal(t, want, portable)
+	}
+}
+
+func TestDecodeWideAgreesWithGo(t *testing.T) {
+	edges := []byte{0, 0x7F, 0x80, 0x9F, 0xA0, 0xBF, 0xC0, 0xFF}
+	for first := range 256 {
+		for _, second := range edges {
+			for _, third := range edges {
+				text := string([]byte{byte(first), second, third})
+				want, width := utf8.DecodeRuneInString(text)
+				if got, ok := decodeWide(text, 0); ok != (width == 3) || ok && rune(got) != want {
+					t.Fatalf("%q: got %U, %v", text, got, ok)
+				}
+			}
+		}
 	}
 }
 
