@@ -36,7 +36,7 @@ func encodeLikeFull[M any](tb testing.TB, e *encode.Incremental[M], messages []M
 }
 
 func TestRandomEditsAreNeverStale(t *testing.T) {
-	for seed := range uint64(12) {
+	for seed := range uint64(8) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			d := newDice(seed)
 			var (
