@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"unsafe"
+	"weak"
 
 	"github.com/stretchr/testify/require"
 
@@ -76,6 +78,24 @@ func TestUnchangedHistoryAllocatesNothing(t *testing.T) {
 	}
 	var e encode.Incremental[message]
 	require.Zero(t, testing.AllocsPerRun(10, func() { _, _ = e.Encode(history) }))
+}
+
+// The address of a watched string must not be reused, and a string that is no
+// longer watched must not be kept.
+func TestOnlyTheLastCopyOfAStringIsKeptAlive(t *testing.T) {
+	var e encode.Incremental[*string]
+	history := []*string{new(string)}
+	encodeCopy := func() weak.Pointer[byte] {
+		*history[0] = strings.Clone(filler)
+		encodeLikeFull(t, &e, history)
+		return weak.Make(unsafe.StringData(*history[0]))
+	}
+	first, second := encodeCopy(), encodeCopy()
+	*history[0] = ""
+	runtime.GC()
+	require.Nil(t, first.Value())
+	require.NotNil(t, second.Value())
+	runtime.KeepAlive(&e)
 }
 
 type writeCounter int
