@@ -66,7 +66,7 @@ func (s *Summary) judge() {
 	switch {
 	case s.NonInference.Share == nil:
 		s.Finding = sentence(s.NonInference.Note + ", so the loop's overhead cannot be worked out")
-		if s.fromTraces() {
+		if s.onlyTraces {
 			s.Remarks = append(s.Remarks, "A model span has GenAI or OpenInference attributes, or is a Langfuse generation. Check that the model's client is instrumented.")
 		} else {
 			s.Remarks = append(s.Remarks, "Time the wait for the model as model, inference or wait.")
@@ -94,10 +94,6 @@ func (s *Summary) judge() {
 	}
 }
 
-func (s *Summary) fromTraces() bool {
-	return !slices.ContainsFunc(s.Inputs, func(in Input) bool { return strings.HasSuffix(in.Format, "timers") || in.Format == "span file" })
-}
-
 func (s *Summary) figures() {
 	s.NonInference = nonInferenceFigure()
 	s.Rebuild = Figure{Label: "Prompt rebuild proper", Definition: "build, encode and count, tools left out"}
@@ -107,7 +103,7 @@ func (s *Summary) figures() {
 	switch {
 	case hasModel:
 		s.NonInference.Share = new(max(0, 1-model))
-	case s.fromTraces():
+	case s.onlyTraces:
 		s.NonInference.Note = "the trace has no model span"
 	default:
 		s.NonInference.Note = "the input has no model time"

@@ -77,6 +77,7 @@ type collector struct {
 	prefixes   prefixTally
 	corpora    map[string]bool
 	lastCorpus string
+	anyRows    bool
 }
 
 func (c *collector) add(r *round.Round) {
@@ -86,6 +87,7 @@ func (c *collector) add(r *round.Round) {
 		c.warm.add(r)
 	}
 	c.prefixes.add(r)
+	c.anyRows = c.anyRows || r.Source >= 0
 	const maxCorpora = 8
 	if r.Corpus != c.lastCorpus && r.Corpus != "" && len(c.corpora) < maxCorpora {
 		if c.corpora == nil {
@@ -109,7 +111,7 @@ func (c *collector) summary() (*Summary, error) {
 		}
 		return nil, at.Errorf("every time is zero, so there is nothing to share out")
 	}
-	s := &Summary{Version: Version, Inputs: c.inputs, Totals: main.totals(), hasWall: main.byName[round.Unaccounted] != nil}
+	s := &Summary{Version: Version, Inputs: c.inputs, Totals: main.totals(), hasWall: main.byName[round.Unaccounted] != nil, onlyTraces: !c.anyRows}
 	s.ByRun = main.runRows(c.inputs, main == &c.cold)
 	s.RunsLeftOut = s.Runs - len(s.ByRun)
 	if main == &c.warm && c.cold.rounds > 0 {

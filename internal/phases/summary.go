@@ -59,6 +59,8 @@ type Summary struct {
 
 	// hasWall says that the input gives totals, so that no unaccounted time is a finding.
 	hasWall bool
+	// onlyTraces says that no round came from a span file or from timers.
+	onlyTraces bool
 }
 
 // Bounds on the rows of a [Summary].

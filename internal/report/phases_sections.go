@@ -48,13 +48,7 @@ func phasesTable(title string, t *phases.Totals) phasesSection {
 		table:   [][]string{{"phase", "count", "total", "mean", "p50", "p95", "share"}},
 		numeric: 6,
 	}
-	shares := make([]float64, len(t.Phases))
-	for i, p := range t.Phases {
-		shares[i] = p.Share
-	}
-	// Rounded one by one, the shares would not always add up to 100.0%.
-	for i, tenths := range apportion(shares, 1000) {
-		p := t.Phases[i]
+	for _, p := range t.Phases {
 		p95 := phases.Duration(p.P95)
 		if p.Count < phases.MinForP95 {
 			p95 = "(" + p95 + ")"
@@ -62,7 +56,7 @@ func phasesTable(title string, t *phases.Totals) phasesSection {
 		}
 		section.table = append(section.table, []string{
 			p.Name, phases.Number(int64(p.Count)), phases.Duration(p.Total), phases.Duration(p.Mean), phases.Duration(p.P50), p95,
-			phases.Percent(float64(tenths) / 1000),
+			phases.Percent(p.Share),
 		})
 	}
 	return section
@@ -152,7 +146,7 @@ func phasesAdvice(advice []phases.Advice, remarks []string) phasesSection {
 		}
 		section.title = "What to fix first"
 		section.lines = append(section.lines,
-			fmt.Sprintf("Fix %s, which could save %s.", a.Target, saving), "First: "+a.First+".", "Do not "+a.DoNot+".")
+			fmt.Sprintf("Start with %s: fixing it could save %s.", a.Target, saving), "First: "+a.First+".", "Do not "+a.DoNot+".")
 	}
 	section.lines = append(section.lines, remarks...)
 	return section

@@ -95,6 +95,7 @@ func (d *document) skipText(aboveFirst bool) error {
 		}
 	}
 	switch {
+	case strings.HasPrefix(ahead, "```"): // Pasted from Markdown.
 	case aboveFirst:
 		d.log.Warn(at, "skipped a line above the first record")
 	case strings.HasPrefix(ahead, "#"), strings.HasPrefix(ahead, "//"):

@@ -157,7 +157,8 @@ func (d *document) descend(s *jsonscan.Scanner, key string, o *object, in settin
 
 // record decides what an object is: a row, a set of lists, a span, or a wrapper around such.
 func (d *document) record(o *object, in setting) error {
-	if o.lists.Empty() && d.table.HasTimes(o.fields) {
+	// What lies deep in a trace is somebody's payload, whatever its keys.
+	if o.lists.Empty() && (in.top || d.spans == 0) && d.table.HasTimes(o.fields) {
 		return asPlaced(d.table.AddObject(o.fields, in.enclosing))
 	}
 	format, err := d.traces.Add(o.fields, in.scope, d.at(o.line))
@@ -167,6 +168,7 @@ func (d *document) record(o *object, in setting) error {
 	case format != "":
 		d.format = format
 		d.spans++
+		in.searched++ // Children may be nested in it, but so may anything else.
 		return d.search(o, in, records)
 	case !o.lists.Empty() || d.spans == 0 && slices.ContainsFunc(o.fields, d.table.IsPhaseList):
 		return d.lists(o, in)
@@ -209,10 +211,10 @@ func (d *document) search(o *object, in setting, kind holding) error {
 }
 
 func (d *document) lists(o *object, in setting) error {
-	var labels []jsonscan.Field
+	var others []jsonscan.Field
 	for _, f := range o.fields {
 		if !jsonscan.IsArray(f.Value) {
-			labels = append(labels, f)
+			others = append(others, f)
 			continue
 		}
 		s := jsonscan.Over(f.Value, f.Line)
@@ -221,5 +223,5 @@ func (d *document) lists(o *object, in setting) error {
 		}
 	}
 	d.format = "lists of timers"
-	return asPlaced(d.table.AddLists(&o.lists, append(labels, in.enclosing...)))
+	return asPlaced(d.table.AddLists(&o.lists, others, in.enclosing))
 }

@@ -33,6 +33,7 @@ type Time struct {
 // the input, so a receiver clones what it keeps.
 type Round struct {
 	// Source tells apart runs of one name that come from different files.
+	// It is the number of the file, or negative and different for each trace.
 	Source int
 	Run    string
 	// Alone says that the round is a whole run, which has no name.

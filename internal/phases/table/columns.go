@@ -15,9 +15,10 @@ type column struct {
 	inSpan               meaning
 	isVersion, marksSpan bool
 
-	seen    evidence
-	decided bool
-	members *columnSet // of the objects that stand in this column
+	seen         evidence
+	decided      bool
+	blankWarning string
+	members      *columnSet // of the objects that stand in this column
 }
 
 // A kind is how a cell was written.
@@ -109,7 +110,7 @@ func newColumn(name string, parent *column) *column {
 		col.marksSpan = folded == "phasesns" || folded == "otherphasesns" || folded == "unaccountedns"
 	case parent.isGroup():
 		col.meaning = timerMeaning(name, parent.unit)
-		col.doubtful = false
+		col.doubtful = col.aside
 	default:
 		// In any other object only a usual name counts, since the rest may be
 		// a tool's arguments. Both model.ms and usage.prompt_tokens do.

@@ -43,6 +43,9 @@ func FindHeader(lines []string) (h Header, ok bool) {
 // names, and a header has numbers under it.
 func headerScore(fields, below []string, separator rune) int {
 	score, times := 0, 0
+	if !slices.ContainsFunc(fields, func(f string) bool { return unitIn(f) == 0 && timerMeaning(f, 0).role != ignored }) {
+		return 0 // A row of units is not the header itself.
+	}
 	for _, field := range fields {
 		field = strings.TrimSpace(field)
 		if _, _, err := typedNumber(field, ','); err == nil {
@@ -128,6 +131,12 @@ func (t *Table) ReadCSV(r *bufio.Reader, h Header) error {
 			cut, cutLine = t.at(line).Errorf("the row has %d fields, and the header has %d: fill in the missing ones, even if empty", len(fields), len(header)), line
 		case !isBlankRow(fields[len(header):]):
 			return t.at(line).Errorf("the row has %d fields, and the header has %d: a number with a comma in it needs quotes, or semicolons between the fields", len(fields), len(header))
+		case t.rows == 0 && isUnitsRow(fields):
+			if err := t.applyUnits(header, fields, line); err != nil {
+				return err
+			}
+		case isSummaryRow(fields, header):
+			t.Log.Warn(t.at(line), "skipped a row that sums up the others")
 		default:
 			t.row = t.row[:0]
 			for i, col := range header {
@@ -173,6 +182,43 @@ func isHeaderAgain(fields []string, header []*column) bool {
 		same++
 	}
 	return same == min(len(header), 3)
+}
+
+// summaryLabels are what a spreadsheet's last row is called.
+var summaryLabels = setOf("total totals sum subtotal grandtotal average avg mean median")
+
+// isSummaryRow reports whether a row starts with a word such as Total.
+func isSummaryRow(fields []string, header []*column) bool {
+	for i, col := range header {
+		if text := fields[i]; text != "" {
+			return text[0] > '9' && len(text) < 16 && col.role != phaseName && summaryLabels[strings.TrimSuffix(fold(text), ":")]
+		}
+	}
+	return false
+}
+
+func unitIn(field string) round.Unit {
+	return round.UnitNamed(strings.ToLower(strings.Trim(field, " ()[]")))
+}
+
+// isUnitsRow reports whether a row has units and no numbers.
+func isUnitsRow(fields []string) bool {
+	return slices.ContainsFunc(fields, func(f string) bool { return unitIn(f) != 0 }) &&
+		!slices.ContainsFunc(fields, func(f string) bool { return strings.ContainsAny(f, "0123456789") })
+}
+
+// applyUnits makes a row of units part of the header above it.
+func (t *Table) applyUnits(header []*column, fields []string, line int) error {
+	for i, col := range header {
+		switch unit := unitIn(fields[i]); {
+		case unit == 0 || unit == col.unit:
+		case col.unit != 0:
+			return t.at(line).Errorf("%s is in %s by its name, and in %s by this row: make them agree", round.Quote(col.name), col.unit, unit)
+		default:
+			header[i] = t.column(&t.columns, i, col.name+" "+strings.TrimSpace(fields[i]))
+		}
+	}
+	return nil
 }
 
 func isBlankRow(fields []string) bool {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/loopbench/loopbench/internal/phases/chunked"
 	"github.com/loopbench/loopbench/internal/phases/jsonscan"
+	"github.com/loopbench/loopbench/internal/phases/round"
 )
 
 // maxListValues bounds one object of lists, all of which is in memory at once.
@@ -88,9 +89,14 @@ func (t *Table) ReadList(into *Lists, key string, s *jsonscan.Scanner) error {
 	return err
 }
 
-// AddLists adds the lists as one run, with a round for each position. labels
-// are the other members of their object.
-func (t *Table) AddLists(all *Lists, labels []jsonscan.Field) error {
+// AddLists adds the lists as one run, with a round for each position. others
+// are the other members of their object, and enclosing those of the one above.
+func (t *Table) AddLists(all *Lists, others, enclosing []jsonscan.Field) error {
+	for _, f := range others {
+		if col := t.named(f.Key); col.role.isTime() && !col.doubtful && f.Value[0]-'0' <= 9 {
+			t.Log.Warn(t.at(f.Line), round.Quote(col.name)+" is left out: it is one number among lists, so it belongs to no round")
+		}
+	}
 	if all.Empty() {
 		return nil
 	}
@@ -103,7 +109,7 @@ func (t *Table) AddLists(all *Lists, labels []jsonscan.Field) error {
 			longest.col.name, longest.numbers.Len(), shortest.col.name, shortest.numbers.Len()))
 	}
 	numbered := slices.ContainsFunc(lists, func(l *list) bool { return l.col.role == roundNumber })
-	position, shared := t.named("round"), t.appendLabels(nil, labels)
+	position, shared := t.named("round"), t.appendLabels(t.appendLabels(nil, others), enclosing)
 	for i := range longest.numbers.Len() {
 		for lists[len(lists)-1].numbers.Len() == i {
 			lists = lists[:len(lists)-1]

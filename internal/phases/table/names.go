@@ -54,6 +54,8 @@ type meaning struct {
 	known bool
 	// doubtful says that the name may as well be a counter's, so its values decide.
 	doubtful bool
+	// aside says that the name is that of a setting or a statistic, such as timeout_s.
+	aside bool
 	// rank chooses between columns of one role: the highest in a row counts.
 	rank int
 }
@@ -90,7 +92,7 @@ var (
 	})
 	// timedPhaseNames are phases when the name also has a unit or a word for time.
 	timedPhaseNames = byWord(map[string]string{
-		span.Build: "prompt", span.Count: "tokencount", span.Model: "generation generate completion modelcalls llmcalls",
+		span.Count: "tokencount", span.Model: "generation generate completion modelcalls llmcalls",
 		span.Tool: "toolcalls", span.Client: "client", span.Connect: "connect", span.Retry: "retry retries",
 	})
 
@@ -98,7 +100,7 @@ var (
 	labelNames = map[role]string{
 		runName: `run runid runname runno runnumber runindex session sessionid traceid conversation conversationid
 			episode episodeid trial trialid task taskid`,
-		roundNumber: `round roundid roundno roundnum roundnumber roundindex roundidx rounds turn turnid turnno turnnumber turnindex
+		roundNumber: `round roundid roundno roundnum roundnumber roundindex roundidx turn turnid turnno turnnumber turnindex
 			iteration iter step stepno stepid stepnumber stepindex`,
 		coldMark:   "cold iscold coldstart coldrun warmup iswarmup",
 		corpusHash: "corpus corpushash corpussha corpussha256",
@@ -126,13 +128,13 @@ var (
 	groupNames       = setOf("phases spans stages timers timer")
 
 	timeWords = setOf("time times duration durations dur latency latencies elapsed took timing timings spent")
-	// clockWords mark a time that is not how long a phase took.
-	clockWords = setOf(`timestamp ts start started begin end ended finish finished stop at date datetime epoch unix now created
-		timeout deadline limit budget max avg mean median p50 p90 p95 p99 cumulative cum since offset uptime per
-		cpu ttfb id tokens tok toks bytes mb kb`)
+	// instantWords mark a point in time, or a number that is no time despite a unit, such as tok/s.
+	instantWords = setOf("timestamp ts start started begin end ended finish finished stop at date datetime epoch unix now created id tokens tok toks bytes mb kb")
+	// asideWords mark a length of time that is no part of a round.
+	asideWords = setOf("timeout deadline limit budget max avg mean median p50 p90 p95 p99 cumulative cum since offset uptime per cpu ttfb")
 	// counterWords mark a number that is not a time, in a name that has no unit.
 	counterWords = setOf(`ids idx index i n no nr num number seq count counts calls chars characters size len length token gb
-		messages msgs lines rows files items entries turns steps attempt attempts errors error failures hits misses
+		messages msgs lines rows files items entries rounds turns steps attempt attempts errors error failures hits misses
 		status code ok success pid tid port worker thread seed version v temperature top cost usd price score reward
 		ratio rate pct percent fraction frac share rss mem memory allocs depth hash year month day unnamed`)
 )
@@ -220,8 +222,10 @@ func timerMeaning(name string, unit round.Unit) meaning {
 		m.doubtful = !timed && (core == "count" || core == "tools" || core == "counttokens")
 	case timed && timedPhaseNames[core] != "":
 		m.phase, m.known = timedPhaseNames[core], true
-	case slices.ContainsFunc(w, func(word string) bool { return clockWords[word] || !timed && counterWords[word] }):
+	case slices.ContainsFunc(w, func(word string) bool { return instantWords[word] || !timed && counterWords[word] }):
 		return meaning{}
+	case slices.ContainsFunc(w, func(word string) bool { return asideWords[word] }):
+		m.aside, m.doubtful = true, true
 	default:
 		m.phase, m.doubtful = strings.Join(w, "_"), !timed
 	}

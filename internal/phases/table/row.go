@@ -3,15 +3,11 @@ package table
 import (
 	"fmt"
 	"strconv"
-	"strings"
 
 	"github.com/loopbench/loopbench/internal/phases/jsonscan"
 	"github.com/loopbench/loopbench/internal/phases/round"
 	"github.com/loopbench/loopbench/span"
 )
-
-// summaryLabels are what a spreadsheet's last row is called.
-var summaryLabels = setOf("total totals sum subtotal grandtotal average avg mean median")
 
 // rowState is what a row has shown besides what goes into its round.
 type rowState struct {
@@ -28,10 +24,6 @@ func (t *Table) read(row []cell, isSpan bool) error {
 	if err := t.findRowUnit(row); err != nil {
 		return err
 	}
-	if t.isSummary(row) {
-		t.Log.Warn(at, "skipped a row that sums up the others")
-		return nil
-	}
 	var state rowState
 	for i := range row {
 		c := &row[i]
@@ -39,7 +31,13 @@ func (t *Table) read(row []cell, isSpan bool) error {
 		if isSpan {
 			m = &c.col.inSpan
 		}
-		if m.role == ignored || c.blank() {
+		if m.role == ignored {
+			continue
+		}
+		if c.blank() {
+			if m.role == phaseTime && !isSpan && (!m.doubtful || c.col.decided) {
+				t.warnBlank(c)
+			}
 			continue
 		}
 		if !isSpan && !c.col.decided && m.role.isTime() { // It first has a value after the survey.
@@ -196,18 +194,12 @@ func (t *Table) findRowUnit(row []cell) (err error) {
 	return nil
 }
 
-// isSummary reports whether a CSV row starts with a word such as Total, where
-// other rows have a number or nothing.
-func (t *Table) isSummary(row []cell) bool {
-	if t.separator == 0 || t.survey.long {
-		return false
+// warnBlank tells of a gap, since JavaScript writes NaN as null and pandas as nothing.
+func (t *Table) warnBlank(c *cell) {
+	if c.col.blankWarning == "" {
+		c.col.blankWarning = round.Quote(c.col.name) + " has no value, so the round counts without that phase"
 	}
-	for i := range row {
-		if c := &row[i]; c.text != "" {
-			return c.text[0] > '9' && len(c.text) < 16 && summaryLabels[strings.TrimSuffix(fold(c.text), ":")]
-		}
-	}
-	return false
+	t.Log.Warn(t.at(c.line), c.col.blankWarning)
 }
 
 func (t *Table) skipUntimed(row []cell, at round.Place) {

@@ -80,10 +80,9 @@ func (t *Table) addSpanPhases(c *cell) error {
 	if !jsonscan.IsObject(c.text) || c.kind != nested && !jsonscan.Valid(c.text) {
 		return t.badValue(c, "is not an object of phases and their times")
 	}
-	named := column{inSpan: meaning{unit: round.Nanosecond}}
 	for name, value := range jsonscan.Members(c.text) {
-		named.name = name
-		inner := jsonCell(&named, value, c.line)
+		t.spanPhase.name = name
+		inner := jsonCell(&t.spanPhase, value, c.line)
 		seconds, ok, err := t.seconds(&inner, round.Nanosecond)
 		if err != nil {
 			return err

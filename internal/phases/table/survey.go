@@ -123,11 +123,13 @@ func (t *Table) decide(col *column) {
 	s, seen := &t.survey, col.seen
 	bare := col.unit == 0 && !seen.units
 	switch {
+	case col.aside && seen.numbers:
+		t.drop(col, "its name is that of a setting or a statistic, and not of a phase")
 	case s.long && seen.numbers && (col.role == wallTime || col.phase == "value"):
 		col.role = wallTime
 	case bare && s.timed[col.phase]:
 		col.role = ignored // "model": "gpt-4o" or "tools": 3, beside the real time
-	case !seen.numbers && col.unit == 0:
+	case !seen.numbers && (col.unit == 0 || col.aside):
 		if col.known && !s.long {
 			t.drop(col, "it holds text, and not times")
 		}

@@ -48,6 +48,7 @@ type Table struct {
 	survey               survey
 
 	row, flat []cell
+	spanPhase column // stands for each phase of a span file in turn
 	rowUnit   round.Unit
 	round     round.Round
 	runs      runNamer

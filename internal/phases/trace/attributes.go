@@ -92,9 +92,13 @@ func (a *attributes) read(prefix []byte, value string, depth int) {
 				key = jsonscan.Text(v)
 			case "value", "Value", "vStr", "v_str", "vInt64", "v_int64":
 				member = v
+			default: // The Go SDK's stdout exporter has written [{"name":value}] since v1.48.
+				a.take(jsonscan.AppendFolded(name, field), v, depth)
 			}
 		}
-		a.take(jsonscan.AppendFolded(name, key), member, depth)
+		if key != "" {
+			a.take(jsonscan.AppendFolded(name, key), member, depth)
+		}
 	}
 }
 

@@ -32,49 +32,45 @@ func preferAttributes(spans []record) {
 	}
 }
 
+// none is the index of no span.
+const none = -1
+
+// modelsAbove returns the index of the nearest model span over each of spans,
+// which are sorted by ID. Each span is visited once, however long its chain of
+// parents. A cycle of parents is cut where it closes.
+func modelsAbove(spans []record) []int32 {
+	const unknown, visiting = -3, -2
+	above := slices.Repeat([]int32{unknown}, len(spans))
+	var path []int32
+	for i := range spans {
+		at := int32(i)
+		for at != none && above[at] == unknown {
+			above[at], path = visiting, append(path, at)
+			parent, ok := slices.BinarySearchFunc(spans, spans[at].parent, func(r record, id uint64) int { return cmp.Compare(r.id, id) })
+			if at = int32(parent); !ok || spans[parent].id == 0 || above[parent] == visiting {
+				at = none
+			}
+		}
+		// Back down the path, with at as the parent of each.
+		for _, child := range slices.Backward(path) {
+			if above[child] = at; at != none && spans[at].kind != model {
+				above[child] = above[at]
+			}
+			at = child
+		}
+		path = path[:0]
+	}
+	return above
+}
+
 // keepInnermost turns each model span that has another beneath it into mere
 // structure. A call with no tokens of its own takes those of a wrapper that
 // holds it alone. spans are sorted by ID.
 func keepInnermost(spans []record) {
-	const unknown, none, visiting = -3, -2, -1
-	// above[i] is the nearest model span over span i. Each is found once, so a
-	// chain of any length, or a cycle, costs no more than its spans.
-	above := make([]int32, len(spans))
-	for i := range above {
-		above[i] = unknown
-	}
-	wrapped := make([]int32, len(spans))
-	var path []int
-	for i := range spans {
-		if spans[i].kind != model {
-			continue
-		}
-		found := int32(none)
-		path = path[:0]
-		for at := i; ; {
-			above[at], path = visiting, append(path, at)
-			parent, ok := slices.BinarySearchFunc(spans, spans[at].parent, func(r record, id uint64) int { return cmp.Compare(r.id, id) })
-			if !ok || spans[at].parent == 0 || above[parent] == visiting {
-				break
-			}
-			if spans[parent].kind == model {
-				found = int32(parent)
-				break
-			}
-			if above[parent] != unknown {
-				found = above[parent]
-				break
-			}
-			at = parent
-		}
-		for _, at := range path {
-			above[at] = found
-		}
-		// A parent cannot start after its child ends. One that does is part of a cycle.
-		if found >= 0 && spans[found].start <= spans[i].end && above[found] != int32(i) {
-			wrapped[found]++
-		} else {
-			above[i] = none
+	above, wrapped := modelsAbove(spans), make([]int32, len(spans))
+	for i, r := range spans {
+		if r.kind == model && above[i] != none {
+			wrapped[above[i]]++
 		}
 	}
 	for i := range spans {
@@ -83,9 +79,8 @@ func keepInnermost(spans []record) {
 			continue
 		}
 		// Each wrapper holds one span, so no two calls climb through the same one.
-		for at := above[i]; call.prompt == 0 && call.completion == 0 && at >= 0 && wrapped[at] == 1; at = above[at] {
+		for at := above[i]; call.prompt == 0 && call.completion == 0 && at != none && wrapped[at] == 1; at = above[at] {
 			call.prompt, call.completion, call.cached = spans[at].prompt, spans[at].completion, spans[at].cached
-			wrapped[at]++
 		}
 	}
 	for i := range spans {
