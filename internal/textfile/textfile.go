@@ -6,14 +6,12 @@ import (
 	"bufio"
 	"bytes"
 	"compress/gzip"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 // Name returns what messages call the file at path.
@@ -95,9 +93,9 @@ func Decode(r io.Reader) (io.Reader, error) {
 		_, err := in.Discard(len(utf8Mark))
 		return in, err
 	case len(h) >= 2 && h[:2] == "\xff\xfe", len(h) == 4 && h[0] != 0 && h[1] == 0 && h[2] != 0 && h[3] == 0:
-		return fromUTF16(in, unicode.LittleEndian), nil
+		return fromUTF16(in, binary.LittleEndian), nil
 	case len(h) >= 2 && h[:2] == "\xfe\xff", len(h) == 4 && h[0] == 0 && h[1] != 0 && h[2] == 0 && h[3] != 0:
-		return fromUTF16(in, unicode.BigEndian), nil
+		return fromUTF16(in, binary.BigEndian), nil
 	}
 	return in, nil
 }
@@ -109,8 +107,4 @@ func peek(r io.Reader) (*bufio.Reader, []byte, error) {
 		err = nil
 	}
 	return in, head, err
-}
-
-func fromUTF16(r io.Reader, order unicode.Endianness) io.Reader {
-	return transform.NewReader(r, unicode.UTF16(order, unicode.UseBOM).NewDecoder())
 }

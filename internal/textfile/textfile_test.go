@@ -3,9 +3,12 @@ package textfile
 import (
 	"bytes"
 	"compress/gzip"
+	"io"
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/iotest"
+	"unicode/utf16"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -61,4 +64,33 @@ func TestErrorsNameTheFile(t *testing.T) {
 
 	_, err = Read("-", bytes.NewReader(large[:6]), 1<<20)
 	require.ErrorContains(t, err, "stdin: damaged gzip data")
+}
+
+func FuzzUTF16(f *testing.F) {
+	for _, seed := range []string{"a\x00", "\x3d\xd8\x42\xde", "\x3d\xd8a\x00", "\x42\xde", "\x3d\xd8", "a\x00b", "\xff\xfe"} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, units []byte) {
+		var codes []uint16
+		for i := 0; i+1 < len(units); i += 2 {
+			codes = append(codes, uint16(units[i])|uint16(units[i+1])<<8)
+		}
+		want := string(utf16.Decode(codes)) + strings.Repeat("\ufffd", len(units)%2)
+		r, err := Decode(iotest.OneByteReader(strings.NewReader("\xff\xfe" + string(units))))
+		require.NoError(t, err)
+		got, err := io.ReadAll(iotest.OneByteReader(r))
+		require.NoError(t, err)
+		assert.Equal(t, want, string(got))
+	})
+}
+
+func TestPairsAcrossBuffers(t *testing.T) {
+	for _, start := range []string{"a", "ab"} {
+		text := start + strings.Repeat("🙂", 40_000)
+		saved, err := unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(text)
+		require.NoError(t, err)
+		got, err := Read("-", strings.NewReader(saved), 1<<20)
+		require.NoError(t, err)
+		assert.True(t, text == string(got))
+	}
 }
