@@ -142,3 +142,13 @@ func FuzzFlame(f *testing.F) {
 		}
 	})
 }
+
+func TestGenericFunctionsLoseTheirShapes(t *testing.T) {
+	for name, want := range map[string]string{
+		"m.(*List[go.shape.struct { A []int }]).Add": "m.(*List[...]).Add",
+		"m.Map[go.shape.int,go.shape.string].func1":  "m.Map[...].func1",
+		"Vector::operator[](int)":                    "Vector::operator[](int)",
+	} {
+		assert.Equal(t, want, withoutTypeArguments(name))
+	}
+}

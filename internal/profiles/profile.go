@@ -131,7 +131,7 @@ func frames(s *profile.Sample) iter.Seq[frame] {
 			for _, line := range location.Line {
 				f := unnamed(location)
 				if line.Function != nil && line.Function.Name != "" {
-					f = frame{line.Function.Name, line.Function.Filename, int(line.Line)}
+					f = frame{withoutTypeArguments(line.Function.Name), line.Function.Filename, int(line.Line)}
 				}
 				if !yield(f) {
 					return
@@ -139,6 +139,16 @@ func frames(s *profile.Sample) iter.Seq[frame] {
 			}
 		}
 	}
+}
+
+// withoutTypeArguments names a generic function as a stack trace does. Its
+// shapes can fill a line, and change whenever a struct gains a field.
+func withoutTypeArguments(name string) string {
+	open, end := strings.Index(name, "["), strings.LastIndex(name, "]")
+	if open < 0 || end < open || !strings.Contains(name[open:end], "go.shape.") {
+		return name
+	}
+	return name[:open] + "[...]" + name[end+1:]
 }
 
 // unnamed stands for code that the profile has no symbol for.

@@ -8,6 +8,7 @@ import (
 	"runtime/pprof"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/google/pprof/profile"
@@ -36,9 +37,14 @@ func (c Case) Profile(ctx context.Context, length time.Duration) (cpu, alloc []b
 	err = c.with(func(w workload) (err error) {
 		out := &output{Writer: io.Discard}
 		op := func() error { return w.op(ctx, out) }
-		if cpu, err = profileCPU(op, length); err == nil {
-			alloc, err = profileAllocations(op)
-		}
+		// On a goroutine of its own, the op's stacks start here and not in the command.
+		var profiling sync.WaitGroup
+		profiling.Go(func() {
+			if cpu, err = profileCPU(op, length); err == nil {
+				alloc, err = profileAllocations(op)
+			}
+		})
+		profiling.Wait()
 		return err
 	})
 	return cpu, alloc, err
