@@ -1,9 +1,11 @@
 package main
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -27,6 +29,11 @@ func finishGate(cmd *cobra.Command, out *outdir.Dir, r *gate.Result, asJSON bool
 		gate.HeadFile:   r.Head.Samples,
 		"gate.md":       []byte(report.GateMarkdown(r)),
 	}
+	var page bytes.Buffer
+	if err := report.GateHTML(&page, r, slices.Sorted(maps.Keys(files))); err != nil {
+		return fmt.Errorf("cannot draw the result: %w", err)
+	}
+	files["gate.html"] = page.Bytes()
 	maps.Copy(files, r.Flames)
 	// A full disk should not cost the user a verdict that took minutes.
 	saveErr := saveGateFiles(out, files)

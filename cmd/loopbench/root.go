@@ -17,6 +17,9 @@ var commands []func() *cobra.Command
 // release is set by the linker in release archives.
 var release string
 
+// develVersion is the version that Go gives a build from a checkout.
+const develVersion = "(devel)"
+
 func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "loopbench",
@@ -48,7 +51,7 @@ func version() string {
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		return info.Main.Version
 	}
-	return "(devel)"
+	return develVersion
 }
 
 // addOutFlag gives cmd the --out flag that all commands which save files share.

@@ -2,10 +2,16 @@ package main
 
 import (
 	"bytes"
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"runtime"
 	"runtime/debug"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -111,7 +117,7 @@ func (o runOptions) run(cmd *cobra.Command) error {
 		ResultsFile: "run.txt", JSONFile: "run.json",
 		Corpus:    report.RunCorpus{Name: source.Name, Hash: source.Hash(), Note: suite.Note(cases)},
 		GoVersion: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH,
-		CPU: suite.CPU(), Procs: runtime.GOMAXPROCS(0), Commit: ownCommit(),
+		CPU: suite.CPU(), Procs: runtime.GOMAXPROCS(0), Commit: ownCommit(cmd.Context()),
 	}
 	result.Summarize(runSamples(measured, profiled))
 	asJSON, err := report.RunJSON(result)
@@ -157,8 +163,8 @@ func runSamples(measured []suite.Result, profiled map[string]*report.RunProfile)
 }
 
 // ownCommit returns the revision that this program was built from, or its
-// version if the build recorded none.
-func ownCommit() string {
+// version if that is not known.
+func ownCommit(ctx context.Context) string {
 	settings := map[string]string{}
 	if info, ok := debug.ReadBuildInfo(); ok {
 		for _, s := range info.Settings {
@@ -167,10 +173,21 @@ func ownCommit() string {
 	}
 	switch revision := settings["vcs.revision"]; {
 	case revision == "":
-		return version()
+		return cmp.Or(checkoutCommit(ctx), version())
 	case settings["vcs.modified"] == "true":
 		return fmt.Sprintf("%.12s, modified", revision)
 	default:
 		return fmt.Sprintf("%.12s", revision)
 	}
+}
+
+// checkoutCommit serves "go run", which records no revision. It asks git about
+// the source that was just compiled, and returns "" for an installed program.
+func checkoutCommit(ctx context.Context) string {
+	_, source, _, _ := runtime.Caller(0)
+	if !filepath.IsAbs(source) || !strings.Contains(os.Args[0], "go-build") || version() != develVersion {
+		return ""
+	}
+	out, _ := exec.CommandContext(ctx, "git", "-C", filepath.Dir(source), "describe", "--always", "--abbrev=12", "--exclude=*", "--dirty=, modified").Output()
+	return strings.TrimSpace(string(out))
 }

@@ -38,11 +38,11 @@ type curvePoint struct{ size, cost, low, high float64 }
 const (
 	chartWidth   = 300 * vg.Length(1)
 	chartHeight  = 215 * vg.Length(1)
-	legendRow    = 14 * vg.Length(1)
+	legendRow    = 15 * vg.Length(1)
 	maxAxisTicks = 6
 )
 
-var chartFont = font.Font{Typeface: "Liberation", Variant: "Sans", Size: 10.5}
+var chartFont = font.Font{Typeface: "Liberation", Variant: "Sans", Size: 10}
 
 // Curves differ in marker and dash as well as in colour.
 var curveStyles = []struct {
@@ -61,7 +61,7 @@ var curveStyles = []struct {
 func (c curveChart) svg() (template.HTML, error) {
 	p, legend := plot.New(), plot.NewLegend()
 	grid := plotter.NewGrid()
-	grid.Vertical.Color, grid.Horizontal.Color = color.Gray{0xe2}, color.Gray{0xe2}
+	grid.Vertical.Color, grid.Horizontal.Color = color.Gray{0xc4}, color.Gray{0xc4}
 	p.Add(grid)
 	var sizes []float64
 	rows := 0
@@ -75,7 +75,7 @@ func (c curveChart) svg() (template.HTML, error) {
 			return "", fmt.Errorf("cannot draw %s: %w", cv.label, err)
 		}
 		p.Add(bars, line, markers)
-		legend.Add(escape.Line(cv.label), line, markers)
+		legend.Add("\u00a0"+escape.Line(cv.label), line, markers)
 		rows++
 		for _, pt := range points {
 			sizes = append(sizes, pt.size)
@@ -92,8 +92,8 @@ func (c curveChart) svg() (template.HTML, error) {
 	whole := draw.New(canvas)
 	whole.SetColor(color.White)
 	whole.Fill(whole.Path())
-	p.Draw(draw.Crop(whole, 2, -6, legendHeight, -4))
-	legend.TextStyle.Font, legend.Left, legend.Top, legend.ThumbnailWidth, legend.Padding = chartFont, true, true, 30, 2
+	p.Draw(draw.Crop(whole, 4, -8, legendHeight, -6))
+	legend.TextStyle.Font, legend.Left, legend.Top, legend.ThumbnailWidth, legend.Padding = chartFont, true, true, 30, 5
 	legend.Draw(draw.Crop(whole, 8, 0, 0, -chartHeight-6))
 
 	var b strings.Builder
@@ -132,7 +132,7 @@ func plotCurve(points []curvePoint, style int) (*plotter.Line, *plotter.Scatter,
 	s := curveStyles[style%len(curveStyles)]
 	line.LineStyle = draw.LineStyle{Color: s.colour, Width: 1.4, Dashes: s.dashes}
 	markers.GlyphStyle = draw.GlyphStyle{Color: s.colour, Radius: 2.8, Shape: s.marker}
-	bars.Color, bars.Width, bars.CapWidth = s.colour, 0.7, 8
+	bars.Color, bars.Width, bars.CapWidth = s.colour, 0.7, 5
 	return line, markers, bars, nil
 }
 

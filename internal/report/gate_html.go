@@ -7,7 +7,6 @@ import (
 	"io"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/loopbench/loopbench/internal/gate"
 )
@@ -19,7 +18,7 @@ func GateHTML(w io.Writer, r *gate.Result, files []string) error {
 		Facts: []fact{
 			{"Base", gateSide(r.Base)},
 			{"Head", gateSide(r.Head)},
-			{"Method", strings.TrimPrefix(GateFacts(r)[2], "method: ")},
+			{"Method", gateMethod(r)},
 			{"Corpus hash", r.Head.Corpus},
 			{"Go", gateJoin(r.Head.Go, r.Head.OS, r.Head.Arch)},
 			{"CPU", r.Head.CPU},

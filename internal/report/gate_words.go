@@ -129,8 +129,7 @@ func GateNamer(r *gate.Result) func(gate.ID) string {
 	}
 }
 
-// GateFacts returns a line each on the two sides, the method and the machine.
-func GateFacts(r *gate.Result) []string {
+func gateMethod(r *gate.Result) string {
 	method := map[gate.Method]string{
 		gate.MethodCPUAndWall: "CPU time in pairs that share a core, and wall time in alternating pairs",
 		gate.MethodWall:       "wall time in alternating pairs",
@@ -139,7 +138,12 @@ func GateFacts(r *gate.Result) []string {
 	if r.Shard != nil {
 		method += fmt.Sprintf(" (shard %d of %d)", r.Shard.Index, r.Shard.Count)
 	}
-	facts := []string{"base: " + gateSide(r.Base), "head: " + gateSide(r.Head), "method: " + method}
+	return method
+}
+
+// GateFacts returns a line each on the two sides, the method and the machine.
+func GateFacts(r *gate.Result) []string {
+	facts := []string{"base: " + gateSide(r.Base), "head: " + gateSide(r.Head), "method: " + gateMethod(r)}
 	if machine := gateJoin(r.Head.Go, strings.Trim(r.Head.OS+"/"+r.Head.Arch, "/"), r.Head.CPU); machine != "" {
 		facts = append(facts, "machine: "+machine)
 	}

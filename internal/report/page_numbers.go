@@ -21,7 +21,5 @@ func scaled(x, step float64, units ...string) string {
 }
 
 func showNanoseconds(ns float64) string { return scaled(ns, 1000, "ns", "µs", "ms", "s") }
-func showSeconds(s float64) string      { return showNanoseconds(s * 1e9) }
 func showBytes(n float64) string        { return scaled(n, 1000, "B", "kB", "MB", "GB") }
-func showShare(share float64) string    { return fmt.Sprintf("%.1f%%", 100*share) }
 func showChange(change float64) string  { return fmt.Sprintf("%+.1f%%", 100*change) }

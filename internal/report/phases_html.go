@@ -24,7 +24,7 @@ func PhasesHTML(w io.Writer, s *phases.Summary, version string) error {
 		p.Facts = append(p.Facts, fact{"Input", fmt.Sprintf("%s (%s, %s)", in.Name, in.Format, gateCount(in.Records, "record"))})
 	}
 	return p.write(w, template.FuncMap{
-		"time": showSeconds, "share": showShare, "change": showChange, "digits": threeDigits,
+		"time": phases.Duration, "share": phases.Percent, "change": showChange, "ratio": phases.Ratio,
 		"byRound": barsByRound, "byRun": barsByRun, "count": gateCount,
 	})
 }

@@ -26,7 +26,7 @@ func RunHTML(w io.Writer, r *Run) error {
 		"Both axes are logarithmic, so the slope is the growth exponent per turn.")
 	return p.write(w, template.FuncMap{
 		"chart": runChart, "rows": runRows, "profiles": runProfiles, "workload": workloadTitle,
-		"time": showNanoseconds, "bytes": showBytes, "factor": threeDigits,
+		"time": showNanoseconds, "bytes": showBytes, "factor": runFactor,
 	})
 }
 
