@@ -95,7 +95,7 @@ func (r *run) inquiries(subjects []*subject) []*inquiry {
 // sleep costs a little CPU too, but not where the profile would show it.
 func (b Benchmark) mostlyWaits() bool {
 	cpu, wall := b.unit(UnitCPU), b.unit(UnitWall)
-	return cpu != nil && wall != nil && wall.Status == Worse && wall.Low > 2*cpu.High
+	return cpu != nil && wall != nil && wall.Status == Worse && wall.Low > cpu.High && wall.Estimate > 2*cpu.Estimate
 }
 
 func (r *run) inquire(ctx context.Context, q *inquiry) error {

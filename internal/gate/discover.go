@@ -43,10 +43,11 @@ func (r *run) discover(ctx context.Context, packages []*pkg) ([]*subject, error)
 	if err != nil {
 		return nil, err
 	}
-	var onBase, onHead, skipped int
+	var onBase, onHead, skipped, failedOnBase int
 	for _, f := range functions {
 		onBase += len(f.base.Names)
 		onHead += len(f.head.Names) + len(f.head.Failures)
+		failedOnBase += len(f.base.Failures)
 		skipped += len(f.head.Skipped)
 		r.result.Base.CPU = cmp.Or(r.result.Base.CPU, f.base.CPU)
 		r.result.Head.CPU = cmp.Or(r.result.Head.CPU, f.head.CPU)
@@ -56,6 +57,8 @@ func (r *run) discover(ctx context.Context, packages []*pkg) ([]*subject, error)
 		return nil, errors.New("every benchmark that matched skips itself: give it what it needs, or choose others with --bench")
 	case onBase+onHead == 0:
 		return nil, fmt.Errorf("no benchmark matched %q in %s: check --bench, the packages and --tags", r.Bench, strings.Join(r.Packages, " "))
+	case onBase == 0 && failedOnBase > 0:
+		r.warn("Nothing was compared, since no benchmark passes on the base. Its copy has neither .git nor the files that git ignores.")
 	case onBase == 0:
 		r.note("The base has no benchmarks yet, of those selected, so there is nothing to compare with.")
 	}

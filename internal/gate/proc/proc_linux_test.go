@@ -84,7 +84,7 @@ func TestNothingOutlivesItsCommand(t *testing.T) {
 func TestKilledOwnerLeavesNothing(t *testing.T) {
 	temp := t.TempDir()
 	owner := exec.Command(os.Args[0])
-	owner.Env = Environ(ownerVariable+"=1", "TMPDIR="+temp)
+	owner.Env = Environ(ownerVariable+"=1", "GOTMPDIR="+temp)
 	out, err := owner.StdoutPipe()
 	require.NoError(t, err)
 	require.NoError(t, owner.Start())
@@ -102,7 +102,7 @@ func TestKilledOwnerLeavesNothing(t *testing.T) {
 
 func TestSweepTakesOnlyFoldersOfTheDead(t *testing.T) {
 	temp := t.TempDir()
-	t.Setenv("TMPDIR", temp)
+	t.Setenv("GOTMPDIR", temp)
 	live := newScratch(t)
 	dead, other := filepath.Join(temp, scratchPrefix+"dead"), filepath.Join(temp, "other")
 	for _, dir := range []string{dead, other} {

@@ -3,6 +3,7 @@
 package proc
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"hash/crc32"
@@ -34,7 +35,8 @@ type Scratch struct {
 // the same path each time that it is free, because Go's build cache only knows
 // a package again in the same place.
 func NewScratch(key string) (*Scratch, error) {
-	parent, err := filepath.Abs(os.TempDir())
+	// GOTMPDIR is set where programs may not run from the usual folder.
+	parent, err := filepath.Abs(cmp.Or(os.Getenv("GOTMPDIR"), os.TempDir()))
 	if err == nil {
 		parent, err = filepath.EvalSymlinks(parent)
 	}
