@@ -25,8 +25,9 @@ var families = []family{
 	{"gpt-4o", o200kBase, prompt.GPT4o, true},
 	{"chatgpt-4o", o200kBase, prompt.GPT4o, false},
 	{"o1", o200kBase, prompt.OSeries, false},
-	{"o3", o200kBase, prompt.OSeries, true},
-	{"o4", o200kBase, prompt.OSeries, true},
+	{"o3-mini", o200kBase, prompt.OSeries, true},
+	{"o3", o200kBase, prompt.OSeries, false},
+	{"o4-mini", o200kBase, prompt.OSeries, true},
 	{"codex-mini", o200kBase, prompt.OSeries, false},
 	{"gpt-oss", o200kBase, prompt.OSeries, false}, // o200k_harmony adds only special tokens
 	{"gpt-4", cl100kBase, prompt.GPT4, true},

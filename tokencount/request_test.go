@@ -56,6 +56,7 @@ func TestRequestIsNotPassedOffAsExact(t *testing.T) {
 		body("gpt-4o", hello, `,"response_format":{"type":"json_object"}`),
 		body("gpt-4o", hello, `,"web_search_options":{}`),
 		body("gpt-5", `{"role":"user","name":"bot","content":"Hello, world!"}`, ""),
+		body("gpt-5", hello+`,{"role":"assistant","content":"Hi."}`, ""),
 		body("claude-sonnet-4", hello, `,"system":"Be brief."`),
 		body("gpt-4o-search-preview", hello, ""),
 		body("openai/gpt-4o:online", hello, ""),

@@ -13,9 +13,9 @@ import (
 // across a cut, since "to" and "ken" make one token together; a Running gives
 // the count of the whole, wherever it was cut, even inside a UTF-8 sequence.
 //
-// It keeps only the last words of the text, and what a write or a count reads
-// again is bounded however long those are. Get one from [Encoding.NewRunning].
-// It is for one goroutine, and must not be copied.
+// It keeps only the last words of the text, and does not read a long one again
+// each time it grows. Get one from [Encoding.NewRunning]. It is for one
+// goroutine, and must not be copied.
 type Running struct {
 	enc     *Encoding
 	settled int    // tokens in the text before tail, which nothing can change

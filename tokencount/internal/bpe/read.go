@@ -14,7 +14,7 @@ const (
 )
 
 // Read reads a rank file: on each line a token in base64, a blank and its rank,
-// which counts up from 0.
+// which counts up from 0. Each single byte is taken to be a token.
 func Read(r io.Reader) (*Vocab, error) {
 	v := new(Vocab)
 	// Fresh memory that is read before it is written is faulted in twice.

@@ -52,7 +52,7 @@ func notEmpty(s string) bool { return s != "" }
 func isInstruction(role string) bool { return role == "system" || role == "developer" }
 
 func (d *Dialect) isPlain(m wire.BilledMessage) bool {
-	return (isInstruction(m.Role) || m.Role == "user" || m.Role == "assistant") &&
+	return (isInstruction(m.Role) || m.Role == "user" || m.Role == "assistant" && d.answers) &&
 		(m.Name == "" || d.names) && m.Calls == nil && m.Texts != nil
 }
 

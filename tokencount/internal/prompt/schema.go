@@ -7,8 +7,8 @@ import (
 	"github.com/loopbench/loopbench/internal/wire"
 )
 
-// maxDepth is how deep a schema is read. Anything deeper stands as it is
-// written, which bounds the work on a hostile one.
+// maxDepth is how deep a schema is read. Anything deeper is not looked into,
+// which bounds the work on a hostile one.
 const maxDepth = 32
 
 // A value is a JSON value whose members keep their order.
