@@ -44,6 +44,7 @@ func TestReportExitCodes(t *testing.T) {
 		{[]string{"--format", "pdf"}, exitNoVerdict, "want one of text"},
 		{[]string{"--format", "csv", "--json"}, exitNoVerdict, "give one of them"},
 		{[]string{"--base", "-"}, exitNoVerdict, "only one side"},
+		{[]string{"../../span/testdata/v1.jsonl", "--max-prefix-breaks", "1"}, exitNoVerdict, "the requests of 3 rounds were not compared"},
 		{[]string{"missing.jsonl"}, exitNoVerdict, "missing.jsonl: "},
 		{[]string{"../../span/testdata/v1.jsonl", "--max-prefix-breaks", "0"}, exitFailed, "(1 prefix break)"},
 	} {

@@ -65,6 +65,9 @@ func PrefixBreakBudget(limit int) (Budget, error) {
 		if s.Prompts.PrefixBreaks == nil {
 			return 0, errors.New("requests were not compared: record them with the span package's Transport, or with stub --record")
 		}
+		if n := s.Prompts.uncompared; n > 0 && *s.Prompts.PrefixBreaks <= int64(limit) {
+			return 0, fmt.Errorf("the requests of %s were not compared, so more breaks may hide there", Count(n, "round"))
+		}
 		return float64(*s.Prompts.PrefixBreaks), nil
 	}, func(n float64) string { return Count(int(n), "prefix break") }}, nil
 }

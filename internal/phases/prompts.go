@@ -78,6 +78,7 @@ func tokenRatio(prompt, generated int64) *float64 {
 type prefixTally struct {
 	compared          bool
 	identical, breaks int64
+	uncompared        int // rounds that called the model
 	paths             map[string]int64
 }
 
@@ -89,6 +90,9 @@ const (
 
 func (t *prefixTally) add(r *round.Round) {
 	t.compared = t.compared || r.Compared
+	if !r.Compared && r.ModelCalls > 0 {
+		t.uncompared++
+	}
 	t.identical += r.Identical
 	t.breaks += r.PrefixBreaks
 	for _, path := range r.BreakPaths {
@@ -103,7 +107,7 @@ func (t *prefixTally) add(r *round.Round) {
 
 func (t *prefixTally) report(p *Prompts) {
 	if t.compared {
-		p.PrefixBreaks = new(t.breaks)
+		p.PrefixBreaks, p.uncompared = new(t.breaks), t.uncompared
 	}
 	if t.compared || t.identical > 0 {
 		p.IdenticalRebuilds = new(t.identical)

@@ -137,6 +137,9 @@ type Prompts struct {
 	PrefixBreaks      *int64 `json:"prefix_breaks"`
 	// BreakPaths has the commonest places where the prefix broke, commonest first.
 	BreakPaths []BreakPath `json:"prefix_break_paths"`
+
+	// uncompared counts the rounds whose requests were not compared, though others were.
+	uncompared int
 }
 
 // A BreakPath is a place in a request, such as messages[0].content.

@@ -122,6 +122,7 @@ func TestWhatIsReadAndWhatIsSaid(t *testing.T) {
 		"cut csv":           {"model_s,tool_s\n1,2\n3", times{"model": 1, "tool": 2}, "stdin:3: the last line is cut short"},
 		"total among lists": {`{"model":[1,1],"total":9}`, times{"model": 2}, "one number among lists"},
 		"setting":           {`{"model":1,"timeout_s":30}`, times{"model": 1}, `"timeout_s" is left out`},
+		"cut after a comma": {"model_s,tool_s\n1,2\n3,", times{"model": 1, "tool": 2}, "stdin:3: the last line is cut short"},
 		"uneven lists":      {`{"model":[1,1,1],"tool":[2]}`, times{"model": 3, "tool": 2}, "differ in length"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -210,7 +211,7 @@ func TestRuns(t *testing.T) {
 
 func TestCancelEndsAWaitForStdin(t *testing.T) {
 	stdin, writer := io.Pipe()
-	defer stdin.Close()
+	defer func() { _ = stdin.Close() }()
 	ctx, cancel := context.WithCancel(t.Context())
 	go func() {
 		_, _ = io.WriteString(writer, `{"model":1}`) // It returns once Read is under way.

@@ -135,6 +135,16 @@ func TestTraceWithoutModelSpan(t *testing.T) {
 	assert.Empty(t, s.Advice)
 }
 
+func TestSpansKnownOnlyByName(t *testing.T) {
+	s := read(t, `[{"name":"serialize","start":0,"end":1},{"name":"model","start":1,"end":4},{"name":"tool","start":4,"end":6},
+		{"name":"wait","start":6,"end":7},{"name":"skewed","start":7,"end":5}]`)
+	assert.Equal(t, times{"encode": 1, "model": 3, "tool": 2, "unaccounted": 1}, totalsOf(s))
+	assert.Contains(t, s.Warnings[0], "stdin:2: a span that is no phase ends before it starts")
+
+	node := `{"trace_id":"a","span_id":"9","name":"model","start":1767225605,"end":1767225609}`
+	assert.Equal(t, traceTotals{1, 2, 0, 10, 1}, traceTotalsOf(read(t, flatSpan("a", 1, 0, 0, 2, "chat")+node)))
+}
+
 func TestBadSpans(t *testing.T) {
 	for text, want := range map[string]string{
 		"\n" + flatSpan("a", 1, 0, 5, 2, "chat"):                                `stdin:2: span "s": it ends 3s before it starts`,

@@ -50,7 +50,7 @@ type setting struct {
 	expected bool
 	searched int // levels of unknown keys above
 	scope    trace.Scope
-	// enclosing has the fields of the object above, which may name the run.
+	// enclosing has the labels of the object above, which may name the run.
 	enclosing []jsonscan.Field
 }
 
@@ -111,7 +111,7 @@ func (d *document) member(s *jsonscan.Scanner, o *object, in setting) error {
 	line, limit := s.Line(), jsonscan.MaxRecord-o.size
 	if c == '{' || c == '[' {
 		if holdingOf(key) == spansOnly && c == '[' && !d.table.HasTimes(o.fields) {
-			return d.descend(s, key, o, in)
+			return d.descend(s, key, o, d.within(o, in))
 		}
 		limit = min(limit, smallValue)
 	}
@@ -122,7 +122,7 @@ func (d *document) member(s *jsonscan.Scanner, o *object, in setting) error {
 		case d.table.IsColumn(key, start):
 			return d.table.ReadList(&o.lists, key, s)
 		case holdingOf(key) == records:
-			return d.descend(s, key, o, in)
+			return d.descend(s, key, o, d.within(o, in))
 		}
 		value, err = s.Value(jsonscan.MaxRecord - o.size)
 	}
@@ -139,18 +139,18 @@ func (d *document) member(s *jsonscan.Scanner, o *object, in setting) error {
 	return nil
 }
 
+// within returns the setting of what is nested in o, as far as o has been read.
+func (d *document) within(o *object, in setting) setting {
+	return setting{searched: in.searched, scope: in.scope.Within(o.fields), enclosing: d.table.Labels(o.fields)}
+}
+
 // descend reads the records under a key of o.
-func (d *document) descend(s *jsonscan.Scanner, key string, o *object, in setting) error {
+func (d *document) descend(s *jsonscan.Scanner, key string, o *object, inner setting) error {
 	c, _ := s.Peek()
-	inner := setting{searched: in.searched, scope: in.scope.Within(o.fields), enclosing: o.fields}
-	switch holdingOf(key) {
-	case unknown:
+	if kind := holdingOf(key); kind == unknown {
 		inner.searched++
-	case records:
-		inner.expected = c == '[' && in.searched == 0
-		fallthrough
-	default:
-		o.envelope = o.envelope || c == '['
+	} else if c == '[' {
+		o.envelope, inner.expected = true, kind == records && inner.searched == 0
 	}
 	return d.value(s, inner)
 }
@@ -199,10 +199,15 @@ func (d *document) record(o *object, in setting) error {
 
 // search reads the records under those keys of o that are of one kind.
 func (d *document) search(o *object, in setting, kind holding) error {
+	var inner setting
+	ready := false
 	for _, f := range o.fields {
 		if (jsonscan.IsObject(f.Value) || jsonscan.IsArray(f.Value)) && holdingOf(f.Key) == kind {
+			if !ready {
+				inner, ready = d.within(o, in), true
+			}
 			s := jsonscan.Over(f.Value, f.Line)
-			if err := d.descend(&s, f.Key, o, in); err != nil {
+			if err := d.descend(&s, f.Key, o, inner); err != nil {
 				return err
 			}
 		}

@@ -14,65 +14,6 @@ import (
 	"github.com/loopbench/loopbench/internal/phases/round"
 )
 
-// A Header is the line of a CSV file that names its columns.
-type Header struct {
-	// Line counts from 1.
-	Line      int
-	separator rune
-}
-
-// FindHeader returns the line that most looks like a header, among the first
-// lines of a file, so that titles above it are passed over.
-func FindHeader(lines []string) (h Header, ok bool) {
-	best := 0
-	for i, line := range lines {
-		for _, separator := range ",;\t|" {
-			fields, _ := newCSVReader(strings.NewReader(line), separator).Read()
-			if len(fields) > maxColumns {
-				continue
-			}
-			if score := headerScore(fields, lines[i+1:], separator); score > best {
-				best, h = score, Header{i + 1, separator}
-			}
-		}
-	}
-	return h, best > 0
-}
-
-// headerScore counts the fields that name something we know. Numbers are not
-// names, and a header has numbers under it.
-func headerScore(fields, below []string, separator rune) int {
-	score, times := 0, 0
-	if !slices.ContainsFunc(fields, func(f string) bool { return unitIn(f) == 0 && timerMeaning(f, 0).role != ignored }) {
-		return 0 // A row of units is not the header itself.
-	}
-	for _, field := range fields {
-		field = strings.TrimSpace(field)
-		if _, _, err := typedNumber(field, ','); err == nil {
-			return 0
-		}
-		switch m := timerMeaning(field, 0); {
-		case strings.ContainsAny(field, ",;\t|") && len(words(field)) > 3:
-		case m.known, m.role.isTime() && m.unit != 0, m.role == wallTime:
-			score, times = score+4, times+1
-		case m.role > phaseGroup:
-			score += 2
-		case m.role == phaseTime && len(fields) > 1:
-			times++
-		}
-	}
-	if times == 0 {
-		return 0
-	}
-	if i := slices.IndexFunc(below, func(line string) bool { return strings.Trim(line, " \t\r,;|") != "" }); i >= 0 {
-		next, _ := newCSVReader(strings.NewReader(below[i]), separator).Read()
-		if len(next) == len(fields) && strings.ContainsAny(below[i], "0123456789") {
-			score += 1 + min(len(fields), 3)
-		}
-	}
-	return score
-}
-
 func newCSVReader(r io.Reader, separator rune) *csv.Reader {
 	c := csv.NewReader(r)
 	c.Comma, c.FieldsPerRecord, c.ReuseRecord = separator, -1, true
@@ -97,7 +38,7 @@ func (t *Table) ReadCSV(r *bufio.Reader, h Header) error {
 	var header []*column
 	// A short or broken row is an error unless it turns out to be the last.
 	var cut error
-	cutLine, line := 0, h.Line-1
+	cutLine, line, lastAlwaysFilled := 0, h.Line-1, true
 	for {
 		fields, err := rows.Read()
 		guard.bytes, guard.fields = 0, 0
@@ -129,6 +70,8 @@ func (t *Table) ReadCSV(r *bufio.Reader, h Header) error {
 			header = t.headerColumns(fields)
 		case len(fields) < len(header):
 			cut, cutLine = t.at(line).Errorf("the row has %d fields, and the header has %d: fill in the missing ones, even if empty", len(fields), len(header)), line
+		case lastAlwaysFilled && t.rows > 0 && fields[len(header)-1] == "" && guard.endsUnfinishedAt(rows.InputOffset()):
+			t.Log.Warn(t.at(line), round.CutShort) // It was cut just after a separator.
 		case !isBlankRow(fields[len(header):]):
 			return t.at(line).Errorf("the row has %d fields, and the header has %d: a number with a comma in it needs quotes, or semicolons between the fields", len(fields), len(header))
 		case t.rows == 0 && isUnitsRow(fields):
@@ -138,6 +81,7 @@ func (t *Table) ReadCSV(r *bufio.Reader, h Header) error {
 		case isSummaryRow(fields, header):
 			t.Log.Warn(t.at(line), "skipped a row that sums up the others")
 		default:
+			lastAlwaysFilled = lastAlwaysFilled && fields[len(header)-1] != ""
 			t.row = t.row[:0]
 			for i, col := range header {
 				t.row = append(t.row, cell{col: col, text: strings.TrimSpace(fields[i]), line: line})
@@ -161,29 +105,6 @@ func (t *Table) endCSV(h Header, cutLine int, cut error) error {
 	return nil
 }
 
-func (t *Table) headerColumns(names []string) []*column {
-	for len(names) > 1 && strings.TrimSpace(names[len(names)-1]) == "" {
-		names = names[:len(names)-1]
-	}
-	header := make([]*column, len(names))
-	for i, name := range names {
-		header[i] = t.column(&t.columns, i, strings.TrimSpace(strings.TrimPrefix(name, "\ufeff")))
-	}
-	return header
-}
-
-// isHeaderAgain reports whether a row repeats the header, as where files were joined.
-func isHeaderAgain(fields []string, header []*column) bool {
-	same := 0
-	for i, col := range header[:min(len(header), len(fields), 3)] {
-		if !strings.EqualFold(strings.TrimSpace(strings.TrimPrefix(fields[i], "\ufeff")), col.name) {
-			return false
-		}
-		same++
-	}
-	return same == min(len(header), 3)
-}
-
 // summaryLabels are what a spreadsheet's last row is called.
 var summaryLabels = setOf("total totals sum subtotal grandtotal average avg mean median")
 
@@ -197,30 +118,6 @@ func isSummaryRow(fields []string, header []*column) bool {
 	return false
 }
 
-func unitIn(field string) round.Unit {
-	return round.UnitNamed(strings.ToLower(strings.Trim(field, " ()[]")))
-}
-
-// isUnitsRow reports whether a row has units and no numbers.
-func isUnitsRow(fields []string) bool {
-	return slices.ContainsFunc(fields, func(f string) bool { return unitIn(f) != 0 }) &&
-		!slices.ContainsFunc(fields, func(f string) bool { return strings.ContainsAny(f, "0123456789") })
-}
-
-// applyUnits makes a row of units part of the header above it.
-func (t *Table) applyUnits(header []*column, fields []string, line int) error {
-	for i, col := range header {
-		switch unit := unitIn(fields[i]); {
-		case unit == 0 || unit == col.unit:
-		case col.unit != 0:
-			return t.at(line).Errorf("%s is in %s by its name, and in %s by this row: make them agree", round.Quote(col.name), col.unit, unit)
-		default:
-			header[i] = t.column(&t.columns, i, col.name+" "+strings.TrimSpace(fields[i]))
-		}
-	}
-	return nil
-}
-
 func isBlankRow(fields []string) bool {
 	return !slices.ContainsFunc(fields, func(f string) bool { return strings.Trim(f, " \t\x00\x1a") != "" })
 }
@@ -230,6 +127,9 @@ type rowGuard struct {
 	r             io.Reader
 	separator     byte
 	bytes, fields int // since the last row ended
+	total         int64
+	last          byte
+	ended         bool
 }
 
 func (g *rowGuard) Read(p []byte) (int, error) {
@@ -242,7 +142,16 @@ func (g *rowGuard) Read(p []byte) (int, error) {
 		return 0, fmt.Errorf("a row has more than the limit of %d separators", maxSeparators)
 	}
 	n, err := g.r.Read(p)
+	if n > 0 {
+		g.last = p[n-1]
+	}
+	g.total, g.ended = g.total+int64(n), err != nil
 	g.bytes += n
 	g.fields += bytes.Count(p[:n], []byte{g.separator})
 	return n, err
+}
+
+// endsUnfinishedAt reports whether the input ends at offset, without a line feed.
+func (g *rowGuard) endsUnfinishedAt(offset int64) bool {
+	return g.ended && g.total == offset && g.last != '\n'
 }

@@ -90,7 +90,7 @@ func (t *Table) ReadList(into *Lists, key string, s *jsonscan.Scanner) error {
 }
 
 // AddLists adds the lists as one run, with a round for each position. others
-// are the other members of their object, and enclosing those of the one above.
+// are the other members of their object, and enclosing the labels of the one above.
 func (t *Table) AddLists(all *Lists, others, enclosing []jsonscan.Field) error {
 	for _, f := range others {
 		if col := t.named(f.Key); col.role.isTime() && !col.doubtful && f.Value[0]-'0' <= 9 {
@@ -109,7 +109,7 @@ func (t *Table) AddLists(all *Lists, others, enclosing []jsonscan.Field) error {
 			longest.col.name, longest.numbers.Len(), shortest.col.name, shortest.numbers.Len()))
 	}
 	numbered := slices.ContainsFunc(lists, func(l *list) bool { return l.col.role == roundNumber })
-	position, shared := t.named("round"), t.appendLabels(t.appendLabels(nil, others), enclosing)
+	position, shared := t.named("round"), t.appendLabels(t.appendLabels(nil, t.Labels(others)), enclosing)
 	for i := range longest.numbers.Len() {
 		for lists[len(lists)-1].numbers.Len() == i {
 			lists = lists[:len(lists)-1]

@@ -13,6 +13,7 @@ import (
 // evidence is what the values of a column have shown.
 type evidence struct {
 	numbers, text bool
+	nonZero       bool
 	fractions     bool // some number is not whole
 	units         bool // some value carries its own unit
 	durations     bool // some number is small enough to be one
@@ -56,6 +57,7 @@ func (t *Table) observe(c *cell) {
 		return
 	}
 	seen.numbers = true
+	seen.nonZero = seen.nonZero || n != 0
 	seen.fractions = seen.fractions || n != math.Trunc(n)
 	seen.units = seen.units || unit != 0
 	seen.clock = seen.clock || strings.Contains(c.text, ":")
@@ -157,22 +159,8 @@ func (t *Table) looksLikeCounter(col *column) bool {
 	case col.known && col.phase != "count":
 		return false
 	}
-	return !seen.fractions && s.bareFractions && !t.allZero(col)
-}
-
-// allZero reports whether a column has shown only zeros, as a phase that is too
-// quick for its timer does.
-func (t *Table) allZero(col *column) bool {
-	for _, row := range t.held {
-		for i := range row {
-			if c := &row[i]; c.col == col {
-				if n, _, err := c.value('.'); err == nil && n != 0 {
-					return false
-				}
-			}
-		}
-	}
-	return col.known
+	// A phase that is too quick for its timer shows only zeros.
+	return !seen.fractions && s.bareFractions && (seen.nonZero || !col.known)
 }
 
 func (t *Table) drop(col *column, why string) {

@@ -87,9 +87,10 @@ func (t *Table) HasTimes(fields []jsonscan.Field) bool {
 // as "timings": {"build": 1.9}. Objects that are records in their own right,
 // each with a run's name as its key, do not count.
 func (t *Table) HasNestedTimes(fields []jsonscan.Field) bool {
+	numbered := slices.ContainsFunc(fields, func(f jsonscan.Field) bool { return t.named(f.Key).role == roundNumber })
 	for i, f := range fields {
 		col := t.column(&t.columns, i, f.Key)
-		if !jsonscan.IsObject(f.Value) || !col.isGroup() && !col.known && !slices.ContainsFunc(fields, t.isRoundNumber) {
+		if !jsonscan.IsObject(f.Value) || !col.isGroup() && !col.known && !numbered {
 			continue
 		}
 		for _, c := range t.flattenCell(nil, jsonCell(col, f.Value, f.Line), 1) {
@@ -101,10 +102,8 @@ func (t *Table) HasNestedTimes(fields []jsonscan.Field) bool {
 	return false
 }
 
-func (t *Table) isRoundNumber(f jsonscan.Field) bool { return t.named(f.Key).role == roundNumber }
-
-// AddObject adds a JSON object that is not empty as a row. It may inherit labels, such as the
-// name of its run, from the object that encloses it.
+// AddObject adds a JSON object that is not empty as a row. It inherits
+// the [Table.Labels] of the object that encloses it.
 func (t *Table) AddObject(fields, enclosing []jsonscan.Field) error {
 	t.row = t.row[:0]
 	for i, f := range fields {
@@ -114,15 +113,27 @@ func (t *Table) AddObject(fields, enclosing []jsonscan.Field) error {
 	return t.add(t.row)
 }
 
-// appendLabels appends those fields that describe a whole run, unless row has its own.
-func (t *Table) appendLabels(row []cell, fields []jsonscan.Field) []cell {
+// Labels returns the first field of each kind that describes a whole run.
+func (t *Table) Labels(fields []jsonscan.Field) []jsonscan.Field {
+	var labels []jsonscan.Field
+	var found [unitName + 1]bool
 	for _, f := range fields {
-		col := t.named(f.Key)
-		switch col.role {
+		switch r := t.named(f.Key).role; r {
 		case runName, coldMark, corpusHash, unitName:
-			if !slices.ContainsFunc(row, func(c cell) bool { return c.col.role == col.role }) {
-				row = append(row, jsonCell(col, f.Value, f.Line))
+			if !found[r] {
+				labels, found[r] = append(labels, f), true
 			}
+		}
+	}
+	return labels
+}
+
+// appendLabels appends the labels of the kinds that row lacks.
+func (t *Table) appendLabels(row []cell, labels []jsonscan.Field) []cell {
+	for _, f := range labels {
+		col := t.named(f.Key)
+		if !slices.ContainsFunc(row, func(c cell) bool { return c.col.role == col.role }) {
+			row = append(row, jsonCell(col, f.Value, f.Line))
 		}
 	}
 	return row

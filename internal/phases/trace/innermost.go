@@ -16,17 +16,15 @@ func dedupe(spans []record) []record {
 	return slices.CompactFunc(spans, func(a, b record) bool { return a.id == b.id && a.id != 0 })
 }
 
-// preferAttributes drops the model and tool spans that only a name marks, if any
-// in the trace has attributes: "model" and "tools" are then nodes of a graph.
+// preferAttributes drops the model spans that only a name marks, if attributes
+// mark any in the trace, and likewise the tool spans.
 func preferAttributes(spans []record) {
-	isCall := func(r record) bool { return r.kind == model || r.kind == tool }
-	if !slices.ContainsFunc(spans, func(r record) bool { return isCall(r) && !r.byName }) {
-		return
+	var marked [plain + 1]bool
+	for _, r := range spans {
+		marked[r.kind] = marked[r.kind] || !r.byName
 	}
-	hasModel := slices.ContainsFunc(spans, func(r record) bool { return r.kind == model && !r.byName })
-	hasStructure := slices.ContainsFunc(spans, func(r record) bool { return r.kind == structure || r.kind == tool && !r.byName })
 	for i, r := range spans {
-		if r.byName && (r.kind == model && hasModel || r.kind == tool && hasStructure) {
+		if r.byName && r.kind <= tool && marked[r.kind] {
 			spans[i].kind = plain
 		}
 	}

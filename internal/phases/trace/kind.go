@@ -67,8 +67,9 @@ func (s *Set) kindByName(name string) kind {
 		return k
 	}
 	k = plain
-	// In a trace, a span called "wait" could be waiting for anything.
-	if phase := s.PhaseNamed(name); !strings.EqualFold(name, "wait") {
+	// In a trace, a span called "wait" could be waiting for anything, and one
+	// called "tools" is a node of an agent's graph.
+	if phase := s.PhaseNamed(name); !strings.EqualFold(name, "wait") && !strings.EqualFold(name, "tools") {
 		for i, known := range phaseOf {
 			if known == phase {
 				k = kind(i)

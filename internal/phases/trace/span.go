@@ -1,8 +1,10 @@
 package trace
 
 import (
+	"fmt"
 	"hash/maphash"
 	"strings"
+	"time"
 
 	"github.com/loopbench/loopbench/internal/phases/jsonscan"
 	"github.com/loopbench/loopbench/internal/phases/round"
@@ -56,26 +58,11 @@ func (s *Set) Add(fields []jsonscan.Field, scope Scope, at round.Place) (format 
 		return "", nil
 	}
 	r := record{name: uint32(maphash.String(s.seed, p.name))}
-	if r.start, r.end, err = s.interval(&p, at); err != nil {
-		return "", at.Errorf("span %s: %w", round.Quote(p.name), err)
-	}
-	tokens := p.attributes.usage()
-	r.kind = p.attributes.kind(p.name)
-	if k, ok := observationKinds[strings.ToUpper(p.observation)]; ok && p.id == "" {
-		p.format, tokens, r.kind = "Langfuse trace", p.usage.tokens(), k
-		if k == plain && toolInMetadata(p.metadata) {
-			r.kind = tool
-		}
-	} else if r.kind == plain {
-		r.kind = kindNamed(p.observation)
-	}
-	if r.kind == plain {
+	if r.kind = p.kind(); r.kind == plain {
 		r.kind, r.byName = s.kindByName(p.name), true
 	}
-	if r.kind == model {
-		if r.prompt, r.completion, r.cached, err = tokens.counts(); err != nil {
-			return "", at.Errorf("span %s: %w", round.Quote(p.name), err)
-		}
+	if err := s.measure(&r, &p, at); err != nil {
+		return "", at.Errorf("span %s: %w", round.Quote(p.name), err)
 	}
 	if !timed && (r.kind == model || r.kind == tool) {
 		s.Log.Warn(at, "a model or tool span never ended, so it counts as taking no time")
@@ -85,6 +72,44 @@ func (s *Set) Add(fields []jsonscan.Field, scope Scope, at round.Place) (format 
 	r.trace = s.traceNumber(plainID(first(p.trace, scope.trace)), at.File)
 	s.spans.Append(r)
 	return p.format, nil
+}
+
+// kind decides what the span is, going by its type and its attributes.
+func (p *parts) kind() kind {
+	if k, ok := observationKinds[strings.ToUpper(p.observation)]; ok && !p.hasAttributes && p.id == "" {
+		p.format = "Langfuse trace"
+		if k == plain && toolInMetadata(p.metadata) {
+			return tool
+		}
+		return k
+	}
+	if p.attributes.facts[declaredKind] == "" {
+		p.attributes.facts[declaredKind] = p.observation
+	}
+	return p.attributes.kind(p.name)
+}
+
+// measure fills in the times and tokens of r, whose kind is known.
+func (s *Set) measure(r *record, p *parts, at round.Place) (err error) {
+	if r.start, r.end, err = s.interval(p, at); err != nil {
+		return err
+	}
+	// Times that went through a float64, or were cut to milliseconds, can cross by a little.
+	if backwards := time.Duration(r.start - r.end); backwards > time.Millisecond {
+		if r.kind < structure {
+			return fmt.Errorf("it ends %v before it starts", backwards)
+		}
+		s.Log.Warn(at, "a span that is no phase ends before it starts, so it counts as taking no time")
+	}
+	r.end = max(r.start, r.end)
+	if r.kind == model {
+		tokens := p.attributes.usage()
+		if tokens == (usage{}) {
+			tokens = p.usage.tokens()
+		}
+		r.prompt, r.completion, r.cached, err = tokens.counts()
+	}
+	return err
 }
 
 // first returns the first value that is not empty.

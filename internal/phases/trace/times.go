@@ -158,15 +158,10 @@ func (s *Set) interval(p *parts, at round.Place) (start, end int64, err error) {
 	default:
 		end = start
 	}
-	// Times that went through a float64, or were cut to milliseconds, can cross by a little.
-	const rounding = int64(time.Millisecond)
-	switch {
-	case end < start-rounding:
-		return 0, 0, fmt.Errorf("it ends %v before it starts", time.Duration(start-end))
-	case round.Nanosecond.Seconds(float64(end-start)) >= round.MaxSeconds:
+	if round.Nanosecond.Seconds(float64(end-start)) >= round.MaxSeconds {
 		return 0, 0, errOutOfRange
 	}
-	return start, max(start, end), nil
+	return start, end, nil
 }
 
 // unitOf returns the unit of a span's bare numbers, going by its start.
