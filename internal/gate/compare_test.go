@@ -118,6 +118,15 @@ func TestGrowthIsJudgedAgainstTheBase(t *testing.T) {
 	}
 }
 
+func TestASleepIsOneFindingInWallTime(t *testing.T) {
+	r, err := compareText(
+		saved("A", 10, 100, UnitCPU)+saved("A", 10, 100, UnitWall),
+		saved("A", 10, 150, UnitCPU)+saved("A", 10, 9000, UnitWall), Policy{})
+	require.NoError(t, err)
+	require.Len(t, r.Findings, 1)
+	assert.Equal(t, UnitWall, r.Findings[0].Change.Unit)
+}
+
 func TestAllowAcceptsAndStillShows(t *testing.T) {
 	files := func(value float64) string {
 		return "pkg: x/json\n" + saved("A", 10, value, "ns/op") + "pkg: x/xml\n" + saved("A", 10, value, "ns/op")

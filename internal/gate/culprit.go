@@ -77,9 +77,6 @@ func (r *run) inquiries(subjects []*subject) []*inquiry {
 			}
 			b := r.result.Benchmarks[slices.IndexFunc(r.result.Benchmarks, func(b Benchmark) bool { return b.ID == f.ID })]
 			change := b.unit(unit)
-			if f.Kind == KindTime && b.mostlyWaits() {
-				change = b.unit(UnitWall)
-			}
 			at := slices.IndexFunc(all, func(q *inquiry) bool { return q.change == change })
 			if at < 0 {
 				s := subjects[slices.IndexFunc(subjects, func(s *subject) bool { return s.ID == f.ID })]
@@ -89,13 +86,6 @@ func (r *run) inquiries(subjects []*subject) []*inquiry {
 		}
 	}
 	return all
-}
-
-// mostlyWaits reports whether b's wall time rose far more than its CPU time. A
-// sleep costs a little CPU too, but not where the profile would show it.
-func (b Benchmark) mostlyWaits() bool {
-	cpu, wall := b.unit(UnitCPU), b.unit(UnitWall)
-	return cpu != nil && wall != nil && wall.Status == Worse && wall.Low > cpu.High && wall.Estimate > 2*cpu.Estimate
 }
 
 func (r *run) inquire(ctx context.Context, q *inquiry) error {

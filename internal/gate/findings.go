@@ -59,12 +59,20 @@ func (r *Result) addBenchmark(b Benchmark, kinds func(unit string) Kind) {
 			if kind == KindMetric {
 				topic += c.Unit
 			}
-			if c.Status == status && !told[topic] {
+			if c.Status == status && !told[topic] && (c.Unit != UnitCPU || !b.mostlyWaits()) {
 				told[topic] = true
 				r.add(status, Finding{ID: b.ID, Kind: kind, Summary: c.describe(), Change: &c})
 			}
 		}
 	}
+}
+
+// mostlyWaits reports whether b's wall time rose far more than its CPU time. A
+// sleep costs a little CPU too, but that is not the news, and a CPU profile
+// would not place it.
+func (b Benchmark) mostlyWaits() bool {
+	cpu, wall := b.unit(UnitCPU), b.unit(UnitWall)
+	return cpu != nil && wall != nil && wall.Status == Worse && wall.Low > cpu.High && wall.Estimate > 2*cpu.Estimate
 }
 
 // conclude judges growth, applies the policy and settles r.
