@@ -14,8 +14,8 @@ type sizes struct {
 	chars  bool
 }
 
-func sizesOf(r *round.Round) sizes {
-	s := sizes{n: [sizeUnits]float64{float64(r.PromptBytes), float64(r.PromptTokens)}}
+func (s *sizes) measure(r *round.Round) {
+	s.n[0], s.n[1] = float64(r.PromptBytes), float64(r.PromptTokens)
 	switch {
 	case r.PromptBytes > 0:
 		s.n[1] = 0 // One measure is enough, and each costs a fit for every phase.
@@ -27,7 +27,6 @@ func sizesOf(r *round.Round) sizes {
 			s.log[unit] = math.Log(n)
 		}
 	}
-	return s
 }
 
 // A growthFit relates a phase's time to one measure of the prompt's size.

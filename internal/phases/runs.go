@@ -1,7 +1,9 @@
 package phases
 
 import (
+	"cmp"
 	"hash/maphash"
+	"math/bits"
 	"path/filepath"
 	"slices"
 	"sort"
@@ -26,9 +28,11 @@ type runState struct {
 type runTable struct {
 	states chunked.List[runState]
 	names  chunked.List[byte]
-	// Names are told apart by a 64-bit hash, which spares a string for each.
-	byHash map[uint64]uint32
-	seed   maphash.Seed
+	// slots is an open-addressed index by name, which is smaller than a map and
+	// misses the cache once a look-up. A slot has the upper half of the name's
+	// hash and the run's number plus one, or is zero.
+	slots []uint64
+	seed  maphash.Seed
 
 	lastName   string
 	lastSource int
@@ -45,26 +49,62 @@ func (t *runTable) find(r *round.Round) (uint32, *runState) {
 	case r.Source < 0: // The rounds of a trace come together.
 		t.last = t.create(r)
 	default:
-		if t.byHash == nil {
-			t.byHash, t.seed = map[uint64]uint32{}, maphash.MakeSeed()
-		}
-		hash := maphash.String(t.seed, r.Run) + uint64(r.Source)
-		index, ok := t.byHash[hash]
-		if !ok {
-			index = t.create(r)
-			t.byHash[hash] = index
-		}
-		t.last = index
+		t.last = t.lookUp(r)
 	}
 	t.lastName, t.lastSource = r.Run, r.Source
 	return t.last, t.states.At(int(t.last))
 }
 
-func (t *runTable) create(r *round.Round) uint32 {
-	name := r.Run
-	if len(name) > 100 {
-		name = round.Clip(name)
+// lookUp returns the number of r's run, which it creates if need be.
+func (t *runTable) lookUp(r *round.Round) uint32 {
+	if 3*t.len() >= 2*len(t.slots) {
+		t.grow()
 	}
+	const spreadSources = 0x9e3779b1 // odd, so one name never has one hash in two files
+	hash := (maphash.String(t.seed, r.Run)>>32 + uint64(r.Source)*spreadSources) << 32
+	for i := t.home(hash); ; i = (i + 1) & (len(t.slots) - 1) {
+		switch slot := t.slots[i]; {
+		case slot == 0:
+			index := t.create(r)
+			t.slots[i] = hash | uint64(index+1)
+			return index
+		case slot>>32 == hash>>32 && t.storedName(int(uint32(slot)-1)) == keptName(r):
+			return uint32(slot) - 1
+		}
+	}
+}
+
+// home is where the search for a slot starts.
+func (t *runTable) home(slot uint64) int { return int(slot >> 32 * uint64(len(t.slots)) >> 32) }
+
+func (t *runTable) grow() {
+	old := t.slots
+	if old == nil {
+		t.seed = maphash.MakeSeed()
+	}
+	t.slots = make([]uint64, 4<<bits.Len(uint(t.len()/2)))
+	for _, slot := range old {
+		if slot == 0 {
+			continue
+		}
+		i := t.home(slot)
+		for t.slots[i] != 0 {
+			i = (i + 1) & (len(t.slots) - 1)
+		}
+		t.slots[i] = slot
+	}
+}
+
+// keptName is as much of a run's name as is stored.
+func keptName(r *round.Round) string {
+	if len(r.Run) > 100 {
+		return round.Clip(r.Run)
+	}
+	return r.Run
+}
+
+func (t *runTable) create(r *round.Round) uint32 {
+	name := keptName(r)
 	state := runState{nameAt: t.names.Len(), nameLen: uint8(len(name)), source: -1}
 	if r.Source >= 0 && r.Source < 1<<15 {
 		state.source = int16(r.Source)
@@ -76,20 +116,22 @@ func (t *runTable) create(r *round.Round) uint32 {
 	return uint32(t.len() - 1)
 }
 
-// name labels a run, with its file if there are several.
-func (t *runTable) name(index int, inputs []Input) string {
+func (t *runTable) storedName(index int) string {
 	state := t.states.At(index)
 	name := make([]byte, state.nameLen)
 	for i := range name {
 		name[i] = *t.names.At(state.nameAt + i)
 	}
-	if len(name) == 0 {
-		name = strconv.AppendInt([]byte("run "), int64(index+1), 10)
-	}
-	if len(inputs) > 1 && state.source >= 0 {
-		return filepath.Base(inputs[state.source].Name) + ": " + string(name)
-	}
 	return string(name)
+}
+
+// name labels a run, with its file if there are several.
+func (t *runTable) name(index int, inputs []Input) string {
+	name := cmp.Or(t.storedName(index), "run "+strconv.Itoa(index+1))
+	if source := t.states.At(index).source; len(inputs) > 1 && source >= 0 {
+		return filepath.Base(inputs[source].Name) + ": " + name
+	}
+	return name
 }
 
 // longestTools returns the runs with the most tool time, longest first. Ties

@@ -10,6 +10,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/loopbench/loopbench/internal/phases/round"
 )
 
 // generators write logs of n rounds.
@@ -98,6 +100,22 @@ func TestLongInputsLoseNothingAndStayBounded(t *testing.T) {
 				assert.Equal(t, n, inSeries)
 			}
 		})
+	}
+}
+
+func TestInterleavedRunsAgreeWithAMap(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	var table runTable
+	want := map[string]uint32{}
+	for range 20_000 {
+		rd := round.Round{Source: r.IntN(3), Run: fmt.Sprint(r.IntN(2000))}
+		key := fmt.Sprint(rd.Source, "/", rd.Run)
+		if _, ok := want[key]; !ok {
+			want[key] = uint32(len(want))
+		}
+		if got, _ := table.find(&rd); got != want[key] {
+			t.Fatalf("run %s is number %d, want %d", key, got, want[key])
+		}
 	}
 }
 

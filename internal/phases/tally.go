@@ -108,7 +108,9 @@ func (t *tally) add(r *round.Round) {
 	if r.Numbered {
 		number = r.Number
 	}
-	bucket, sizes := t.series.bucketFor(number, len(t.phases)), sizesOf(r)
+	bucket := t.series.bucketFor(number, len(t.phases))
+	var sizes sizes
+	sizes.measure(r)
 	for _, p := range t.present {
 		t.sequence.Append(p.number)
 		p.times.Append(p.now)

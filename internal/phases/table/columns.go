@@ -40,8 +40,14 @@ type cell struct {
 	kind   kind
 }
 
-func jsonCell(col *column, value string, line int) cell {
-	c := cell{col: col, text: value, line: line, kind: literal}
+func jsonCell(col *column, value string, line int) (c cell) {
+	c.setJSON(col, value, line)
+	return c
+}
+
+// setJSON is [jsonCell] in place, which spares the hot paths a copy.
+func (c *cell) setJSON(col *column, value string, line int) {
+	c.col, c.text, c.line, c.kind = col, value, line, literal
 	switch value[0] {
 	case '"':
 		c.kind, c.text = typed, strings.TrimSpace(jsonscan.Text(value))
@@ -50,7 +56,6 @@ func jsonCell(col *column, value string, line int) cell {
 	case 'n':
 		c.text = ""
 	}
-	return c
 }
 
 const (

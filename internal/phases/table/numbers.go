@@ -27,22 +27,22 @@ func isBlank(text string) bool {
 // digits, for which strconv does more than is needed.
 func plainNumber(text string) (float64, bool) {
 	const exactDigits = 15 // fit a float64, so one division rounds correctly
-	mantissa, scale, point := int64(0), 1.0, false
+	mantissa, point := int64(0), -1
 	for i := range len(text) {
 		switch c := text[i]; {
 		case c-'0' <= 9 && len(text) <= exactDigits:
 			mantissa = mantissa*10 + int64(c-'0')
-			if point {
-				scale *= 10
-			}
-		case c == '.' && !point && len(text) > 1:
-			point = true
+		case c == '.' && point < 0 && len(text) > 1:
+			point = i
 		default:
 			n, err := strconv.ParseFloat(text, 64)
 			return n, (err == nil || errors.Is(err, strconv.ErrRange)) && !strings.ContainsAny(text, "xX_")
 		}
 	}
-	return float64(mantissa) / scale, text != ""
+	if point < 0 {
+		return float64(mantissa), text != ""
+	}
+	return float64(mantissa) / math.Pow10(len(text)-1-point), true
 }
 
 // tidy removes what spreadsheets put in and around a number, except for commas

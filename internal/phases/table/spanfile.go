@@ -82,7 +82,8 @@ func (t *Table) addSpanPhases(c *cell) error {
 	}
 	for name, value := range jsonscan.Members(c.text) {
 		t.spanPhase.name = name
-		inner := jsonCell(&t.spanPhase, value, c.line)
+		var inner cell
+		inner.setJSON(&t.spanPhase, value, c.line)
 		seconds, ok, err := t.seconds(&inner, round.Nanosecond)
 		if err != nil {
 			return err

@@ -105,9 +105,10 @@ func (t *Table) HasNestedTimes(fields []jsonscan.Field) bool {
 // AddObject adds a JSON object that is not empty as a row. It inherits
 // the [Table.Labels] of the object that encloses it.
 func (t *Table) AddObject(fields, enclosing []jsonscan.Field) error {
-	t.row = t.row[:0]
-	for i, f := range fields {
-		t.row = append(t.row, jsonCell(t.column(&t.columns, i, f.Key), f.Value, f.Line))
+	t.row = slices.Grow(t.row[:0], len(fields))[:len(fields)]
+	for i := range fields {
+		f := &fields[i]
+		t.row[i].setJSON(t.column(&t.columns, i, f.Key), f.Value, f.Line)
 	}
 	t.row = t.appendLabels(t.row, enclosing)
 	return t.add(t.row)
