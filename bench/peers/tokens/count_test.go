@@ -14,7 +14,7 @@ import (
 	"github.com/loopbench/loopbench/tokencount"
 )
 
-var slow = flag.Bool("slow", false, "run the peers on long runs of 100 KB too, which takes minutes")
+var slow = flag.Bool("slow", false, "run pkoukk on long runs of 100 KB too, which takes seconds an op")
 
 func size(texts []string) (bytes int64) {
 	for _, text := range texts {
@@ -49,8 +49,8 @@ func BenchmarkCount(b *testing.B) {
 	}
 }
 
-// BenchmarkLongRun shows how time grows on text with few cuts or none. The
-// peers are quadratic in the length of a piece, and stop at the first size.
+// BenchmarkLongRun shows how time grows on text with few cuts or none. pkoukk
+// is quadratic in the length of a piece, and stops at the first size.
 func BenchmarkLongRun(b *testing.B) {
 	const longest = 1_000_000
 	random := make([]byte, longest)
@@ -63,7 +63,7 @@ func BenchmarkLongRun(b *testing.B) {
 	} {
 		for _, kb := range []int{10, 100, 1000} {
 			for _, l := range libraries {
-				if l.name == ours.name || kb == 10 || kb == 100 && *slow {
+				if l.name != "pkoukk" || kb == 10 || kb == 100 && *slow {
 					b.Run(fmt.Sprintf("of=%s/KB=%d/impl=%s", run.name, kb, l.name), func(b *testing.B) {
 						benchmarkCount(b, l.counter(b, o200k), []string{run.text[:1000*kb]})
 					})
