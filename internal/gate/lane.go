@@ -10,6 +10,7 @@ import (
 
 // Confirmation takes fresh rounds, and looks at them after each lookRounds. All
 // the looks together keep the chance of a false alarm in a run under 1%.
+// Clearing a suspect cannot add to that chance, so it is also tried halfway.
 const (
 	lookRounds = 16
 	maxLooks   = 3
@@ -141,12 +142,12 @@ func (l *lane) glaring() bool {
 // picked them for their bad luck. sample adds rounds to the lanes that it is
 // given, and empties the checks of one that can no longer be sampled.
 func confirm(lanes []*lane, sample func(open []*lane, rounds int) error) error {
-	for look := 1; ; look++ {
+	for rounds := lookRounds / 2; ; rounds += lookRounds / 2 {
 		lanes = slices.DeleteFunc(slices.Clone(lanes), func(l *lane) bool { return len(l.suspects()) == 0 })
 		if len(lanes) == 0 {
 			return nil
 		}
-		if err := sample(lanes, lookRounds); err != nil {
+		if err := sample(lanes, lookRounds/2); err != nil {
 			return err
 		}
 		var suspects, surer []*check
@@ -162,7 +163,7 @@ func confirm(lanes []*lane, sample func(open []*lane, rounds int) error) error {
 			guilty := significant && e.Low >= e.bar
 			cleared := e.surelyFine() || e.Estimate < e.bar/2 && e.High < 2*e.bar
 			known := surer[i] != nil && surer[i].status == Worse
-			if guilty || cleared || known || look == maxLooks {
+			if cleared || rounds%lookRounds == 0 && (guilty || known || rounds == maxLooks*lookRounds) {
 				suspects[i].status = e.status(significant)
 			}
 		}

@@ -111,7 +111,7 @@ func TestStatusAndItsCostInRounds(t *testing.T) {
 		{"steady", UnitCPU, constant(100, 101), Same, 8},
 		{"faster", UnitCPU, constant(100, 80), Better, 8},
 		{"slower", UnitCPU, constant(100, 110), Worse, 8 + lookRounds},
-		{"slow in the screen alone", UnitCPU, badLuck, Same, 8 + lookRounds},
+		{"slow in the screen alone", UnitCPU, badLuck, Same, 8 + lookRounds/2},
 		{"too noisy", UnitCPU, wild, Unclear, 20 + maxLooks*lookRounds},
 		{"far slower and costly", UnitCPU, constant(1e6, 5e9), Worse, glaringRounds},
 		{"wall time under its own threshold", UnitWall, constant(100, 110), Same, 6},
