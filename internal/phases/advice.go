@@ -3,6 +3,7 @@ package phases
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -161,7 +162,8 @@ func describe(target string) string {
 
 // judgeRebuild ends a sentence about the share of rebuild proper.
 func judgeRebuild(share float64) string {
-	switch {
+	// A share that is exactly at a threshold may be a rounding error to either side.
+	switch share = math.Round(share*1e9) / 1e9; {
 	case share > worthOptimising:
 		return "over 30%, which is worth optimising: under 20% is a fair target for interactive agents, and 50% may do for batch work."
 	case share >= interactiveTarget:

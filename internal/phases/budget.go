@@ -83,7 +83,7 @@ func cutBudget(text string) (name, value string) {
 
 // budgeted finds the phase that a budget names, by any of its spellings.
 func (s *Summary) budgeted(name string) (Phase, error) {
-	for _, spelling := range []string{name, strings.ToLower(name), table.PhaseNamed(name)} {
+	for _, spelling := range []string{name, strings.ToLower(name), table.PhaseOfColumn(name)} {
 		if p := s.phase(spelling); p != nil {
 			return *p, nil
 		}

@@ -87,6 +87,9 @@ func (c *collector) add(r *round.Round) {
 		c.warm.add(r)
 	}
 	c.prefixes.add(r)
+	if r.PromptTokens > 0 && r.CachedTokens > r.PromptTokens {
+		c.log.Note("Some rounds have more cached tokens than prompt tokens, so their provider counts the two apart. The prompts were larger than is shown, and the cached share is too high.")
+	}
 	c.anyRows = c.anyRows || r.Source >= 0
 	const maxCorpora = 8
 	if r.Corpus != c.lastCorpus && r.Corpus != "" && len(c.corpora) < maxCorpora {

@@ -85,6 +85,10 @@ var traceDialects = map[string]string{
 		{"span_id":"2","name":"c","start":1767225600,"end":1767225601.5,"attributes":{"gen_ai.usage.input_tokens":100,"gen_ai.usage.output_tokens":10}}]}`,
 	"two instrumentations side by side": `[{"span_id":"1","name":"ChatOpenAI.chat","start":1767225600,"end":1767225602,"attributes":{"gen_ai.usage.input_tokens":100,"gen_ai.usage.output_tokens":10}},
 		{"span_id":"2","name":"openai.chat","start":1767225600.25,"end":1767225601.75,"attributes":{"gen_ai.usage.input_tokens":100,"gen_ai.usage.output_tokens":10}}]`,
+	"logfire, with a pending span": `[{"span_id":"1","name":"w","start":1767225600,"end":1767225602},
+		{"span_id":"3","parent_span_id":"2","name":"c","start":1767225600,"end":1767225600,"attributes":{"logfire.span_type":"pending_span","gen_ai.operation.name":"chat"}},
+		{"span_id":"2","parent_span_id":"1","name":"c","start":1767225600,"end":1767225601.5,
+		"attributes":{"logfire.span_type":"span","gen_ai.operation.name":"chat","gen_ai.usage.input_tokens":100,"gen_ai.usage.output_tokens":10}}]`,
 	"langfuse, details taken out":                langfuse(`"usageDetails":{"input":60,"input_cached_tokens":40,"output":4,"output_reasoning_tokens":6,"total":110}`),
 	"langfuse, details left in":                  langfuse(`"usageDetails":{"input":100,"input_cache_read":40,"output":10,"total":110}`),
 	"langfuse, as a string":                      langfuse(`"usage_details":"{\"input\":100,\"output\":10}"`),
@@ -227,4 +231,30 @@ func TestTraceAgreesWithPlainRules(t *testing.T) {
 		require.Equal(t, want, traceTotalsOf(s))
 		require.Equal(t, float64(length), s.Wall)
 	})
+}
+
+func TestToolInsideCall(t *testing.T) {
+	tool := flatSpan("a", 2, 1, 2, 5, "execute_tool")
+	s := read(t, flatSpan("a", 1, 0, 0, 4, "chat")+tool)
+	assert.Equal(t, traceTotals{1, 4, 1, 10, 1}, traceTotalsOf(s))
+	assert.Contains(t, strings.Join(s.Notes, " "), "tools ran inside the span of a model call")
+
+	s = read(t, flatSpan("a", 1, 0, 0, 5, "chat")+flatSpan("a", 3, 1, 0, 2, "chat")+tool)
+	assert.Equal(t, traceTotals{1, 2, 3, 10, 1}, traceTotalsOf(s))
+	assert.Empty(t, s.Notes, "a wrapper hides no tool")
+}
+
+func TestEmbeddingsAreNotCalls(t *testing.T) {
+	for _, attributes := range []string{`"gen_ai.request.model":"Some-Embedding-8B"`, `"llm.request.type":"aembedding","gen_ai.request.model":"m"`} {
+		s := read(t, `{"span_id":"1","start":1767225600,"end":1767225602,"attributes":{`+attributes+`}}`)
+		assert.Equal(t, 2.0, totalsOf(s)["embedding"], attributes)
+	}
+}
+
+func TestCachedTokensCountedApart(t *testing.T) {
+	for cached, noted := range map[int]bool{10: false, 3000: true} {
+		s := read(t, strings.Replace(flatSpan("a", 1, 0, 0, 1, "chat"), "}}", fmt.Sprintf(`,"gen_ai.usage.cache_read_input_tokens":%d}}`, cached), 1))
+		assert.EqualValues(t, 10, s.PromptTokens)
+		assert.Equal(t, noted, strings.Contains(strings.Join(s.Notes, " "), "more cached tokens than prompt tokens"), cached)
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"unicode"
 
 	"golang.org/x/text/width"
 
@@ -62,6 +63,9 @@ func phasesAlign(rows [][]string, numeric int) string {
 func terminalWidth(s string) int {
 	n := 0
 	for _, r := range s {
+		if unicode.In(r, unicode.Mn, unicode.Me) { // It is drawn on the letter before.
+			continue
+		}
 		n++
 		if kind := width.LookupRune(r).Kind(); kind == width.EastAsianWide || kind == width.EastAsianFullwidth {
 			n++

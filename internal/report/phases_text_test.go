@@ -66,3 +66,9 @@ func TestPhasesChartIsStable(t *testing.T) {
 	assert.Equal(t, "a  4.00 s  |BBBBB===============", firstRow(8.1))
 	assert.Equal(t, firstRow(8.1), firstRow(9.7))
 }
+
+func TestTerminalWidthOfOtherScripts(t *testing.T) {
+	for text, want := range map[string]int{"abc": 3, "构建": 4, "ค้นหา": 4, "e\u0301": 1} {
+		assert.Equal(t, want, terminalWidth(text), text)
+	}
+}

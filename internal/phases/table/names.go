@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode"
@@ -151,13 +152,36 @@ func words(name string) []string {
 		switch {
 		case r == '%':
 			b.WriteString(" percent ")
-		case unicode.IsLetter(r) || unicode.IsDigit(r):
-			b.WriteRune(unicode.ToLower(unicode.ToUpper(r))) // Micro and mu become one.
+		case r == 'µ': // Micro and mu become one.
+			b.WriteRune('μ')
+		case inWord(r):
+			b.WriteRune(unicode.ToLower(r))
 		default:
 			b.WriteByte(' ')
 		}
 	}
 	return strings.Fields(b.String())
+}
+
+// inWord includes marks, which are the vowels of many scripts.
+func inWord(r rune) bool {
+	return unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r) && !unicode.Is(unicode.Variation_Selector, r)
+}
+
+// punctuated returns name in lower case and without its unit, if its words
+// alone would lose some of it, as with c++_ms or I/O (ms). Otherwise it returns "".
+func punctuated(name string) string {
+	w := words(name)
+	name = strings.ToLower(strings.ReplaceAll(name, "µ", "μ"))
+	if last := len(w) - 1; last >= 0 && round.UnitNamed(w[last]) != 0 {
+		if i := strings.LastIndex(name, w[last]); i >= 0 {
+			name = strings.TrimRight(name[:i], " _-.,:/([")
+		}
+	}
+	if !strings.ContainsFunc(name, func(r rune) bool { return !inWord(r) && !unicode.IsSpace(r) && !strings.ContainsRune("_-.()[]", r) }) {
+		return ""
+	}
+	return strings.TrimSpace(name)
 }
 
 // cutUnit takes a unit off the end of a name, or else off its start.
@@ -184,7 +208,8 @@ func cutUnit(w []string) ([]string, round.Unit) {
 // timerMeaning reads a column's name as people write them. A unit that is not
 // zero is that of the group of phases which the column is in.
 func timerMeaning(name string, unit round.Unit) meaning {
-	w := words(round.Clip(name))
+	name = round.Clip(name)
+	w := words(name)
 	if len(w) == 0 {
 		return meaning{}
 	}
@@ -207,6 +232,8 @@ func timerMeaning(name string, unit round.Unit) meaning {
 	switch {
 	case core == "" && own == 0 && (whole == "time" || whole == "t" || whole == "totaltotal"):
 		return meaning{}
+	case before == 0 && punctuated(name) != "": // Symbols and a unit.
+		m.phase = punctuated(name)
 	case wallNames[core]:
 		m.role, m.rank = wallTime, 2
 	case core == "", timed && timedWallNames[core]:
@@ -227,7 +254,7 @@ func timerMeaning(name string, unit round.Unit) meaning {
 	case slices.ContainsFunc(w, func(word string) bool { return asideWords[word] }):
 		m.aside, m.doubtful = true, true
 	default:
-		m.phase, m.doubtful = strings.Join(w, "_"), !timed
+		m.phase, m.doubtful = cmp.Or(punctuated(name), strings.Join(w, "_")), !timed
 	}
 	return m
 }
@@ -239,3 +266,7 @@ func PhaseNamed(name string) string {
 	}
 	return ""
 }
+
+// PhaseOfColumn returns the phase, well-known or not, that a column of times
+// with this name is reported as, or "".
+func PhaseOfColumn(name string) string { return timerMeaning(name, round.Second).phase }

@@ -18,6 +18,7 @@ const (
 	operation
 	requestType
 	frameworkKind
+	logfireType
 	toolName
 	agentName
 	modelName
@@ -34,6 +35,7 @@ var spellings = [factCount]string{
 	operation:     "gen_ai.operation.name",
 	requestType:   "llm.request.type ai.operationId",
 	frameworkKind: "traceloop.span.kind",
+	logfireType:   "logfire.span_type",
 	toolName:      "gen_ai.tool.name gen_ai.tool.call.id tool.name ai.toolCall.name",
 	agentName:     "gen_ai.agent.name gen_ai.agent.id agent_name",
 	modelName:     "gen_ai.request.model gen_ai.response.model llm.model_name llm.request.model",
@@ -135,6 +137,10 @@ func scalar(value string, depth int) string {
 // kind decides what the span is. What it declares outweighs what its other
 // attributes suggest, since agent spans also carry a model's name and tokens.
 func (a *attributes) kind(spanName string) kind {
+	// Logfire announces a span with a copy that takes no time and is its child.
+	if a.facts[logfireType] == "pending_span" {
+		return structure
+	}
 	for _, f := range []fact{declaredKind, operation, requestType, frameworkKind} {
 		if k := kindNamed(a.facts[f]); k != plain {
 			// Frameworks label all their spans as chains or tasks, a tool's too.
@@ -156,7 +162,7 @@ func (a *attributes) kind(spanName string) kind {
 		return structure
 	case !hasTokens && a.facts[modelName] == "":
 		return plain
-	case strings.Contains(a.facts[modelName], "embed"):
+	case strings.Contains(strings.ToLower(a.facts[modelName]), "embed"):
 		return embedding
 	}
 	return model

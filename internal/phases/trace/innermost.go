@@ -63,8 +63,9 @@ func modelsAbove(spans []record) []int32 {
 
 // keepInnermost turns each model span that has another beneath it into mere
 // structure. A call with no tokens of its own takes those of a wrapper that
-// holds it alone. spans are sorted by ID.
-func keepInnermost(spans []record) {
+// holds it alone. spans are sorted by ID. It returns how long the tools that
+// are beneath a call ran within it, in nanoseconds.
+func keepInnermost(spans []record) (toolsInCalls int64) {
 	above, wrapped := modelsAbove(spans), make([]int32, len(spans))
 	for i, r := range spans {
 		if r.kind == model && above[i] != none {
@@ -81,11 +82,15 @@ func keepInnermost(spans []record) {
 			call.prompt, call.completion, call.cached = spans[at].prompt, spans[at].completion, spans[at].cached
 		}
 	}
-	for i := range spans {
+	for i, r := range spans {
 		if wrapped[i] > 0 {
 			spans[i].kind = structure
 		}
+		if at := above[i]; r.kind == tool && at != none && wrapped[at] == 0 {
+			toolsInCalls += max(0, min(r.end, spans[at].end)-max(r.start, spans[at].start))
+		}
 	}
+	return toolsInCalls
 }
 
 // dropTwins finds a call that two instrumentations recorded without one being

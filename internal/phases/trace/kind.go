@@ -30,16 +30,16 @@ const (
 var phaseOf = [structure]string{span.Model, span.Tool, round.Embedding, span.Count, span.Encode, span.Decode, span.Build, span.Glue}
 
 // kindNamed reads a GenAI operation name, or a kind of span as OpenInference,
-// OpenLLMetry, LangSmith, MLflow and the Vercel AI SDK spell it.
+// OpenLLMetry, LiteLLM, LangSmith, MLflow and the Vercel AI SDK spell it.
 func kindNamed(name string) kind {
 	name = strings.ToLower(strings.Trim(name, `"`))
 	switch name {
 	case "chat", "text_completion", "generate_content", "completion", "completions", "chat_completion", "chat.completions",
-		"llm", "chat_model", "generation", "generate", "responses":
+		"llm", "chat_model", "generation", "generate", "responses", "acompletion":
 		return model
 	case "execute_tool", "tool", "tool_call", "ai.toolcall":
 		return tool
-	case "embeddings", "embedding", "embed", "embed_content":
+	case "embeddings", "embedding", "embed", "embed_content", "aembedding":
 		return embedding
 	case "chain", "task", "retriever", "retrieval", "reranker", "rerank", "guardrail", "evaluator", "prompt", "parser", "handoff":
 		return structure

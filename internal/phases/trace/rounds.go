@@ -35,7 +35,9 @@ func (s *Set) Rounds(emit func(*round.Round)) {
 		}
 		spans = dedupe(spans)
 		preferAttributes(spans)
-		keepInnermost(spans)
+		if keepInnermost(spans) > 0 {
+			s.Log.Note("Some tools ran inside the span of a model call. That time counts as model time, so tools took longer than is shown.")
+		}
 		dropTwins(spans)
 		if anyCall && !slices.ContainsFunc(spans, func(r record) bool { return r.kind < structure }) {
 			s.Log.Warn(round.Place{}, "left out a trace that has no model or tool span")

@@ -1,0 +1,30 @@
+package phases
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestOwnPhasesStayRecognisable(t *testing.T) {
+	for column, want := range map[string]string{
+		"Vector-DB (ms)": "vector_db", "vectorDbMs": "vector_db", "search/ms": "search", "search: ms": "search",
+		"c++_ms": "c++", "I/O [ms]": "i/o", "<img/src=x>_ms": "<img/src=x>", "🔥_ms": "🔥",
+		"构建_ms": "构建", "खोज_ms": "खोज", "ค้นหา_ms": "ค้นหา", "Χρόνος_ms": "χρόνος", "🛠️ tool_ms": "tool",
+	} {
+		s := read(t, "round,"+column+",c#_ms,model_ms\n1,250,500,1000\n")
+		assert.Equal(t, times{want: 0.25, "c#": 0.5, "model": 1}, totalsOf(s), column)
+
+		budget, err := P95Budget(column + "=200ms")
+		require.NoError(t, err)
+		s.Check([]Budget{budget})
+		assert.Equal(t, Broken, s.Budgets[0].Status, column)
+	}
+}
+
+func TestSharesAtAThreshold(t *testing.T) {
+	for _, inference := range []float64{0.7, 0.8} {
+		assert.Contains(t, judgeRebuild(1-inference), "between 20% and 30%", inference)
+	}
+}
