@@ -96,9 +96,9 @@ func ParseBilled(body []byte) (*Billed, error) {
 	}
 	b := &Billed{Model: in.Model, Messages: make([]BilledMessage, 0, len(in.Messages)+1)}
 	for _, field := range [][]byte{in.System, in.Audio, in.DataSources, in.Prediction, in.WebSearchOptions} {
-		b.Opaque = b.Opaque || billedHas(field)
+		b.Opaque = b.Opaque || isSet(field)
 	}
-	if billedHas(in.System) {
+	if isSet(in.System) {
 		if err := b.add(billedMessage{Role: "system", Content: in.System}); err != nil {
 			return nil, fmt.Errorf("system: %w", err)
 		}
@@ -141,10 +141,8 @@ func (b *Billed) addTool(raw []byte) error {
 		return nil
 	}
 	// A custom tool, or another vendor's: its definition is the best guide.
-	var compact bytes.Buffer
-	err := json.Compact(&compact, raw)
-	b.Functions = append(b.Functions, BilledSchema{Description: compact.String()})
-	return err
+	b.Functions = append(b.Functions, BilledSchema{Description: compacted(raw)})
+	return nil
 }
 
 func (b *Billed) add(in billedMessage) error {
@@ -158,7 +156,7 @@ func (b *Billed) add(in billedMessage) error {
 	if in.Refusal != "" {
 		m.Texts = append(m.Texts, in.Refusal)
 	}
-	b.Opaque = b.Opaque || in.Refusal != "" || billedHas(in.Audio)
+	b.Opaque = b.Opaque || in.Refusal != "" || isSet(in.Audio)
 	for _, call := range in.ToolCalls {
 		if call.Custom != nil {
 			m.Calls = append(m.Calls, BilledCall{call.ID, call.Custom.Name, call.Custom.Input})
@@ -184,7 +182,7 @@ func (f billedFunctionCall) withID(id string) BilledCall {
 
 func (b *Billed) addContent(m *BilledMessage, content []byte) error {
 	switch {
-	case !billedHas(content):
+	case !isSet(content):
 		return nil
 	case content[0] == '"':
 		m.Texts = make([]string, 1)
@@ -223,8 +221,6 @@ func (b *Billed) addContent(m *BilledMessage, content []byte) error {
 	}
 	return nil
 }
-
-func billedHas(value []byte) bool { return len(value) > 0 && string(value) != "null" }
 
 // decodeBilled is json.Unmarshal with errors that speak of the JSON, not of Go types.
 func decodeBilled[T any](doc []byte, into *T) error {

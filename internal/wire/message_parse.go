@@ -75,7 +75,7 @@ func (t *Transcript) addRequest(doc []byte, at Extent, body entry) error {
 	t.readContent(&system, body["instructions"])
 	t.System = system.Text()
 	if tools := body["tools"]; len(tools) > 0 && tools[0] == '[' {
-		t.Tools = json.RawMessage(compactEntry(tools))
+		t.Tools = json.RawMessage(compacted(tools))
 	}
 	var list Extent
 	_, _ = Members(doc, at.Start, func(k []byte, value Extent) { // The value is valid.
@@ -129,7 +129,7 @@ func (t *Transcript) addMessage(doc []byte, at Extent) error {
 		t.Format = ResponsesTranscript
 	}
 	if plain, err := json.Marshal(m); err != nil || !sameEntry(plain, at.In(doc)) {
-		m.Raw = compactEntry(at.In(doc))
+		m.Raw = compacted(at.In(doc))
 	}
 	if n := len(t.Messages); n > 0 && t.Format == ResponsesTranscript {
 		m.Continues = m.Role == "assistant" && t.Messages[n-1].Role == "assistant"
@@ -215,7 +215,7 @@ func (t *Transcript) readContent(m *Message, content []byte) {
 	}
 	switch content[0] {
 	case '"':
-		text := entryString(content)
+		text := stringIn(content)
 		if m.Content != nil {
 			text = *m.Content + "\n" + text
 		}
@@ -260,7 +260,7 @@ func (t *Transcript) readContent(m *Message, content []byte) {
 func (m *Message) addCall(id string, call entry, argumentsKey string) {
 	arguments := call.str(argumentsKey)
 	if raw := call[argumentsKey]; raw != nil && raw[0] != '"' {
-		arguments = compactEntry(raw)
+		arguments = compacted(raw)
 	}
 	m.ToolCalls = append(m.ToolCalls, ToolCall{id, "function", FunctionCall{call.str("name"), arguments}})
 }
@@ -284,15 +284,7 @@ func entryElements(raw []byte) (values [][]byte) {
 	return values
 }
 
-// entryString returns the string in raw, or "" if it holds anything else.
-func entryString(raw []byte) (s string) {
-	if len(raw) > 0 {
-		_ = json.Unmarshal(raw, &s)
-	}
-	return s
-}
-
-func (e entry) str(key string) string { return entryString(e[key]) }
+func (e entry) str(key string) string { return stringIn(e[key]) }
 
 // label returns a string that names a kind, without regard to case or padding.
 func (e entry) label(key string) string { return strings.ToLower(strings.TrimSpace(e.str(key))) }
@@ -312,12 +304,6 @@ func (e entry) notAMessage() error {
 	return fmt.Errorf(`found an object with the keys %.30q; want a message with a "role", a Responses item, or a request with "messages" or "input"`, keys[:min(len(keys), 6)])
 }
 
-func compactEntry(raw []byte) string {
-	var b bytes.Buffer
-	_ = json.Compact(&b, raw) // The value is valid.
-	return b.String()
-}
-
 // sameEntry reports whether two JSON values differ at most in spacing, escapes
 // and the order of keys.
 func sameEntry(a, b []byte) bool {
@@ -329,7 +315,7 @@ func sameEntry(a, b []byte) bool {
 	}
 	switch a[0] {
 	case '"':
-		return entryString(a) == entryString(b)
+		return stringIn(a) == stringIn(b)
 	case '[':
 		return slices.EqualFunc(entryElements(a), entryElements(b), sameEntry)
 	case '{':

@@ -1,9 +1,6 @@
 package wire
 
-import (
-	"encoding/json"
-	"strings"
-)
+import "strings"
 
 // IsModelPath reports whether a POST to a URL path asks a model for a reply.
 // Gateways put anything before the last segments. Many services that are no
@@ -50,7 +47,7 @@ func ReadPromptSections(body []byte) (p PromptSections, err error) {
 	}
 	_, err = Members(body, 0, func(key []byte, at Extent) {
 		value := at.In(body)
-		if string(value) == "null" {
+		if !isSet(value) {
 			return
 		}
 		switch string(key) {
@@ -61,11 +58,11 @@ func ReadPromptSections(body []byte) (p PromptSections, err error) {
 		case "messages", "input":
 			p.Messages = section(key, value, true)
 		case "model":
-			p.Model = promptString(value)
+			p.Model = stringIn(value)
 		case "previous_response_id":
-			p.Continues = promptString(value)
+			p.Continues = stringIn(value)
 		case "conversation":
-			if p.Continues = promptString(value); p.Continues == "" {
+			if p.Continues = stringIn(value); p.Continues == "" {
 				p.Continues = promptMember(value, "id")
 			}
 		}
@@ -134,7 +131,7 @@ func PlainTextOf(block []byte) (text []byte, ok bool) {
 	_, err := Members(block, 0, func(key []byte, at Extent) {
 		switch value := at.In(block); string(key) {
 		case "type":
-			kind := promptString(value)
+			kind := stringIn(value)
 			typed = kind == "text" || kind == "input_text"
 		case "text":
 			text = value
@@ -149,14 +146,8 @@ func PlainTextOf(block []byte) (text []byte, ok bool) {
 func promptMember(object []byte, name string) (s string) {
 	_, _ = Members(object, 0, func(key []byte, at Extent) {
 		if string(key) == name {
-			s = promptString(at.In(object))
+			s = stringIn(at.In(object))
 		}
 	})
-	return s
-}
-
-// promptString returns a JSON string's text, or "" for any other value.
-func promptString(value []byte) (s string) {
-	_ = json.Unmarshal(value, &s)
 	return s
 }

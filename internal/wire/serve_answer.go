@@ -2,7 +2,6 @@ package wire
 
 import (
 	"iter"
-	"strings"
 	"unicode/utf8"
 )
 
@@ -39,6 +38,17 @@ func (a *Answer) Size() int {
 		size += len(call.Arguments)
 	}
 	return size
+}
+
+// stopReason returns, as a JSON string, the one of an endpoint's words that says why a ended.
+func (a *Answer) stopReason(truncated, called, finished string) string {
+	reason := finished
+	if a.Truncated {
+		reason = truncated
+	} else if len(a.Calls) > 0 {
+		reason = called
+	}
+	return `"` + reason + `"`
 }
 
 // Body returns a as a reply that is not streamed.
@@ -86,6 +96,3 @@ func Deltas(text string) iter.Seq[string] {
 func namedFrame(kind, members string, generated int) Frame {
 	return Frame{[]byte("event: " + kind + "\ndata: {\"type\":\"" + kind + `"` + members + "}\n\n"), generated}
 }
-
-// jsonArrayOf returns the array of some JSON values.
-func jsonArrayOf(values []string) string { return "[" + strings.Join(values, ",") + "]" }

@@ -44,7 +44,7 @@ func (a *Answer) chatFrames(usage bool) []Frame {
 	if usage {
 		frames = append(frames, Frame{Bytes: fmt.Appendf(nil, `data: {%s,"choices":[],"usage":%s}`+"\n\n", head, a.chatUsage())})
 	}
-	return append(frames, Frame{Bytes: []byte("data: [DONE]\n\n")})
+	return append(frames, Frame{Bytes: []byte("data: " + replyDoneMark + "\n\n")})
 }
 
 func (a *Answer) chatHead(object string) string {
@@ -56,17 +56,9 @@ func (c AnswerCall) chatMembers(arguments string) string {
 		jsonQuoted(c.ID), jsonQuoted(c.Name), jsonQuoted(arguments))
 }
 
-func (a *Answer) chatFinish() string {
-	switch {
-	case a.Truncated:
-		return `"length"`
-	case len(a.Calls) > 0:
-		return `"tool_calls"`
-	}
-	return `"stop"`
-}
-
 func (a *Answer) chatUsage() string {
 	return fmt.Sprintf(`{"prompt_tokens":%d,"completion_tokens":%d,"total_tokens":%d,"prompt_tokens_details":{"cached_tokens":0}}`,
 		a.PromptTokens, a.OutputTokens, a.PromptTokens+a.OutputTokens)
 }
+
+func (a *Answer) chatFinish() string { return a.stopReason("length", "tool_calls", "stop") }

@@ -1,7 +1,6 @@
 package wire
 
 import (
-	"encoding/json"
 	"fmt"
 	"strings"
 )
@@ -47,10 +46,4 @@ func (e Endpoint) ErrorBody(status int, message string) []byte {
 		return fmt.Appendf(nil, `{"type":"error","error":{"type":%q,"message":%s}}`, anthropicType, jsonQuoted(message))
 	}
 	return fmt.Appendf(nil, `{"error":{"message":%s,"type":%q,"param":null,"code":%s}}`, jsonQuoted(message), openAIType, openAICode)
-}
-
-// jsonQuoted returns s as a JSON string.
-func jsonQuoted(s string) []byte {
-	quoted, _ := json.Marshal(s) // A string always marshals.
-	return quoted
 }

@@ -91,22 +91,14 @@ func queryItem(item []byte) (role, kind string, content []byte, ok bool) {
 	_, err := Members(item, 0, func(key []byte, value Extent) {
 		switch string(key) {
 		case "role":
-			role = queryWord(value.In(item))
+			role = stringIn(value.In(item))
 		case "type":
-			kind = queryWord(value.In(item))
+			kind = stringIn(value.In(item))
 		case "content":
 			content = value.In(item)
 		}
 	})
 	return role, kind, content, err == nil
-}
-
-// queryWord returns the string in value, or "" if it holds anything else.
-func queryWord(value []byte) string {
-	if value[0] == '"' && bytes.IndexByte(value, '\\') < 0 {
-		return string(value[1 : len(value)-1])
-	}
-	return entryString(value)
 }
 
 // Split divides the request that q was read from into smaller ones, most of

@@ -45,16 +45,8 @@ func (c AnswerCall) messagesBlock(input string) string {
 	return fmt.Sprintf(`{"type":"tool_use","id":%s,"name":%s,"input":%s}`, jsonQuoted(c.ID), jsonQuoted(c.Name), input)
 }
 
-func (a *Answer) messagesStop() string {
-	switch {
-	case a.Truncated:
-		return `"max_tokens"`
-	case len(a.Calls) > 0:
-		return `"tool_use"`
-	}
-	return `"end_turn"`
-}
-
 func (a *Answer) messagesUsage(outputTokens int) string {
 	return fmt.Sprintf(`{"input_tokens":%d,"cache_creation_input_tokens":0,"cache_read_input_tokens":0,"output_tokens":%d}`, a.PromptTokens, outputTokens)
 }
+
+func (a *Answer) messagesStop() string { return a.stopReason("max_tokens", "tool_use", "end_turn") }

@@ -55,7 +55,7 @@ func CheckBody(body []byte) error {
 func (e Endpoint) ReadQuery(body []byte) (Query, error) {
 	top, starts := map[string][]byte{}, map[string]int{}
 	_, err := Members(body, 0, func(key []byte, value Extent) {
-		if v := value.In(body); string(v) != "null" {
+		if v := value.In(body); isSet(v) {
 			top[string(key)], starts[string(key)] = v, value.Start
 		}
 	})
