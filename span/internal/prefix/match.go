@@ -81,13 +81,13 @@ func continues(old, p *Prompt, c candidate) bool {
 	before, now := len(old.turns()), len(p.turns())
 	switch {
 	case before == 0:
-		return old.head == p.head || now == 0 && alike(old.system(), p.system())
+		return old.head == p.head || now == 0 && sameAgent(old, p)
 	case !p.unanswered:
 		return c.shared > 0 && 3*c.shared >= min(before, now)
 	}
 	// A request without a reply in it opens a conversation, unless it redoes an
 	// opening. One question put to two different agents is not that.
-	return old.unanswered && (c.whole || c.shared > 0 && before < now) && alike(old.system(), p.system())
+	return old.unanswered && (c.whole || c.shared > 0 && before < now) && sameAgent(old, p)
 }
 
 func (t *Tracker[T]) matchByID(id string) int {
@@ -107,7 +107,7 @@ func (t *Tracker[T]) matchByText(p *Prompt) int {
 	for i := len(t.all) - 1; i >= max(len(t.all)-recent, 0); i-- {
 		old := t.all[i].last
 		n := len(old.prints)
-		if !old.unanswered || !sameCache(old, p) || n > len(p.prints) || t.all[i].held > 0 || !alike(old.system(), p.system()) {
+		if !old.unanswered || !sameCache(old, p) || n > len(p.prints) || t.all[i].held > 0 || !sameAgent(old, p) {
 			continue
 		}
 		a, b := old.Messages.Items[n-1], p.Messages.Items[n-1]
@@ -127,6 +127,39 @@ func (p *Prompt) system() []byte {
 		return p.Messages.Items[0]
 	}
 	return nil
+}
+
+// sameAgent reports whether two system prompts could come from one template.
+func sameAgent(old, p *Prompt) bool {
+	a, b := old.system(), p.system()
+	return alike(a, b) || sameWording(a, b)
+}
+
+// sameWording reports whether a and b have the same words in at least three
+// places of four, digits aside. That allows for a time here and an id there.
+func sameWording(a, b []byte) bool {
+	space := []byte{' '}
+	words := bytes.Count(a, space) + 1
+	if words != bytes.Count(b, space)+1 {
+		return false
+	}
+	const digits = "0123456789"
+	same := 0
+	for x := range bytes.SplitSeq(a, space) {
+		var y []byte
+		y, b, _ = bytes.Cut(b, space)
+		for {
+			x, y = bytes.TrimLeft(x, digits), bytes.TrimLeft(y, digits)
+			n := commonPrefix(x, y)
+			if x, y = x[n:], y[n:]; n == 0 {
+				break
+			}
+		}
+		if len(x)+len(y) == 0 {
+			same++
+		}
+	}
+	return 4*same >= 3*words
 }
 
 // alike reports whether one edit, of less than half of the shorter, turns a

@@ -58,6 +58,18 @@ func TestConversations(t *testing.T) {
 			[]string{chat(says("system", "at 9"), a), chat(says("system", "at 10"), a), chat(says("system", "at 11"), a, ok)},
 			[]string{"1", "1 messages[0].content", "1 messages[0].content"},
 		},
+		"a time at one end of the system prompt and an id at the other": {
+			[]string{chat(says("system", "9:59 "+long+"id=a7f"), a), chat(says("system", "10:00 "+long+"id=c0e"), a)},
+			[]string{"1", "1 messages[0].content"},
+		},
+		"a system prompt that is only a time": {
+			[]string{with(`"system":"09:59:58"`, hello), with(`"system":"10:00:01"`, hello)},
+			[]string{"1", "1 system"},
+		},
+		"one question to two agents of as many words": {
+			[]string{chat(says("system", long), a), chat(says("system", numbered("rule", 200)), a)},
+			[]string{"1", "2"},
+		},
 		"timestamp in the first message": {[]string{chat(user("at 9: go")), chat(user("at 10: go"), ok, b)}, []string{"1", "1 messages[0].content"}},
 		"history in one message": {
 			[]string{chat(user("at 9 " + long)), chat(user("at 9 " + long + "more")), chat(user("at 10 " + long + "more still"))},
