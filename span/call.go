@@ -1,6 +1,7 @@
 package span
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -32,6 +33,7 @@ type call struct {
 	change       *prefix.Change // nil if not compared
 	reply        wire.ReplyFacts
 	entered      wire.ReplyFacts // the part of reply that is already in some round
+	told         Usage           // by the stub, for a reply that does not say
 	firstToken   time.Duration
 
 	connected, answered, counted, ended bool
@@ -113,6 +115,8 @@ func (c *call) received(facts wire.ReplyFacts) {
 	if facts.HasToken && !c.reply.HasToken {
 		c.firstToken = c.r.now() - c.sent
 	}
+	facts.PromptTokens = cmp.Or(facts.PromptTokens, c.told.PromptTokens)
+	facts.GeneratedTokens = cmp.Or(facts.GeneratedTokens, c.told.GeneratedTokens)
 	c.reply = facts
 	if facts.Complete {
 		c.end(c.outcomeAtEOF())

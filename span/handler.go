@@ -1,12 +1,12 @@
 package span
 
 import (
-	"bytes"
 	"io"
 	"net/http"
 	"strconv"
 	"time"
 
+	"github.com/loopbench/loopbench/internal/wire"
 	"github.com/loopbench/loopbench/span/internal/prefix"
 )
 
@@ -26,8 +26,16 @@ func (r *Recorder) Handler(next http.Handler) http.Handler {
 			next.ServeHTTP(w, req)
 			return
 		}
-		c, body := r.beginServing(req)
-		in := *req
+		arrived, ctx := r.now(), req.Context()
+		if stub, ok := next.(wire.Admitter); ok {
+			var done func()
+			ctx, done = stub.Admit(ctx, req.ContentLength)
+			defer done()
+		}
+		c, body := r.beginServing(req, arrived)
+		in := req.WithContext(wire.WithUsageListener(ctx, func(prompt, generated int64) {
+			r.locked(func() { c.told = Usage{PromptTokens: prompt, GeneratedTokens: generated} })
+		}))
 		in.Body = body
 		reply := &replyWriter{ResponseWriter: w, call: c, request: body, length: req.ContentLength}
 		returned := false // a handler cuts a stream by panicking
@@ -39,7 +47,7 @@ func (r *Recorder) Handler(next http.Handler) http.Handler {
 				c.end(failed)
 			}
 		})
-		next.ServeHTTP(reply, &in)
+		next.ServeHTTP(reply, in)
 		if req.Context().Err() == nil {
 			reply.start(http.StatusOK) // as the server does for a handler that wrote nothing
 		}
@@ -49,14 +57,13 @@ func (r *Recorder) Handler(next http.Handler) http.Handler {
 
 // beginServing starts the call for a request, and returns the body for the
 // handler to read in place of the request's own.
-func (r *Recorder) beginServing(req *http.Request) (c *call, body *teeBody) {
-	arrived := r.now()
+func (r *Recorder) beginServing(req *http.Request, arrived time.Duration) (c *call, body *teeBody) {
 	body = &teeBody{ReadCloser: req.Body}
 	var data []byte
 	if !r.cfg.NoCompare && req.ContentLength <= maxBody {
 		var err error
 		data, err = readBody(req.Body, req.ContentLength)
-		body.ReadCloser = &rereadBody{bytes.NewReader(data), err, req.Body}
+		body.ReadCloser = &rereadBody{read: data, whole: err == nil && len(data) <= maxBody, err: err, ReadCloser: req.Body}
 	}
 	read := r.now()
 
@@ -110,19 +117,38 @@ func (r *Recorder) servedRun(repeats *call, conversation *prefix.Conversation[*r
 // A rereadBody gives what was read from a body, then the error met, if any,
 // and otherwise the rest.
 type rereadBody struct {
-	read *bytes.Reader
-	err  error
+	read  []byte // nil once given, so that a slow reply does not hold it
+	whole bool   // read is all of the body
+	err   error
 	io.ReadCloser
 }
 
 func (b *rereadBody) Read(p []byte) (int, error) {
 	switch {
-	case b.read.Len() > 0:
-		return b.read.Read(p)
+	case len(b.read) > 0:
+		n := copy(p, b.read)
+		if b.read, b.whole = b.read[n:], false; len(b.read) == 0 {
+			b.read = nil
+		}
+		return n, nil
 	case b.err != nil:
 		return 0, b.err
 	}
 	return b.ReadCloser.Read(p)
+}
+
+// TakeBody implements [wire.HeldBody].
+func (b *teeBody) TakeBody() ([]byte, bool) {
+	held, ok := b.ReadCloser.(*rereadBody)
+	if !ok || !held.whole {
+		return nil, false
+	}
+	body := held.read
+	held.read, held.whole = nil, false
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.size = int64(len(body))
+	return body, true
 }
 
 // A replyWriter follows a reply as it is written. It ends the call before it

@@ -33,11 +33,17 @@ func requestKey(req *http.Request, body []byte) uint64 {
 }
 
 // readBody reads up to one byte past maxBody. It trusts the stated length only
-// so far when it reserves memory.
+// once a good part has arrived.
 func readBody(body io.Reader, length int64) ([]byte, error) {
 	const maxReserved = 8 << 20
 	buf := bytes.NewBuffer(make([]byte, 0, min(max(length, 0), maxReserved)+bytes.MinRead))
-	_, err := buf.ReadFrom(io.LimitReader(body, maxBody+1))
+	if length > maxReserved {
+		if n, err := buf.ReadFrom(io.LimitReader(body, maxReserved)); err != nil || n < maxReserved {
+			return buf.Bytes(), err
+		}
+		buf = bytes.NewBuffer(append(make([]byte, 0, min(length, maxBody)+bytes.MinRead), buf.Bytes()...))
+	}
+	_, err := buf.ReadFrom(io.LimitReader(body, int64(maxBody+1-buf.Len())))
 	return buf.Bytes(), err
 }
 

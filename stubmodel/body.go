@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"sync"
 	"time"
+
+	"github.com/loopbench/loopbench/internal/wire"
 )
 
 const (
@@ -21,7 +23,12 @@ const (
 // readBody reads the request's body, or refuses the request.
 func (x *exchange) readBody(discard bool) (body []byte, ok bool) {
 	size := x.r.ContentLength
-	if size <= maxBody {
+	if held, is := x.r.Body.(wire.HeldBody); is {
+		body, ok = held.TakeBody()
+	}
+	if ok {
+		size = int64(len(body))
+	} else if size <= maxBody {
 		var err error
 		limited := io.LimitReader(x.r.Body, maxBody+1)
 		if discard {

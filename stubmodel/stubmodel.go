@@ -19,6 +19,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"runtime"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -33,7 +34,7 @@ func New(config Config) (http.Handler, error) {
 	if err := config.check(); err != nil {
 		return nil, fmt.Errorf("stubmodel: %w", err)
 	}
-	s := &stub{config: config.withDefaults()}
+	s := &stub{config: config.withDefaults(), door: newDoor(), counting: make(chan struct{}, runtime.GOMAXPROCS(0))}
 	if config.DrainOnly {
 		return s, nil
 	}
@@ -54,6 +55,8 @@ type stub struct {
 	tokens   *counter
 	replies  []reply       // nil if they are generated
 	requests atomic.Uint64 // valid ones so far
+	door     door
+	counting chan struct{} // holds a token for each large body that is being counted
 }
 
 // An exchange is one request and its reply.
@@ -68,15 +71,7 @@ type exchange struct {
 
 func (s *stub) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	x := &exchange{w: w, r: r}
-	if !x.route() {
-		return
-	}
-	body, ok := x.readBody(s.config.DrainOnly)
-	if !ok {
-		return
-	}
-	if err := s.understand(x, body); err != nil {
-		x.fail(http.StatusBadRequest, err.Error())
+	if !x.route() || !s.receive(x) {
 		return
 	}
 
@@ -97,9 +92,26 @@ func (s *stub) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	random := rand.New(rand.NewPCG(s.config.Seed, n))
 	factor := 1 + s.config.Jitter*(2*random.Float64()-1)
 	answer := s.answer(x, n, random)
+	wire.TellUsage(r.Context(), answer)
 	if !x.send(answer, s.config.pace(answer, factor), fault == CutReply) {
 		x.abort()
 	}
+}
+
+// receive reads the request, or refuses it.
+func (s *stub) receive(x *exchange) bool {
+	room := s.ticket(x.r.Context(), x.r.ContentLength)
+	defer room.leave()
+	body, ok := x.readBody(s.config.DrainOnly)
+	room.uploaded()
+	if !ok {
+		return false
+	}
+	err := s.understand(x, body)
+	if err != nil {
+		x.fail(http.StatusBadRequest, err.Error())
+	}
+	return err == nil
 }
 
 // understand takes from the body all that a reply needs, so that the body is not
@@ -108,6 +120,15 @@ func (s *stub) understand(x *exchange, body []byte) (err error) {
 	if s.config.DrainOnly {
 		x.query = wire.Query{Stream: strings.Contains(x.r.Header.Get("Accept"), eventStream), StreamUsage: true}
 		return nil
+	}
+	if len(body) > largeBody {
+		// Counting makes copies, and more at once than there are cores is no faster.
+		select {
+		case s.counting <- struct{}{}:
+			defer func() { <-s.counting }()
+		case <-x.r.Context().Done():
+			return x.r.Context().Err()
+		}
 	}
 	if x.query, err = x.endpoint.ReadQuery(body); err == nil {
 		x.prompt, err = s.tokens.prompt(x.endpoint, &x.query, body)
