@@ -47,6 +47,24 @@ func benchRun[M, T any](b *testing.B, s sdk[M, T], url string) {
 	incremental := func() sender[M, T] { return s.incremental(url, nil) }
 	run("incremental", false, incremental)
 	run("incremental-markers", true, incremental)
+	// With the arrays made beforehand, what is left is the SDK's own work on a
+	// request and a reply, and the splice. No encoder can do better.
+	bench(b, "sdk="+s.name+"/impl=pre-encoded", func(b *testing.B) {
+		var encoder encode.Incremental[M]
+		var arrays []encode.Array
+		s.eachTurn(messages, turns, false, func(messages []M) {
+			array, err := encoder.Encode(messages)
+			must(b, err)
+			arrays = append(arrays, array)
+		})
+		send := s.connect(url, &http.Client{Transport: encode.Transport(nil)})
+		timeRuns(b, func() {
+			for _, array := range arrays {
+				_, err := send(encode.WithArray(b.Context(), s.key, array), messages[:0], nil, false)
+				must(b, err)
+			}
+		})
+	})
 	bench(b, "sdk="+s.name+"/impl=bare-post", func(b *testing.B) {
 		post := newBarePost(b, s, messages)
 		timeRuns(b, func() {
