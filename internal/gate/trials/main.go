@@ -134,6 +134,9 @@ func (t *trials) gate(ctx context.Context, source string) (*gate.Result, error) 
 	args := append([]string{t.loopbench, "gate", "--base", "HEAD", "--json"}, t.gateFlags...)
 	// A regression is an error too, so the output says whether there was a verdict.
 	text, err := t.scratch.Output(ctx, t.scratch.Path("work"), proc.Environ("GOWORK=off"), args...)
+	if ctx.Err() != nil {
+		return nil, errors.New("interrupted")
+	}
 	var result gate.Result
 	if jsonErr := json.Unmarshal([]byte(text), &result); jsonErr != nil {
 		return nil, fmt.Errorf("the gate gave no verdict: %w", errors.Join(err, jsonErr))
