@@ -38,7 +38,8 @@ func membersOf(ctx context.Context) []member {
 
 // Transport returns a RoundTripper that splices the arrays in a request's
 // context into its body, without copying them, and sends it with base. A nil
-// base means [http.DefaultTransport].
+// base means [http.DefaultTransport]; spliced requests over plain HTTP then go
+// through a copy of it, made on first use, that sends them in larger writes.
 //
 // The body must be a JSON object in which each key holds [] or null, or is
 // absent. Everything else in it is kept byte for byte, and an absent key is
@@ -61,8 +62,9 @@ func (t *transport) next() http.RoundTripper {
 
 // CloseIdleConnections serves the method of that name on [http.Client].
 func (t *transport) CloseIdleConnections() {
-	if next, ok := t.next().(interface{ CloseIdleConnections() }); ok {
-		next.CloseIdleConnections()
+	(&http.Client{Transport: t.base}).CloseIdleConnections()
+	if t.base == nil {
+		(&http.Client{Transport: bulk.transport()}).CloseIdleConnections()
 	}
 }
 
@@ -82,6 +84,9 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	out.ContentLength, out.TransferEncoding = sizeOf(pieces), nil
 	out.Body = newBody(pieces)
 	out.GetBody = func() (io.ReadCloser, error) { return newBody(pieces), nil }
+	if t.base == nil && req.URL.Scheme == "http" {
+		return bulk.transport().RoundTrip(out)
+	}
 	return t.next().RoundTrip(out)
 }
 

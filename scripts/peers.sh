@@ -36,16 +36,33 @@ trap 'exit 2' HUP INT TERM
 # The benchmarks run in their own folder, so files need their full paths.
 case ${LOOPBENCH_DATA:-} in [!/]*) export LOOPBENCH_DATA="$PWD/$LOOPBENCH_DATA" ;; esac
 previous=
+count=6
 for arg; do
 	shift
 	case $arg in -corpus* | --corpus* | -msgs* | --msgs*) parts=encode ;; esac
 	case $previous:$arg in
 	-corpus:[!/]* | --corpus:[!/]* | -text:[!/]*) arg=$PWD/$arg ;;
 	*:-corpus=[!/]* | *:--corpus=[!/]* | *:-text=[!/]*) arg=${arg%%=*}=$PWD/${arg#*=} ;;
+	-count:* | --count:*) count=$arg ;;
+	*:-count=* | *:--count=*) count=${arg#*=} ;;
 	esac
 	set -- "$@" "$arg"
 	previous=$arg
 done
+
+case $count in '' | 0* | *[!0-9]*) echo "peers.sh: -count must be a number from 1" >&2 && exit 2 ;; esac
+
+# sample PACKAGE FLAG... takes one sample of everything before the next of
+# anything, so that a slow minute on the machine does not fall on one library.
+sample() {
+	package=$1 round=0
+	shift
+	while [ "$round" -lt "$count" ]; do
+		# Of two flags with one name, go test takes the later.
+		go -C "$root/bench/peers" test "$package" -run '^$' -bench . -benchtime 300ms -timeout 0 "$@" -count 1 || return
+		round=$((round + 1))
+	done
+}
 
 # table FAMILY UNITS ROWS COLUMNS: the first column is the baseline.
 table() {
@@ -74,8 +91,7 @@ ran=
 for part in $parts; do
 	package=.
 	[ "$part" = encode ] || package=./$part
-	# Of two flags with one name, go test takes the later.
-	{ go -C "$root/bench/peers" test "$package" -run '^$' -bench . -count 6 -benchtime 300ms -timeout 0 "$@" && : >"$samples.ok"; } | tee "$samples" >&2
+	{ sample "$package" "$@" && : >"$samples.ok"; } | tee "$samples" >&2
 	if [ ! -f "$samples.ok" ]; then
 		echo "peers.sh: go test failed; earlier results for $part are untouched" >&2
 		exit 2
