@@ -3,7 +3,9 @@ package gate
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,8 +19,8 @@ import (
 // A CPU profile runs the longer, the smaller the change that it has to place.
 // Other profiles record every event, and need little.
 const (
-	shortestProfile = 600 * time.Millisecond
-	longestProfile  = 2500 * time.Millisecond
+	cpuProfileRound = 450 * time.Millisecond
+	mostCPURounds   = screenLayouts
 	memoryProfile   = sampleTime
 	traceLength     = 4 * sampleTime
 )
@@ -139,25 +141,44 @@ type difference struct {
 func (r *run) profile(ctx context.Context, q *inquiry) (difference, error) {
 	switch q.change.Unit {
 	case UnitBytes:
-		return r.profileBoth(ctx, q, testbin.MemoryProfile, profiles.Bytes, memoryProfile)
+		return r.profileBoth(ctx, q, 0, testbin.MemoryProfile, profiles.Bytes, memoryProfile)
 	case UnitAllocs:
-		return r.profileBoth(ctx, q, testbin.MemoryProfile, profiles.Allocs, memoryProfile)
+		return r.profileBoth(ctx, q, 0, testbin.MemoryProfile, profiles.Allocs, memoryProfile)
 	case UnitWall:
 		// Wall time that waiting does not explain went on work: on more cores
 		// than the CPU lane has, or with no CPU lane to see it.
-		d, err := r.profileBoth(ctx, q, testbin.Trace, profiles.Delay, traceLength)
+		d, err := r.profileBoth(ctx, q, 0, testbin.Trace, profiles.Delay, traceLength)
 		waited := total(d.head, d.sampleType) - total(d.base, d.sampleType)
 		if err == nil && waited > q.change.Base.Median*q.change.Estimate/4 {
 			return d, nil
 		}
 	}
-	// The error of a share falls with the root of the number of samples.
-	const longestAt = 0.1
-	ratio := longestAt / max(q.change.Estimate, longestAt)
-	return r.profileBoth(ctx, q, testbin.CPUProfile, profiles.CPU, max(time.Duration(ratio*ratio*float64(longestProfile)), shortestProfile))
+	return r.profileCPU(ctx, q)
 }
 
-func (r *run) profileBoth(ctx context.Context, q *inquiry, kind testbin.ProfileKind, sampleType string, length time.Duration) (difference, error) {
+// profileCPU takes its profiles in rounds. Link order and a core's other load
+// each shift a function's share as much as a small regression does, so every
+// round has the next layout, and the sides swap cores.
+func (r *run) profileCPU(ctx context.Context, q *inquiry) (difference, error) {
+	// The error of a share falls with the root of the number of samples.
+	const longestAt = 0.125
+	ratio := longestAt / max(q.change.Estimate, longestAt)
+	var base, head []profiles.Side
+	for round := range max(2, int(math.Ceil(ratio*ratio*mostCPURounds))) {
+		d, err := r.profileBoth(ctx, q, round, testbin.CPUProfile, profiles.CPU, cpuProfileRound)
+		if err != nil {
+			return d, err
+		}
+		base, head = append(base, d.base), append(head, d.head)
+	}
+	d := difference{sampleType: profiles.CPU}
+	var baseErr, headErr error
+	d.base, baseErr = profiles.Join(base)
+	d.head, headErr = profiles.Join(head)
+	return d, errors.Join(baseErr, headErr)
+}
+
+func (r *run) profileBoth(ctx context.Context, q *inquiry, round int, kind testbin.ProfileKind, sampleType string, length time.Duration) (difference, error) {
 	s := q.subject
 	d := difference{profiles.Side{Dir: r.copy.Root}, profiles.Side{Dir: r.repo.Root}, sampleType}
 	pinned := s.cpu != nil && q.change.Unit != UnitWall
@@ -187,12 +208,9 @@ func (r *run) profileBoth(ctx context.Context, q *inquiry, kind testbin.ProfileK
 			return err
 		}
 	}
-	core := 0
-	if pinned {
-		core = slices.Index(r.cores, r.coreFor(s.cpu)[0])
-	}
-	base := take(&d.base, s.pkg.layouts[0].base, s.basePace, core, q.change.Base.Median)
-	head := take(&d.head, s.pkg.layouts[0].head, s.headPace, core+1, q.change.Base.Median*(1+q.change.Estimate))
+	layout := s.pkg.layouts[round%len(s.pkg.layouts)]
+	base := take(&d.base, layout.base, s.basePace, round, q.change.Base.Median)
+	head := take(&d.head, layout.head, s.headPace, round+1, q.change.Base.Median*(1+q.change.Estimate))
 	var err error
 	if pinned {
 		err = together(base, head)

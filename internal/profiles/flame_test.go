@@ -152,3 +152,17 @@ func TestGenericFunctionsLoseTheirShapes(t *testing.T) {
 		assert.Equal(t, want, withoutTypeArguments(name))
 	}
 }
+
+func TestJoinGivesCostPerOpOverAllRuns(t *testing.T) {
+	runs := []Side{{Profile: cpuProfile("3000000000; m.f"), Ops: 1}, {Profile: cpuProfile("5000000000; m.f"), Ops: 3}}
+	for _, run := range runs {
+		run.Profile.PeriodType = run.Profile.SampleType[0]
+	}
+	all, err := Join(runs)
+	require.NoError(t, err)
+	var perOp float64
+	for _, cost := range all.samples(len(all.Profile.SampleType) - 1) {
+		perOp += cost
+	}
+	assert.InDelta(t, 2e9, perOp, 1)
+}

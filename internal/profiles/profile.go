@@ -8,6 +8,7 @@ package profiles
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"errors"
 	"fmt"
@@ -164,6 +165,18 @@ type Side struct {
 	Profile *Profile
 	Ops     float64 // how many ops it covers; 0 means 1
 	Dir     string  // where the user's code was when built, if known; a [Culprit]'s file is relative to it
+}
+
+// Join returns one side that holds several runs of the same code.
+func Join(runs []Side) (Side, error) {
+	var all Side
+	var parts []*Profile
+	for _, run := range runs {
+		all.Ops, all.Dir, parts = all.Ops+cmp.Or(run.Ops, 1), run.Dir, append(parts, run.Profile)
+	}
+	var err error
+	all.Profile, err = profile.Merge(parts)
+	return all, err
 }
 
 // samples yields the samples that have a cost of the given type, with that cost per op.
