@@ -13,8 +13,6 @@ import (
 	"github.com/loopbench/loopbench/internal/report"
 )
 
-func init() { commands = append(commands, newCalcCommand) }
-
 type calcOptions struct {
 	total, inference, promptTokens, genTokens string
 	json                                      bool

@@ -11,8 +11,6 @@ import (
 	"github.com/loopbench/loopbench/internal/results"
 )
 
-func init() { commands = append(commands, newCompareCommand) }
-
 func newCompareCommand() *cobra.Command {
 	var verdict verdictFlags
 	cmd := &cobra.Command{

@@ -18,8 +18,6 @@ import (
 	"github.com/loopbench/loopbench/internal/textfile"
 )
 
-func init() { commands = append(commands, newFlameCommand) }
-
 type flameOptions struct {
 	base, sample, out string
 	ops, baseOps      float64

@@ -9,11 +9,6 @@ import (
 	"github.com/loopbench/loopbench/internal/outdir"
 )
 
-// gateCommands holds the constructor of each subcommand of gate.
-var gateCommands []func() *cobra.Command
-
-func init() { commands = append(commands, newGateCommand) }
-
 func newGateCommand() *cobra.Command {
 	var (
 		options gate.Options
@@ -76,8 +71,6 @@ verdict is "inconclusive", with exit 0 unless --strict is given.`,
 	flags.DurationVar(&options.Timeout, "timeout", 0, "a run of one benchmark hangs after this `long` (default: 30s plus 30 times what it takes on the base)")
 	flags.BoolVar(&options.WallOnly, "wall-only", false, "compare wall time alone, as on systems other than Linux")
 	verdict.addTo(cmd)
-	for _, newCommand := range gateCommands {
-		cmd.AddCommand(newCommand())
-	}
+	cmd.AddCommand(newGateMergeCommand(), newGateCommentCommand())
 	return cmd
 }

@@ -17,8 +17,6 @@ import (
 	"github.com/loopbench/loopbench/internal/report"
 )
 
-func init() { gateCommands = append(gateCommands, newGateCommentCommand) }
-
 type gateCommentOptions struct {
 	comment                   github.Comment
 	label                     string

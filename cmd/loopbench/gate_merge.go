@@ -13,8 +13,6 @@ import (
 	"github.com/loopbench/loopbench/internal/outdir"
 )
 
-func init() { gateCommands = append(gateCommands, newGateMergeCommand) }
-
 func newGateMergeCommand() *cobra.Command {
 	var (
 		outPath        string

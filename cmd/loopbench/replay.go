@@ -17,8 +17,6 @@ import (
 	"github.com/loopbench/loopbench/stubmodel"
 )
 
-func init() { commands = append(commands, newReplayCommand) }
-
 const replayMaxRuns = 1000
 
 type replayOptions struct {

@@ -17,8 +17,6 @@ import (
 	"github.com/loopbench/loopbench/internal/report"
 )
 
-func init() { commands = append(commands, newReportCommand) }
-
 const reportPage = "report.html"
 
 var reportFormats = []string{"text", "markdown", "csv", "html", "json"}

@@ -11,9 +11,6 @@ import (
 	"github.com/loopbench/loopbench/internal/outdir"
 )
 
-// commands holds the constructor of each command.
-var commands []func() *cobra.Command
-
 // release is set by the linker in release archives.
 var release string
 
@@ -38,9 +35,10 @@ Exit codes: 0 fine; 1 a regression or a broken budget; 2 could not measure, or w
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %q", err, cmd.CommandPath()+" --help")
 	})
-	for _, newCommand := range commands {
-		root.AddCommand(newCommand())
-	}
+	root.AddCommand(
+		newRunCommand(), newFlameCommand(), newGateCommand(), newCompareCommand(),
+		newReportCommand(), newCalcCommand(), newReplayCommand(), newStubCommand(),
+	)
 	return root
 }
 

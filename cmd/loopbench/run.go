@@ -23,8 +23,6 @@ import (
 	"github.com/loopbench/loopbench/internal/suite"
 )
 
-func init() { commands = append(commands, newRunCommand) }
-
 // These keep a run with no flags well under 90 s on two cores.
 const (
 	runTimingBudget  = 56 * time.Second

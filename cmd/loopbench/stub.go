@@ -21,8 +21,6 @@ import (
 	"github.com/loopbench/loopbench/stubmodel"
 )
 
-func init() { commands = append(commands, newStubCommand) }
-
 const (
 	stubAuthorityFile = "stub-ca.pem"
 	stubMaxTranscript = 64 << 20
