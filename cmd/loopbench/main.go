@@ -42,6 +42,7 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 	root.SetIn(stdin)
 	root.SetOut(out)
 	root.SetErr(stderr)
+	addCobraCommands(root)
 	root.SetArgs(acceptGoSpelling(root, args))
 	err := root.ExecuteContext(ctx)
 	switch {

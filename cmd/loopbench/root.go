@@ -42,6 +42,24 @@ Exit codes: 0 fine; 1 a regression or a broken budget; 2 could not measure, or w
 	return root
 }
 
+// addCobraCommands adds help and completion, with examples like the others'.
+// Completion keeps the output that root has now, so set that first.
+func addCobraCommands(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	for _, cmd := range root.Commands() {
+		switch cmd.Name() {
+		case "help":
+			cmd.Example = "  loopbench help gate"
+		case "completion":
+			cmd.Example = "  source <(loopbench completion bash)"
+			for _, shell := range cmd.Commands() {
+				shell.Example = fmt.Sprintf("  %s > completion.%s", shell.CommandPath(), shell.Name())
+			}
+		}
+	}
+}
+
 func version() string {
 	if release != "" {
 		return release
