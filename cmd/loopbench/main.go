@@ -39,7 +39,7 @@ func main() {
 func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	out := &stickyWriter{w: stdout}
 	root := newRootCommand()
-	root.SetIn(stdin)
+	root.SetIn(&interruptible{ctx: ctx, r: stdin})
 	root.SetOut(out)
 	root.SetErr(stderr)
 	addCobraCommands(root)

@@ -22,28 +22,3 @@ func (c cancellable) Read(p []byte) (int, error) {
 	}
 	return n, err
 }
-
-// An interruptible reader also stops during a read, since stdin may never answer.
-type interruptible struct {
-	ctx    context.Context
-	r      io.Reader
-	buffer [64 << 10]byte // An abandoned read must not write to the caller's.
-}
-
-func (r *interruptible) Read(p []byte) (int, error) {
-	var n int
-	var err error
-	done := make(chan struct{})
-	if r.ctx.Err() == nil {
-		go func() {
-			n, err = r.r.Read(r.buffer[:min(len(p), len(r.buffer))])
-			close(done)
-		}()
-	}
-	select {
-	case <-done:
-		return copy(p, r.buffer[:n]), err
-	case <-r.ctx.Done():
-		return 0, r.ctx.Err()
-	}
-}

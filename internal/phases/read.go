@@ -54,7 +54,7 @@ func Read(ctx context.Context, paths []string, opts Options) (*Summary, error) {
 			continue
 		}
 		seen[filepath.Clean(path)] = true
-		text, err := textfile.Open(path, &interruptible{ctx: ctx, r: opts.Stdin})
+		text, err := textfile.Open(path, opts.Stdin)
 		if err != nil {
 			return nil, err
 		}

@@ -1,0 +1,31 @@
+package main
+
+import (
+	"context"
+	"io"
+)
+
+// An interruptible reader stops during a read when its context ends, since stdin may never answer.
+type interruptible struct {
+	ctx    context.Context
+	r      io.Reader
+	buffer [64 << 10]byte // An abandoned read must not write to the caller's.
+}
+
+func (r *interruptible) Read(p []byte) (int, error) {
+	var n int
+	var err error
+	done := make(chan struct{})
+	if r.ctx.Err() == nil {
+		go func() {
+			n, err = r.r.Read(r.buffer[:min(len(p), len(r.buffer))])
+			close(done)
+		}()
+	}
+	select {
+	case <-done:
+		return copy(p, r.buffer[:n]), err
+	case <-r.ctx.Done():
+		return 0, r.ctx.Err()
+	}
+}
