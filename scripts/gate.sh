@@ -7,7 +7,7 @@ cd "$(dirname "$0")/.."
 
 # The naive forms are baselines, and nobody ships them.
 sizes='^msgs=(16|64|256|1024)$'
-bench="^Benchmark(Rebuild|Encode|TokenCount)$/./^impl=(incremental|cached)$/$sizes"
+bench="^Benchmark(Rebuild|Encode|TokenCount)$/./^impl=(incremental|cached|running)$/$sizes"
 bench+="|^Benchmark(Trim|Decode)$/^impl=(linear|builder)$/$sizes"
 bench+='|^BenchmarkLoop$/^impl=tuned$/^msgs=(16|64|256)$'
 

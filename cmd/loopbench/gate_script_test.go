@@ -34,7 +34,8 @@ func TestGateScriptCoversEveryFastForm(t *testing.T) {
 		if c.Family.Name == "Loop" {
 			largest = 256
 		}
-		if c.Impl() == c.Family.Fast && c.Size <= largest && strings.Contains(c.Name(), "/msgs=") {
+		fast := c.Impl() == c.Family.Fast || c.Impl() == "running"
+		if fast && c.Size <= largest && strings.Contains(c.Name(), "/msgs=") {
 			want = append(want, c.Name())
 		}
 	}
