@@ -72,8 +72,8 @@ func TestGeneratedHistoryIsAValidConversation(t *testing.T) {
 // A change here makes all earlier results incomparable. The hash that results
 // carry covers only the start of the history, so the two must change together.
 func TestGeneratedCorpusIsPinned(t *testing.T) {
-	assert.Equal(t, "0f6e01da36300cb6", Generated().Hash())
-	assert.Equal(t, "7c9fbac71acd5fea", hash(Generated().Tools, generated()))
+	assert.Equal(t, "5db9a465f247836a", Generated().Hash())
+	assert.Equal(t, "2520abcea535ffed", hash(Generated().Tools, generated()))
 }
 
 func TestGeneratedTextsDoNotRepeat(t *testing.T) {

@@ -35,9 +35,13 @@ func (w *writer) newName() string {
 		name = []byte(w.skewed(verbs))
 	}
 	for range w.intn(3) {
-		if w.intn(8) == 0 {
+		switch w.intn(8) {
+		case 0:
 			name = append(append(name, '_'), w.skewed(nouns)...)
-		} else {
+		case 1, 2:
+			// A project coins words that no vocabulary has, and those cost most to count.
+			name = append(name, w.skewed(nouns)...)
+		default:
 			name = appendTitle(name, w.skewed(nouns))
 		}
 	}
