@@ -53,8 +53,8 @@ var curveStyles = []struct {
 	{color.RGBA{0xd5, 0x5e, 0x00, 0xff}, draw.BoxGlyph{}, []vg.Length{6, 3}},
 	{color.RGBA{0x00, 0x63, 0x9c, 0xff}, draw.CircleGlyph{}, nil},
 	{color.RGBA{0x00, 0x80, 0x5e, 0xff}, draw.PyramidGlyph{}, []vg.Length{1.5, 2.5}},
-	{color.RGBA{0x9b, 0x4a, 0x85, 0xff}, draw.CrossGlyph{}, []vg.Length{7, 2, 1.5, 2}},
-	{color.RGBA{0x44, 0x44, 0x44, 0xff}, draw.RingGlyph{}, []vg.Length{3, 3}},
+	{color.RGBA{0x9b, 0x4a, 0x85, 0xff}, draw.RingGlyph{}, []vg.Length{7, 2, 1.5, 2}},
+	{color.RGBA{0x44, 0x44, 0x44, 0xff}, draw.CrossGlyph{}, []vg.Length{3, 3}},
 }
 
 // svg draws the chart, or returns "" if no curve has two points to draw.
