@@ -15,6 +15,7 @@ import (
 	"github.com/loopbench/loopbench/internal/outdir"
 	"github.com/loopbench/loopbench/internal/phases"
 	"github.com/loopbench/loopbench/internal/report"
+	"github.com/loopbench/loopbench/internal/suite"
 )
 
 const reportPage = "report.html"
@@ -86,7 +87,7 @@ func (o *reportOptions) run(cmd *cobra.Command, files []string) error {
 	}
 	summary.Check(budgets)
 	var page bytes.Buffer
-	if err := report.PhasesHTML(&page, summary, version()); err != nil {
+	if err := report.PhasesHTML(&page, summary, ownCommit(cmd.Context()), suite.CPU()); err != nil {
 		return err
 	}
 	for _, warning := range summary.Warnings {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -10,12 +9,6 @@ import (
 
 	"github.com/loopbench/loopbench/internal/outdir"
 )
-
-// release is set by the linker in release archives.
-var release string
-
-// develVersion is the version that Go gives a build from a checkout.
-const develVersion = "(devel)"
 
 func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
@@ -58,16 +51,6 @@ func addCobraCommands(root *cobra.Command) {
 			}
 		}
 	}
-}
-
-func version() string {
-	if release != "" {
-		return release
-	}
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return develVersion
 }
 
 // addOutFlag gives cmd the --out flag that all commands which save files share.

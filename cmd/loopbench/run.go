@@ -2,16 +2,9 @@ package main
 
 import (
 	"bytes"
-	"cmp"
-	"context"
 	"errors"
 	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"runtime"
-	"runtime/debug"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -158,34 +151,4 @@ func runSamples(measured []suite.Result, profiled map[string]*report.RunProfile)
 		samples[i].Ns, samples[i].Bytes, samples[i].Allocs = r.PerTurn()
 	}
 	return samples
-}
-
-// ownCommit returns the revision that this program was built from, or its
-// version if that is not known.
-func ownCommit(ctx context.Context) string {
-	settings := map[string]string{}
-	if info, ok := debug.ReadBuildInfo(); ok {
-		for _, s := range info.Settings {
-			settings[s.Key] = s.Value
-		}
-	}
-	switch revision := settings["vcs.revision"]; {
-	case revision == "":
-		return cmp.Or(checkoutCommit(ctx), version())
-	case settings["vcs.modified"] == "true":
-		return fmt.Sprintf("%.12s, modified", revision)
-	default:
-		return fmt.Sprintf("%.12s", revision)
-	}
-}
-
-// checkoutCommit serves "go run", which records no revision. It asks git about
-// the source that was just compiled, and returns "" for an installed program.
-func checkoutCommit(ctx context.Context) string {
-	_, source, _, _ := runtime.Caller(0)
-	if !filepath.IsAbs(source) || !strings.Contains(os.Args[0], "go-build") || version() != develVersion {
-		return ""
-	}
-	out, _ := exec.CommandContext(ctx, "git", "-C", filepath.Dir(source), "describe", "--always", "--abbrev=12", "--exclude=*", "--dirty=, modified").Output()
-	return strings.TrimSpace(string(out))
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/loopbench/loopbench/internal/gate"
+	"github.com/loopbench/loopbench/internal/phases"
 )
 
 // GateSentence returns the verdict and its main reason as one plain sentence.
@@ -42,13 +43,13 @@ func gateReason(r *gate.Result, words func(string) string, name func(gate.ID) st
 			reason = "in " + reason + ", " + words(f.Summary)
 		}
 		if others := gateDistinct(r.Findings) - 1; others > 0 {
-			reason += "; " + gateCount(others, "other benchmark") + " got worse too"
+			reason += "; " + phases.Count(others, "other benchmark") + " got worse too"
 		}
 		return reason + "."
 	case len(r.Inconclusive) > 0:
-		return fmt.Sprintf("a regression in %s can be neither shown nor ruled out.", gateCount(gateDistinct(r.Inconclusive), "benchmark"))
+		return fmt.Sprintf("a regression in %s can be neither shown nor ruled out.", phases.Count(gateDistinct(r.Inconclusive), "benchmark"))
 	case len(r.Allowed) > 0:
-		return fmt.Sprintf("%s got worse, which was allowed as deliberate.", gateCount(gateDistinct(r.Allowed), "benchmark"))
+		return fmt.Sprintf("%s got worse, which was allowed as deliberate.", phases.Count(gateDistinct(r.Allowed), "benchmark"))
 	case len(r.Benchmarks) == 0 && r.Shard != nil:
 		return "this shard had no benchmark to compare."
 	case len(r.Benchmarks) == 0 && len(r.New) > 0:
@@ -56,9 +57,9 @@ func gateReason(r *gate.Result, words func(string) string, name func(gate.ID) st
 	case len(r.Benchmarks) == 0:
 		return "there was no benchmark to compare."
 	case len(r.Improvements) > 0:
-		return fmt.Sprintf("no regression in %s, and %d improved.", gateCount(len(r.Benchmarks), "benchmark"), gateDistinct(r.Improvements))
+		return fmt.Sprintf("no regression in %s, and %d improved.", phases.Count(len(r.Benchmarks), "benchmark"), gateDistinct(r.Improvements))
 	}
-	return fmt.Sprintf("no regression in %s.", gateCount(len(r.Benchmarks), "benchmark"))
+	return fmt.Sprintf("no regression in %s.", phases.Count(len(r.Benchmarks), "benchmark"))
 }
 
 // gateAdvice says what the reader can do about the verdict, if anything.
@@ -219,13 +220,6 @@ func gateDistinct(findings []gate.Finding) int {
 		ids[f.ID] = true
 	}
 	return len(ids)
-}
-
-func gateCount(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }
 
 func gateJoin(parts ...string) string {

@@ -112,10 +112,10 @@ func TestBarsShareOneScale(t *testing.T) {
 
 func TestReportPage(t *testing.T) {
 	var plain, marked strings.Builder
-	require.NoError(t, PhasesHTML(&plain, summaryWithCrossover(gateAsIs), "v1.2.3"))
-	for _, want := range []string{"<h1>Build is the largest phase.</h1>", "Rebuild proper: 60.0%", "at round 2 (measured)", "width:62.50%", "spans.jsonl", "v1.2.3"} {
+	require.NoError(t, PhasesHTML(&plain, summaryWithCrossover(gateAsIs), "v1.2.3", "Some CPU"))
+	for _, want := range []string{"<h1>Build is the largest phase.</h1>", "Rebuild proper: 60.0%", "at round 2 (measured)", "width:62.50%", "spans.jsonl", "v1.2.3", "Some CPU"} {
 		assert.Contains(t, plain.String(), want)
 	}
-	require.NoError(t, PhasesHTML(&marked, summaryWithCrossover(withMarkup), ""))
+	require.NoError(t, PhasesHTML(&marked, summaryWithCrossover(withMarkup), "", ""))
 	assertStaysText(t, marked.String())
 }

@@ -11,21 +11,24 @@ import (
 	"github.com/loopbench/loopbench/internal/phases"
 )
 
-// PhasesHTML writes the page of a summary. The version is that of the command.
-func PhasesHTML(w io.Writer, s *phases.Summary, version string) error {
+// PhasesHTML writes the page of a summary. The commit and the CPU are those of
+// the command that reports, since logs and traces record neither.
+func PhasesHTML(w io.Writer, s *phases.Summary, commit, cpu string) error {
 	p := page[*phases.Summary]{
 		Command: "report", Finding: s.Finding, Warnings: s.Warnings, Notes: s.Notes, Body: s,
 		Facts: []fact{
 			{"Corpus hash", s.Corpus},
-			{"Report made by", fmt.Sprintf("loopbench %s, %s %s/%s", version, runtime.Version(), runtime.GOOS, runtime.GOARCH)},
+			{"Go, for this report", fmt.Sprintf("%s %s/%s", runtime.Version(), runtime.GOOS, runtime.GOARCH)},
+			{"CPU, for this report", cpu},
+			{"Commit of loopbench", commit},
 		},
 	}
 	for _, in := range s.Inputs {
-		p.Facts = append(p.Facts, fact{"Input", fmt.Sprintf("%s (%s, %s)", in.Name, in.Format, gateCount(in.Records, "record"))})
+		p.Facts = append(p.Facts, fact{"Input", fmt.Sprintf("%s (%s, %s)", in.Name, in.Format, phases.Count(in.Records, "record"))})
 	}
 	return p.write(w, template.FuncMap{
 		"time": phases.Duration, "share": phases.Percent, "change": showChange, "ratio": phases.Ratio,
-		"byRound": barsByRound, "byRun": barsByRun, "count": gateCount,
+		"byRound": barsByRound, "byRun": barsByRun, "count": phases.Count,
 	})
 }
 
