@@ -17,23 +17,30 @@ var libraries = []string{"rebuild", "encode", "tokencount", "span", "stubmodel"}
 // mayImport lists the parts that each part may import. A part is a folder with
 // all that is below it.
 var mayImport = map[string][]string{
-	"internal/wire":     {},
-	"rebuild":           {},
-	"encode":            {"internal/wire"},
-	"tokencount":        {"internal/wire"},
-	"span":              {"internal/wire"},
-	"internal/corpus":   {"internal/wire", "tokencount"},
-	"stubmodel":         {"internal/wire", "tokencount", "span", "internal/corpus"},
-	"internal/loop":     append([]string{"internal/wire", "internal/corpus"}, libraries...),
-	"internal/suite":    append([]string{"internal/wire", "internal/corpus", "internal/loop"}, libraries...),
-	"bench":             {"internal/suite", "internal/corpus"},
-	"internal/results":  {},
-	"internal/profiles": {},
-	"internal/gate":     {"internal/results", "internal/profiles"},
-	"internal/phases":   {"span", "internal/wire"},
-	"internal/report":   {"internal/results", "internal/profiles", "internal/gate", "internal/phases"},
-	"internal/github":   {},
+	"internal/rawjson":   {},
+	"internal/chat":      {"internal/rawjson"},
+	"internal/provider":  {"internal/rawjson", "internal/chat"},
+	"rebuild":            {},
+	"encode":             {"internal/rawjson"},
+	"tokencount":         shapes,
+	"span":               shapes,
+	"internal/corpus":    slices.Concat(shapes, []string{"tokencount"}),
+	"stubmodel":          slices.Concat(shapes, []string{"tokencount", "span", "internal/corpus"}),
+	"internal/loop":      slices.Concat(shapes, libraries, []string{"internal/corpus", "internal/view", "internal/stats", "internal/phases", "internal/rounds"}),
+	"internal/suite":     slices.Concat(shapes, libraries, []string{"internal/corpus", "internal/loop", "internal/view", "internal/stats", "internal/benchfile", "internal/profiles"}),
+	"bench":              {"internal/suite", "internal/corpus", "internal/benchfile"},
+	"internal/stats":     {},
+	"internal/view":      {},
+	"internal/benchfile": {"internal/view"},
+	"internal/profiles":  {"internal/view"},
+	"internal/verdict":   {"internal/benchfile", "internal/stats", "internal/view", "internal/gate"},
+	"internal/gate":      {"internal/benchfile", "internal/stats", "internal/view", "internal/profiles", "internal/verdict"},
+	"internal/rounds":    {"span", "internal/rawjson", "internal/view"},
+	"internal/phases":    {"span", "internal/rounds", "internal/stats", "internal/view"},
+	"internal/github":    {},
 }
+
+var shapes = []string{"internal/rawjson", "internal/chat", "internal/provider"}
 
 // shared are the small helpers that any part may import. They import only each other.
 var shared = []string{"internal/escape", "internal/localserver", "internal/outdir", "internal/progress", "internal/realdata", "internal/textfile"}

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/loopbench/loopbench/internal/wire"
+	"github.com/loopbench/loopbench/internal/rawjson"
 )
 
 // splice returns slices that, joined, are the JSON object doc with each member's
@@ -46,7 +46,7 @@ func splice(doc []byte, members []member) ([][]byte, error) {
 // A slot is the place in a body that the SDK left for an array.
 type slot struct {
 	member
-	wire.Extent
+	rawjson.Extent
 }
 
 // findSlots returns the slots in the order of doc, and the offset at which more
@@ -55,8 +55,8 @@ func findSlots(doc []byte, members []member) (slots []slot, end int, err error) 
 	if !validJSON(doc) {
 		return nil, 0, fmt.Errorf("it is not JSON: %w", json.Unmarshal(doc, new(struct{})))
 	}
-	end = wire.SkipSpace(doc, 0) + len("{")
-	_, err = wire.Members(doc, 0, func(key []byte, value wire.Extent) {
+	end = rawjson.SkipSpace(doc, 0) + len("{")
+	_, err = rawjson.Members(doc, 0, func(key []byte, value rawjson.Extent) {
 		end = value.End
 		if i := slices.IndexFunc(members, func(m member) bool { return m.key == string(key) }); i >= 0 {
 			slots = append(slots, slot{members[i], value})
@@ -78,5 +78,5 @@ func findSlots(doc []byte, members []member) (slots []slot, end int, err error) 
 
 // isVacant reports whether a valid JSON value is null or an empty array.
 func isVacant(value []byte) bool {
-	return value[0] == 'n' || value[0] == '[' && value[wire.SkipSpace(value, 1)] == ']'
+	return value[0] == 'n' || value[0] == '[' && value[rawjson.SkipSpace(value, 1)] == ']'
 }

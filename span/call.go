@@ -5,7 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/loopbench/loopbench/internal/wire"
+	"github.com/loopbench/loopbench/internal/provider"
+
 	"github.com/loopbench/loopbench/span/internal/prefix"
 )
 
@@ -31,9 +32,9 @@ type call struct {
 	promptBytes  int64
 	conversation *prefix.Conversation[*run]
 	change       *prefix.Change // nil if not compared
-	reply        wire.ReplyFacts
-	entered      wire.ReplyFacts // the part of reply that is already in some round
-	told         Usage           // by the stub, for a reply that does not say
+	reply        provider.ReplyFacts
+	entered      provider.ReplyFacts // the part of reply that is already in some round
+	told         Usage               // by the stub, for a reply that does not say
 	firstToken   time.Duration
 
 	connected, answered, counted, ended bool
@@ -111,7 +112,7 @@ func (c *call) resume() {
 }
 
 // received takes what the reply has said so far.
-func (c *call) received(facts wire.ReplyFacts) {
+func (c *call) received(facts provider.ReplyFacts) {
 	if facts.HasToken && !c.reply.HasToken {
 		c.firstToken = c.r.now() - c.sent
 	}

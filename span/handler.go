@@ -6,7 +6,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/loopbench/loopbench/internal/wire"
+	"github.com/loopbench/loopbench/internal/provider"
+
 	"github.com/loopbench/loopbench/span/internal/prefix"
 )
 
@@ -27,13 +28,13 @@ func (r *Recorder) Handler(next http.Handler) http.Handler {
 			return
 		}
 		arrived, ctx := r.now(), req.Context()
-		if stub, ok := next.(wire.Admitter); ok {
+		if stub, ok := next.(provider.Admitter); ok {
 			var done func()
 			ctx, done = stub.Admit(ctx, req.ContentLength)
 			defer done()
 		}
 		c, body := r.beginServing(req, arrived)
-		in := req.WithContext(wire.WithUsageListener(ctx, func(prompt, generated int64) {
+		in := req.WithContext(provider.WithUsageListener(ctx, func(prompt, generated int64) {
 			r.locked(func() { c.told = Usage{PromptTokens: prompt, GeneratedTokens: generated} })
 		}))
 		in.Body = body
@@ -137,7 +138,7 @@ func (b *rereadBody) Read(p []byte) (int, error) {
 	return b.ReadCloser.Read(p)
 }
 
-// TakeBody implements [wire.HeldBody].
+// TakeBody implements [provider.HeldBody].
 func (b *teeBody) TakeBody() ([]byte, bool) {
 	held, ok := b.ReadCloser.(*rereadBody)
 	if !ok || !held.whole {

@@ -6,12 +6,12 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/loopbench/loopbench/internal/wire"
+	"github.com/loopbench/loopbench/internal/provider"
 )
 
 // A replyTap reads the facts of a reply from bytes on their way elsewhere.
 type replyTap struct {
-	reader wire.ReplyReader
+	reader provider.ReplyReader
 	gunzip *gunzip // nil unless the reply is compressed
 	opaque bool    // it is, but not with gzip
 }
@@ -29,7 +29,7 @@ func newReplyTap(header http.Header) *replyTap {
 }
 
 // feed takes the next bytes, and returns the facts so far.
-func (t *replyTap) feed(p []byte) wire.ReplyFacts {
+func (t *replyTap) feed(p []byte) provider.ReplyFacts {
 	if t.gunzip != nil {
 		t.gunzip.feed(p)
 	} else if !t.opaque {

@@ -7,7 +7,8 @@ import (
 	"net/http"
 	"sync"
 
-	"github.com/loopbench/loopbench/internal/wire"
+	"github.com/loopbench/loopbench/internal/provider"
+
 	"github.com/loopbench/loopbench/span/internal/prefix"
 )
 
@@ -16,7 +17,7 @@ const maxBody = 64 << 20
 
 func isModelCall(req *http.Request) bool {
 	return req.Method == http.MethodPost && req.URL != nil &&
-		wire.IsModelPath(req.URL.Path, req.Header.Get("Anthropic-Version") != "")
+		provider.IsModelPath(req.URL.Path, req.Header.Get("Anthropic-Version") != "")
 }
 
 var keySeed = maphash.MakeSeed()

@@ -63,7 +63,7 @@ func (t *ticket) uploaded() {
 
 type ticketKey struct{}
 
-// Admit implements wire.Admitter.
+// Admit implements provider.Admitter.
 func (s *stub) Admit(ctx context.Context, length int64) (context.Context, func()) {
 	t := s.ticket(ctx, length)
 	return context.WithValue(ctx, ticketKey{}, t), t.leave

@@ -8,13 +8,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/loopbench/loopbench/internal/wire"
+	"github.com/loopbench/loopbench/internal/provider"
 )
 
 // answer makes the reply to the nth request.
-func (s *stub) answer(x *exchange, n uint64, random *rand.Rand) *wire.Answer {
+func (s *stub) answer(x *exchange, n uint64, random *rand.Rand) *provider.Answer {
 	q := &x.query
-	a := &wire.Answer{ID: fmt.Sprintf("stub%d", n), Model: cmp.Or(q.Model, "stub"), Created: time.Now().Unix()}
+	a := &provider.Answer{ID: fmt.Sprintf("stub%d", n), Model: cmp.Or(q.Model, "stub"), Created: time.Now().Unix()}
 	switch {
 	case s.config.DrainOnly:
 		a.Text = "ok"
@@ -22,7 +22,7 @@ func (s *stub) answer(x *exchange, n uint64, random *rand.Rand) *wire.Answer {
 	case s.replies != nil:
 		s.replies[q.Turns%len(s.replies)].play(a, x.endpoint)
 	case q.MustCall, q.Tool.Name != "" && q.ToolRounds < s.config.ToolRounds:
-		a.Calls = []wire.AnswerCall{{ID: "call_" + a.ID, Name: q.Tool.Name, Arguments: sampleArguments(q.Tool.Schema)}}
+		a.Calls = []provider.AnswerCall{{ID: "call_" + a.ID, Name: q.Tool.Name, Arguments: sampleArguments(q.Tool.Schema)}}
 	default:
 		a.Text = generateText(random, s.config.ReplyTokens)
 	}
@@ -39,9 +39,9 @@ func (s *stub) answer(x *exchange, n uint64, random *rand.Rand) *wire.Answer {
 }
 
 // truncate keeps as much of the text as fits in limit tokens, and no tool call.
-func truncate(a *wire.Answer, limit int, count func(string) int) {
+func truncate(a *provider.Answer, limit int, count func(string) int) {
 	ends := []int{0}
-	for piece := range wire.Deltas(a.Text) {
+	for piece := range provider.Deltas(a.Text) {
 		ends = append(ends, ends[len(ends)-1]+len(piece))
 	}
 	tooLong := sort.Search(len(ends), func(i int) bool { return count(a.Text[:ends[i]]) > limit })

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -121,9 +120,7 @@ func TestBrokenArgumentsStayValidJSON(t *testing.T) {
 }
 
 func TestRealTranscriptsPlay(t *testing.T) {
-	files, err := filepath.Glob(realdata.Path(t, "transcripts/*"))
-	require.NoError(t, err)
-	require.NotEmpty(t, files)
+	files := realdata.Transcripts(t)
 	for _, file := range files {
 		transcript, err := os.ReadFile(file)
 		require.NoError(t, err)

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/loopbench/loopbench/internal/wire"
+	"github.com/loopbench/loopbench/internal/provider"
 )
 
 const (
@@ -23,7 +23,7 @@ const (
 // readBody reads the request's body, or refuses the request.
 func (x *exchange) readBody(discard bool) (body []byte, ok bool) {
 	size := x.r.ContentLength
-	if held, is := x.r.Body.(wire.HeldBody); is {
+	if held, is := x.r.Body.(provider.HeldBody); is {
 		body, ok = held.TakeBody()
 	}
 	if ok {

@@ -4,7 +4,8 @@ import (
 	"cmp"
 	"errors"
 
-	"github.com/loopbench/loopbench/internal/wire"
+	"github.com/loopbench/loopbench/internal/provider"
+
 	"github.com/loopbench/loopbench/tokencount"
 )
 
@@ -19,8 +20,8 @@ func newCounter() (*counter, error) {
 	fallback, err := tokencount.Load("o200k_base")
 	return &counter{
 		fallback:  fallback,
-		chat:      tokencount.NewCache(requestCounter(wire.ChatEndpoint)),
-		responses: tokencount.NewCache(requestCounter(wire.ResponsesEndpoint)),
+		chat:      tokencount.NewCache(requestCounter(provider.ChatEndpoint)),
+		responses: tokencount.NewCache(requestCounter(provider.ResponsesEndpoint)),
 	}, err
 }
 
@@ -32,9 +33,9 @@ func (c *counter) encoding(model string) *tokencount.Encoding {
 
 // prompt returns the tokens of the request that q was read from. Counting a part
 // validates it, so this also refuses a body that is not valid JSON.
-func (c *counter) prompt(e wire.Endpoint, q *wire.Query, body []byte) (int, error) {
+func (c *counter) prompt(e provider.Endpoint, q *provider.Query, body []byte) (int, error) {
 	cache := c.chat
-	if e == wire.ResponsesEndpoint {
+	if e == provider.ResponsesEndpoint {
 		cache = c.responses
 	}
 	head, bare, turns := q.Split(body)
@@ -55,7 +56,7 @@ func (c *counter) prompt(e wire.Endpoint, q *wire.Query, body []byte) (int, erro
 }
 
 // A requestCounter counts requests to an endpoint.
-type requestCounter wire.Endpoint
+type requestCounter provider.Endpoint
 
 // uncountable is the count of a request that is not valid.
 const uncountable = -1
@@ -69,11 +70,11 @@ func (r requestCounter) Count(request string) int {
 }
 
 func (r requestCounter) whole(body []byte) (int, error) {
-	if wire.Endpoint(r) == wire.ResponsesEndpoint {
-		if err := wire.CheckBody(body); err != nil {
+	if provider.Endpoint(r) == provider.ResponsesEndpoint {
+		if err := provider.CheckBody(body); err != nil {
 			return 0, err
 		}
-		body = wire.ResponsesAsChat(body)
+		body = provider.ResponsesAsChat(body)
 	}
 	usage, err := tokencount.Request(body)
 	// The client has no use for the name of the package.

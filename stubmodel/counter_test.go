@@ -7,12 +7,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/loopbench/loopbench/internal/provider"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
 	"github.com/loopbench/loopbench/internal/corpus"
-	"github.com/loopbench/loopbench/internal/wire"
 	"github.com/loopbench/loopbench/tokencount"
 )
 
@@ -36,7 +37,7 @@ func TestUsageIsThatOfTheWholeRequest(t *testing.T) {
 
 		whole := []byte(body)
 		if path == responsesPath {
-			whole = wire.ResponsesAsChat(whole)
+			whole = provider.ResponsesAsChat(whole)
 		}
 		want, err := tokencount.Request(whole)
 		require.NoError(rt, err)

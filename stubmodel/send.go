@@ -4,7 +4,7 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/loopbench/loopbench/internal/wire"
+	"github.com/loopbench/loopbench/internal/provider"
 )
 
 const eventStream = "text/event-stream"
@@ -15,7 +15,7 @@ type pace struct {
 	rest  time.Duration // from there to the last
 }
 
-func (c *Config) pace(a *wire.Answer, jitter float64) pace {
+func (c *Config) pace(a *provider.Answer, jitter float64) pace {
 	// The cap keeps an absurd delay from overflowing into none.
 	scale := func(ns float64) time.Duration { return time.Duration(min(ns*jitter, 1<<61)) }
 	return pace{
@@ -26,7 +26,7 @@ func (c *Config) pace(a *wire.Answer, jitter float64) pace {
 
 // send writes the reply on time, or only its first half, and reports whether
 // all of it went out.
-func (x *exchange) send(a *wire.Answer, p pace, cut bool) bool {
+func (x *exchange) send(a *provider.Answer, p pace, cut bool) bool {
 	if x.query.Stream {
 		return x.stream(a, p, cut)
 	}
@@ -44,7 +44,7 @@ func (x *exchange) send(a *wire.Answer, p pace, cut bool) bool {
 	return err == nil
 }
 
-func (x *exchange) stream(a *wire.Answer, p pace, cut bool) bool {
+func (x *exchange) stream(a *provider.Answer, p pace, cut bool) bool {
 	frames := x.endpoint.Frames(a, x.query.StreamUsage)
 	if !x.waitUntil(p.first) {
 		return false

@@ -25,7 +25,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/loopbench/loopbench/internal/wire"
+	"github.com/loopbench/loopbench/internal/provider"
 )
 
 // New returns a stub. It is safe for concurrent use, and holds nothing that
@@ -63,8 +63,8 @@ type stub struct {
 type exchange struct {
 	w        http.ResponseWriter
 	r        *http.Request
-	endpoint wire.Endpoint
-	query    wire.Query
+	endpoint provider.Endpoint
+	query    provider.Query
 	prompt   int       // tokens
 	received time.Time // when the last byte of the request arrived
 }
@@ -92,7 +92,7 @@ func (s *stub) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	random := rand.New(rand.NewPCG(s.config.Seed, n))
 	factor := 1 + s.config.Jitter*(2*random.Float64()-1)
 	answer := s.answer(x, n, random)
-	wire.TellUsage(r.Context(), answer)
+	provider.TellUsage(r.Context(), answer)
 	if !x.send(answer, s.config.pace(answer, factor), fault == CutReply) {
 		x.abort()
 	}
@@ -118,7 +118,7 @@ func (s *stub) receive(x *exchange) bool {
 // held in memory through the delay.
 func (s *stub) understand(x *exchange, body []byte) (err error) {
 	if s.config.DrainOnly {
-		x.query = wire.Query{Stream: strings.Contains(x.r.Header.Get("Accept"), eventStream), StreamUsage: true}
+		x.query = provider.Query{Stream: strings.Contains(x.r.Header.Get("Accept"), eventStream), StreamUsage: true}
 		return nil
 	}
 	if len(body) > largeBody {
@@ -134,7 +134,7 @@ func (s *stub) understand(x *exchange, body []byte) (err error) {
 		x.prompt, err = s.tokens.prompt(x.endpoint, &x.query, body)
 	}
 	if err != nil {
-		return cmp.Or(wire.CheckBody(body), err)
+		return cmp.Or(provider.CheckBody(body), err)
 	}
 	return nil
 }
@@ -142,11 +142,11 @@ func (s *stub) understand(x *exchange, body []byte) (err error) {
 // route finds the endpoint, or refuses the request.
 func (x *exchange) route() bool {
 	var known bool
-	x.endpoint, known = wire.EndpointAt(x.r.URL.Path)
+	x.endpoint, known = provider.EndpointAt(x.r.URL.Path)
 	switch {
 	case !known:
 		if x.r.Header.Get("Anthropic-Version") != "" {
-			x.endpoint = wire.MessagesEndpoint
+			x.endpoint = provider.MessagesEndpoint
 		}
 		x.refuse(http.StatusNotFound, fmt.Sprintf(
 			"no endpoint at %.200s: the stub serves /v1/chat/completions, /v1/responses and /v1/messages", x.r.URL.Path))

@@ -8,15 +8,17 @@ import (
 	"io"
 	"strings"
 
+	"github.com/loopbench/loopbench/internal/chat"
+	"github.com/loopbench/loopbench/internal/provider"
+
 	"github.com/loopbench/loopbench/internal/corpus"
 	"github.com/loopbench/loopbench/internal/textfile"
-	"github.com/loopbench/loopbench/internal/wire"
 )
 
 // A reply is a turn of the model in a transcript.
 type reply struct {
 	text  string
-	calls []wire.ToolCall
+	calls []chat.ToolCall
 }
 
 func readReplies(transcript []byte) ([]reply, error) {
@@ -35,9 +37,9 @@ func readReplies(transcript []byte) ([]reply, error) {
 		return nil, err
 	}
 	var replies []reply
-	for _, m := range wire.AsChatHistory(c.Messages) {
+	for _, m := range chat.AsChatHistory(c.Messages) {
 		if m.StartsReply() {
-			replies = append(replies, reply{wire.Message{Content: m.Content}.Text(), m.ToolCalls})
+			replies = append(replies, reply{chat.Message{Content: m.Content}.Text(), m.ToolCalls})
 		}
 	}
 	if replies == nil {
@@ -46,7 +48,7 @@ func readReplies(transcript []byte) ([]reply, error) {
 	return replies, nil
 }
 
-func (r reply) play(a *wire.Answer, e wire.Endpoint) {
+func (r reply) play(a *provider.Answer, e provider.Endpoint) {
 	a.Text = r.text
 	for i, call := range r.calls {
 		id, arguments := call.ID, call.Function.Arguments
@@ -55,9 +57,9 @@ func (r reply) play(a *wire.Answer, e wire.Endpoint) {
 		}
 		// OpenAI's arguments are a string, and may be as broken as they were recorded.
 		isObject := strings.HasPrefix(strings.TrimSpace(arguments), "{") && json.Valid([]byte(arguments))
-		if e == wire.MessagesEndpoint && !isObject {
+		if e == provider.MessagesEndpoint && !isObject {
 			arguments = "{}"
 		}
-		a.Calls = append(a.Calls, wire.AnswerCall{ID: id, Name: call.Function.Name, Arguments: arguments})
+		a.Calls = append(a.Calls, provider.AnswerCall{ID: id, Name: call.Function.Name, Arguments: arguments})
 	}
 }

@@ -13,6 +13,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/loopbench/loopbench/internal/chat"
+
 	"github.com/anthropics/anthropic-sdk-go/v2"
 	"github.com/invopop/jsonschema"
 	"github.com/openai/openai-go/v3"
@@ -24,7 +26,6 @@ import (
 	"github.com/loopbench/loopbench/encode"
 	"github.com/loopbench/loopbench/internal/corpus"
 	"github.com/loopbench/loopbench/internal/realdata"
-	"github.com/loopbench/loopbench/internal/wire"
 	"github.com/loopbench/loopbench/stubmodel"
 )
 
@@ -223,7 +224,7 @@ func TestGeneratedSchemasAreEncodedOnce(t *testing.T) {
 
 var responsesSDK = sdk[responses.ResponseInputItemUnionParam, responses.ToolUnionParam]{
 	key: "input",
-	message: func(m wire.Message) responses.ResponseInputItemUnionParam {
+	message: func(m chat.Message) responses.ResponseInputItemUnionParam {
 		return responses.ResponseInputItemParamOfMessage(m.Text(), responses.EasyInputMessageRoleUser)
 	},
 	connect: func(url string, httpClient *http.Client) sender[responses.ResponseInputItemUnionParam, responses.ToolUnionParam] {
@@ -245,9 +246,7 @@ func TestSameBytesUnderInput(t *testing.T) {
 }
 
 func TestSameBytesOnRealTranscripts(t *testing.T) {
-	paths, err := filepath.Glob(realdata.Path(t, "transcripts/*"))
-	require.NoError(t, err)
-	require.NotEmpty(t, paths)
+	paths := realdata.Transcripts(t)
 	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			c, err := corpus.Load(path, nil)
@@ -270,8 +269,8 @@ func TestSameBytesOnRealTranscripts(t *testing.T) {
 	}
 }
 
-func decode[M any](t *testing.T, recorded []wire.Message) (messages []M) {
-	array, err := encode.Full(wire.AsVerbatim(recorded))
+func decode[M any](t *testing.T, recorded []chat.Message) (messages []M) {
+	array, err := encode.Full(chat.AsVerbatim(recorded))
 	require.NoError(t, err)
 	require.NoError(t, json.Unmarshal(array, &messages))
 	return messages

@@ -5,6 +5,9 @@ import (
 	"encoding/json"
 	"testing"
 
+	"github.com/loopbench/loopbench/internal/chat"
+	"github.com/loopbench/loopbench/internal/rawjson"
+
 	"github.com/bytedance/sonic"
 	sonicencoder "github.com/bytedance/sonic/encoder"
 	jsonv2 "github.com/go-json-experiment/json"
@@ -14,7 +17,6 @@ import (
 
 	"github.com/loopbench/loopbench/encode"
 	"github.com/loopbench/loopbench/internal/corpus"
-	"github.com/loopbench/loopbench/internal/wire"
 )
 
 type marshalFunc = func(any) ([]byte, error)
@@ -56,7 +58,7 @@ func marshalMsgpack(v any) ([]byte, error) {
 // BenchmarkLibraries encodes a history of plain structs on every turn of a run.
 // With edit=rerender no turn has the strings of the turn before.
 func BenchmarkLibraries(b *testing.B) {
-	copies := [2][]wire.Message{history}
+	copies := [2][]chat.Message{history}
 	for _, m := range history {
 		copies[1] = append(copies[1], m.Clone())
 	}
@@ -64,7 +66,7 @@ func BenchmarkLibraries(b *testing.B) {
 		name   string
 		copies int
 	}{{"append", 1}, {"rerender", 2}} {
-		run := func(impl string, start func() func([]wire.Message) error) {
+		run := func(impl string, start func() func([]chat.Message) error) {
 			bench(b, "edit="+edit.name+"/impl="+impl, func(b *testing.B) {
 				must(b, start()(history)) // sonic and goccy compile a type on first use
 				timeRuns(b, func() {
@@ -78,8 +80,8 @@ func BenchmarkLibraries(b *testing.B) {
 		run("incremental", incrementalWith(nil))
 		run("incremental-sonic", incrementalWith(sonic.ConfigStd.Marshal))
 		for _, library := range libraries {
-			run(library.name, func() func([]wire.Message) error {
-				return func(messages []wire.Message) error {
+			run(library.name, func() func([]chat.Message) error {
+				return func(messages []chat.Message) error {
 					_, err := library.marshal(messages)
 					return err
 				}
@@ -87,8 +89,8 @@ func BenchmarkLibraries(b *testing.B) {
 		}
 		array, ends := encodeWithEnds(b, history)
 		target := make([]byte, len(array))
-		run("memcpy", func() func([]wire.Message) error {
-			return func(messages []wire.Message) error {
+		run("memcpy", func() func([]chat.Message) error {
+			return func(messages []chat.Message) error {
 				copy(target, array[:ends[len(messages)-1]])
 				return nil
 			}
@@ -96,10 +98,10 @@ func BenchmarkLibraries(b *testing.B) {
 	}
 }
 
-func incrementalWith(marshal marshalFunc) func() func([]wire.Message) error {
-	return func() func([]wire.Message) error {
-		encoder := encode.Incremental[wire.Message]{Marshal: marshal}
-		return func(messages []wire.Message) error {
+func incrementalWith(marshal marshalFunc) func() func([]chat.Message) error {
+	return func() func([]chat.Message) error {
+		encoder := encode.Incremental[chat.Message]{Marshal: marshal}
+		return func(messages []chat.Message) error {
 			_, err := encoder.Encode(messages)
 			return err
 		}
@@ -114,7 +116,7 @@ func encodeWithEnds[M any](tb testing.TB, messages []M) (array []byte, ends []in
 }
 
 func elementEnds(tb testing.TB, doc []byte, at int) (ends []int) {
-	_, err := wire.Elements(doc, at, func(value wire.Extent) { ends = append(ends, value.End) })
+	_, err := rawjson.Elements(doc, at, func(value rawjson.Extent) { ends = append(ends, value.End) })
 	require.NoError(tb, err)
 	return ends
 }

@@ -14,10 +14,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/loopbench/loopbench/internal/chat"
+
 	"github.com/stretchr/testify/require"
 
 	"github.com/loopbench/loopbench/internal/corpus"
-	"github.com/loopbench/loopbench/internal/wire"
 	"github.com/loopbench/loopbench/stubmodel"
 )
 
@@ -29,7 +30,7 @@ var (
 
 // The history that every benchmark runs on, and its length after each turn.
 var (
-	history []wire.Message
+	history []chat.Message
 	turns   []int
 )
 
@@ -60,7 +61,7 @@ func loadHistory() {
 	if note := c.Note(len(history)); note != "" {
 		fmt.Fprintln(os.Stderr, note)
 	}
-	if !wire.AllPlain(history) {
+	if !chat.AllPlain(history) {
 		fmt.Fprintln(os.Stderr, "Messages that are not plain Chat Completions are benchmarked as their nearest equivalents.")
 	}
 }

@@ -9,6 +9,9 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/loopbench/loopbench/internal/chat"
+	"github.com/loopbench/loopbench/internal/rawjson"
+
 	"github.com/anthropics/anthropic-sdk-go/v2"
 	"github.com/openai/openai-go/v3"
 	goopenai "github.com/sashabaranov/go-openai"
@@ -16,7 +19,6 @@ import (
 
 	"github.com/loopbench/loopbench/encode"
 	"github.com/loopbench/loopbench/internal/corpus"
-	"github.com/loopbench/loopbench/internal/wire"
 )
 
 // BenchmarkRun makes every call of a run over loopback HTTP, to a stub that
@@ -106,7 +108,7 @@ func newBarePost[M, T any](tb testing.TB, s sdk[M, T], messages []M) barePost {
 	require.NoError(tb, err)
 	last := stub.take()[0]
 	p := barePost{path: last.path, body: []byte(last.body)}
-	_, err = wire.Members(p.body, 0, func(key []byte, value wire.Extent) {
+	_, err = rawjson.Members(p.body, 0, func(key []byte, value rawjson.Extent) {
 		if string(key) == s.key {
 			p.ends = elementEnds(tb, p.body, value.Start)
 			p.tail = slices.Clone(p.body[value.End-len("]"):])
@@ -174,10 +176,10 @@ func (s sdk[M, T]) encodeRun(tb testing.TB, messages []M, turns []int, markers b
 	return encoder, size
 }
 
-var plainStructs = sdk[wire.Message, struct{}]{
+var plainStructs = sdk[chat.Message, struct{}]{
 	name:    "none",
-	message: func(m wire.Message) wire.Message { return m },
-	mark: func(m *wire.Message, on bool) {
+	message: func(m chat.Message) chat.Message { return m },
+	mark: func(m *chat.Message, on bool) {
 		if m.Name = ""; on {
 			m.Name = "cache_control"
 		}
@@ -206,7 +208,7 @@ func benchHeld[M, T any](b *testing.B, s sdk[M, T]) {
 	}
 }
 
-func (s sdk[M, T]) held(tb testing.TB, history []wire.Message, markers bool) float64 {
+func (s sdk[M, T]) held(tb testing.TB, history []chat.Message, markers bool) float64 {
 	messages := s.convert(history)
 	encoder, size := s.encodeRun(tb, messages, corpus.Turns(history), markers)
 	with := liveHeap()

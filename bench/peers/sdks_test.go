@@ -7,6 +7,8 @@ import (
 	"io"
 	"net/http"
 
+	"github.com/loopbench/loopbench/internal/chat"
+
 	"github.com/anthropics/anthropic-sdk-go/v2"
 	anthropicoption "github.com/anthropics/anthropic-sdk-go/v2/option"
 	"github.com/openai/openai-go/v3"
@@ -14,14 +16,13 @@ import (
 	goopenai "github.com/sashabaranov/go-openai"
 
 	"github.com/loopbench/loopbench/encode"
-	"github.com/loopbench/loopbench/internal/wire"
 )
 
 // An sdk drives one client library, whose messages are M and whose tools are T.
 type sdk[M, T any] struct {
 	name    string
 	key     string // of the history in a request
-	message func(wire.Message) M
+	message func(chat.Message) M
 	tools   []T
 	// mark sets or clears, in place, a cache_control marker or the nearest thing to one.
 	mark    func(m *M, on bool)
@@ -31,7 +32,7 @@ type sdk[M, T any] struct {
 // A sender makes one call of the model and returns the text of the reply.
 type sender[M, T any] func(ctx context.Context, messages []M, tools []T, stream bool) (string, error)
 
-func (s sdk[M, T]) convert(history []wire.Message) []M {
+func (s sdk[M, T]) convert(history []chat.Message) []M {
 	messages := make([]M, len(history))
 	for i, m := range history {
 		messages[i] = s.message(m)
@@ -65,7 +66,7 @@ var schema = map[string]any{
 	"properties": map[string]any{"command": map[string]any{"type": "string", "description": "a && b > c"}},
 }
 
-func contentOf(m wire.Message) string { return wire.Message{Content: m.Content}.Text() }
+func contentOf(m chat.Message) string { return chat.Message{Content: m.Content}.Text() }
 
 type (
 	openaiMessage = openai.ChatCompletionMessageParamUnion
@@ -118,7 +119,7 @@ var openaiSDK = sdk[openaiMessage, openaiTool]{
 	},
 }
 
-func toOpenAI(m wire.Message) openaiMessage {
+func toOpenAI(m chat.Message) openaiMessage {
 	switch m.Role {
 	case "system", "developer":
 		return openai.SystemMessage(contentOf(m))
@@ -183,7 +184,7 @@ var anthropicSDK = sdk[anthropic.MessageParam, anthropic.ToolUnionParam]{
 }
 
 // toAnthropic keeps a tool's input as raw JSON, as the SDK's own ToParam does.
-func toAnthropic(m wire.Message) anthropic.MessageParam {
+func toAnthropic(m chat.Message) anthropic.MessageParam {
 	if m.Role == "tool" {
 		return anthropic.NewUserMessage(anthropic.NewToolResultBlock(m.ToolCallID, contentOf(m), false))
 	}
@@ -207,7 +208,7 @@ func toAnthropic(m wire.Message) anthropic.MessageParam {
 var goopenaiSDK = sdk[goopenai.ChatCompletionMessage, goopenai.Tool]{
 	name: "go-openai",
 	key:  "messages",
-	message: func(m wire.Message) goopenai.ChatCompletionMessage {
+	message: func(m chat.Message) goopenai.ChatCompletionMessage {
 		out := goopenai.ChatCompletionMessage{Role: m.Role, Content: contentOf(m), ToolCallID: m.ToolCallID}
 		for _, call := range m.ToolCalls {
 			out.ToolCalls = append(out.ToolCalls, goopenai.ToolCall{

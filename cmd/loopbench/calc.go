@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/loopbench/loopbench/internal/phases"
-	"github.com/loopbench/loopbench/internal/report"
+	"github.com/loopbench/loopbench/internal/phases/render"
 )
 
 type calcOptions struct {
@@ -52,9 +52,9 @@ func (o *calcOptions) run(cmd *cobra.Command, _ []string) error {
 		return err
 	}
 	if o.json {
-		return report.PhasesJSON(cmd.OutOrStdout(), c)
+		return render.PhasesJSON(cmd.OutOrStdout(), c)
 	}
-	report.CalcText(cmd.OutOrStdout(), c)
+	render.CalcText(cmd.OutOrStdout(), c)
 	return nil
 }
 

@@ -4,11 +4,12 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/loopbench/loopbench/internal/benchfile"
+
 	"github.com/spf13/cobra"
 
 	"github.com/loopbench/loopbench/internal/gate"
 	"github.com/loopbench/loopbench/internal/outdir"
-	"github.com/loopbench/loopbench/internal/results"
 )
 
 func newCompareCommand() *cobra.Command {
@@ -39,9 +40,9 @@ It takes at least 4 samples a side, and 10 are better.`,
 			if err != nil {
 				return err
 			}
-			var files [2]*results.File
+			var files [2]*benchfile.File
 			for i, path := range args {
-				if files[i], err = results.Read(path, cmd.InOrStdin()); err != nil {
+				if files[i], err = benchfile.Read(path, cmd.InOrStdin()); err != nil {
 					return err
 				}
 			}

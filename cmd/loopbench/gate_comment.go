@@ -14,7 +14,7 @@ import (
 	"github.com/loopbench/loopbench/internal/gate"
 	"github.com/loopbench/loopbench/internal/github"
 	"github.com/loopbench/loopbench/internal/outdir"
-	"github.com/loopbench/loopbench/internal/report"
+	"github.com/loopbench/loopbench/internal/verdict/render"
 )
 
 type gateCommentOptions struct {
@@ -104,5 +104,5 @@ func (o gateCommentOptions) markdown(path string, stdin io.Reader, job github.Jo
 	if err != nil && !o.allowMissing {
 		return "", fmt.Errorf("%w; run loopbench gate first, or name its gate.json", err)
 	}
-	return report.GateComment(r, o.label, job.RunURL), nil
+	return render.GateComment(r, o.label, job.RunURL), nil
 }

@@ -11,7 +11,7 @@ import (
 
 	"github.com/loopbench/loopbench/internal/gate"
 	"github.com/loopbench/loopbench/internal/outdir"
-	"github.com/loopbench/loopbench/internal/report"
+	"github.com/loopbench/loopbench/internal/verdict/render"
 )
 
 // finishGate saves a settled result in out, prints it, and returns
@@ -27,10 +27,10 @@ func finishGate(cmd *cobra.Command, out *outdir.Dir, r *gate.Result, asJSON bool
 		gate.ResultFile: stored,
 		gate.BaseFile:   r.Base.Samples,
 		gate.HeadFile:   r.Head.Samples,
-		"gate.md":       []byte(report.GateMarkdown(r)),
+		"gate.md":       []byte(render.GateMarkdown(r)),
 	}
 	var page bytes.Buffer
-	if err := report.GateHTML(&page, r, slices.Sorted(maps.Keys(files))); err != nil {
+	if err := render.GateHTML(&page, r, slices.Sorted(maps.Keys(files))); err != nil {
 		return fmt.Errorf("cannot draw the result: %w", err)
 	}
 	files["gate.html"] = page.Bytes()
@@ -41,12 +41,12 @@ func finishGate(cmd *cobra.Command, out *outdir.Dir, r *gate.Result, asJSON bool
 	case asJSON:
 		fmt.Fprintf(cmd.OutOrStdout(), "%s", stored)
 		if r.Verdict == gate.Inconclusive {
-			fmt.Fprintln(cmd.ErrOrStderr(), report.GateSentence(r))
+			fmt.Fprintln(cmd.ErrOrStderr(), render.GateSentence(r))
 		}
 	case saveErr != nil:
-		report.GateText(cmd.OutOrStdout(), r, func(string) string { return "(not saved)" })
+		render.GateText(cmd.OutOrStdout(), r, func(string) string { return "(not saved)" })
 	default:
-		report.GateText(cmd.OutOrStdout(), r, out.Path)
+		render.GateText(cmd.OutOrStdout(), r, out.Path)
 	}
 	if saveErr == nil && r.Failed() {
 		return errCheckFailed

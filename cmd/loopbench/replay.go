@@ -10,10 +10,10 @@ import (
 
 	"github.com/loopbench/loopbench/internal/corpus"
 	"github.com/loopbench/loopbench/internal/loop"
+	"github.com/loopbench/loopbench/internal/loop/render"
 	"github.com/loopbench/loopbench/internal/outdir"
 	"github.com/loopbench/loopbench/internal/phases"
 	"github.com/loopbench/loopbench/internal/progress"
-	"github.com/loopbench/loopbench/internal/report"
 	"github.com/loopbench/loopbench/stubmodel"
 )
 
@@ -77,7 +77,7 @@ func (o *replayOptions) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	result := &report.Replay{Version: report.ReplayVersion, Impl: string(impl), Source: script.Name, Corpus: script.Hash, Notes: script.Notes}
+	result := &render.Replay{Version: render.ReplayVersion, Impl: string(impl), Source: script.Name, Corpus: script.Hash, Notes: script.Notes}
 	l, release, err := o.connect(cmd, script, result)
 	if err != nil {
 		return err
@@ -146,7 +146,7 @@ func (o *replayOptions) script(cmd *cobra.Command, args []string) (*loop.Script,
 
 // finish saves and prints the rounds that finished. They may have cost money, so
 // they are printed even if they cannot be saved.
-func (o *replayOptions) finish(cmd *cobra.Command, dir *outdir.Dir, recording *loop.Recording, result *report.Replay) error {
+func (o *replayOptions) finish(cmd *cobra.Command, dir *outdir.Dir, recording *loop.Recording, result *render.Replay) error {
 	// Neither a free run nor a broken one replaces the spans of a better one.
 	name := "replay-" + result.Impl
 	if result.Live {
@@ -161,19 +161,19 @@ func (o *replayOptions) finish(cmd *cobra.Command, dir *outdir.Dir, recording *l
 		result.SpanFile = dir.Path(name)
 	}
 	for i, run := range recording.Runs {
-		result.Runs = append(result.Runs, report.ReplayRun{Run: i + 1, Cold: i == 0, Rounds: len(run), ReplayCost: report.ReplayCost(loop.Sum(run))})
+		result.Runs = append(result.Runs, render.ReplayRun{Run: i + 1, Cold: i == 0, Rounds: len(run), ReplayCost: render.ReplayCost(loop.Sum(run))})
 	}
 	var typical []loop.Cost
 	var costs []phases.RoundCost
 	typical, result.WarmRuns = recording.Typical()
 	for i, cost := range typical {
-		result.Rounds = append(result.Rounds, report.ReplayRound{Round: i + 1, ReplayCost: report.ReplayCost(cost)})
+		result.Rounds = append(result.Rounds, render.ReplayRound{Round: i + 1, ReplayCost: render.ReplayCost(cost)})
 		costs = append(costs, phases.RoundCost{Round: i + 1, Client: cost.Client, Model: cost.Model})
 	}
 	result.Crossover = phases.FindCrossover(costs)
 
 	if !o.json {
-		report.ReplayText(cmd.OutOrStdout(), result)
+		render.ReplayText(cmd.OutOrStdout(), result)
 		return saveErr
 	}
 	encoder := json.NewEncoder(cmd.OutOrStdout())

@@ -14,12 +14,12 @@ import (
 	"github.com/loopbench/loopbench/internal/escape"
 	"github.com/loopbench/loopbench/internal/localserver"
 	"github.com/loopbench/loopbench/internal/loop"
-	"github.com/loopbench/loopbench/internal/report"
+	"github.com/loopbench/loopbench/internal/loop/render"
 )
 
 // connect returns a loop aimed at the stub or at a live endpoint, and notes
 // which in the result.
-func (o *replayOptions) connect(cmd *cobra.Command, script *loop.Script, result *report.Replay) (l *loop.Loop, release func(), err error) {
+func (o *replayOptions) connect(cmd *cobra.Command, script *loop.Script, result *render.Replay) (l *loop.Loop, release func(), err error) {
 	if !cmd.Flags().Changed("base-url") {
 		o.target.BaseURL = os.Getenv("LLM_BASE_URL")
 	}
@@ -61,7 +61,7 @@ func (o *replayOptions) statePlan(w io.Writer, l *loop.Loop, rounds int) {
 	}
 }
 
-func (o *replayOptions) connectStub(cmd *cobra.Command, script *loop.Script, result *report.Replay) (*loop.Loop, func(), error) {
+func (o *replayOptions) connectStub(cmd *cobra.Command, script *loop.Script, result *render.Replay) (*loop.Loop, func(), error) {
 	config := withStubDelayFlags(cmd, o.stub)
 	config.Transcript = script.Replies()
 	handler, err := newStub(config)

@@ -14,7 +14,7 @@ import (
 	"github.com/loopbench/loopbench/internal/escape"
 	"github.com/loopbench/loopbench/internal/outdir"
 	"github.com/loopbench/loopbench/internal/phases"
-	"github.com/loopbench/loopbench/internal/report"
+	"github.com/loopbench/loopbench/internal/phases/render"
 	"github.com/loopbench/loopbench/internal/suite"
 )
 
@@ -87,7 +87,7 @@ func (o *reportOptions) run(cmd *cobra.Command, files []string) error {
 	}
 	summary.Check(budgets)
 	var page bytes.Buffer
-	if err := report.PhasesHTML(&page, summary, ownCommit(cmd.Context()), suite.CPU()); err != nil {
+	if err := render.PhasesHTML(&page, summary, ownCommit(cmd.Context()), suite.CPU()); err != nil {
 		return err
 	}
 	for _, warning := range summary.Warnings {
@@ -165,13 +165,13 @@ func (o *reportOptions) summarize(cmd *cobra.Command, files []string) (*phases.S
 func (o *reportOptions) print(w io.Writer, summary *phases.Summary, page []byte) (err error) {
 	switch o.format {
 	case "text":
-		report.PhasesText(w, summary)
+		render.PhasesText(w, summary)
 	case "markdown":
-		report.PhasesMarkdown(w, summary)
+		render.PhasesMarkdown(w, summary)
 	case "csv":
-		err = report.PhasesCSV(w, summary)
+		err = render.PhasesCSV(w, summary)
 	case "json":
-		err = report.PhasesJSON(w, summary)
+		err = render.PhasesJSON(w, summary)
 	case "html":
 		_, err = w.Write(page)
 	}
@@ -200,7 +200,7 @@ func (o *reportOptions) save(cmd *cobra.Command, dir *outdir.Dir, page []byte) (
 // another could not be measured.
 func (o *reportOptions) verdict(cmd *cobra.Command, summary *phases.Summary) error {
 	var err error
-	for i, line := range report.PhasesBudgets(summary) {
+	for i, line := range render.PhasesBudgets(summary) {
 		switch b := summary.Budgets[i]; {
 		case b.Status == phases.Broken:
 			err = errCheckFailed

@@ -12,8 +12,8 @@ import (
 	"github.com/loopbench/loopbench/internal/corpus"
 	"github.com/loopbench/loopbench/internal/escape"
 	"github.com/loopbench/loopbench/internal/outdir"
-	"github.com/loopbench/loopbench/internal/report"
 	"github.com/loopbench/loopbench/internal/suite"
+	"github.com/loopbench/loopbench/internal/suite/render"
 )
 
 // These keep a run with no flags well under 90 s on two cores.
@@ -104,19 +104,19 @@ func (o runOptions) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	result := &report.Run{
+	result := &render.Run{
 		ResultsFile: "run.txt", JSONFile: "run.json",
-		Corpus:    report.RunCorpus{Name: source.Name, Hash: source.Hash(), Note: suite.Note(cases)},
+		Corpus:    render.RunCorpus{Name: source.Name, Hash: source.Hash(), Note: suite.Note(cases)},
 		GoVersion: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH,
 		CPU: suite.CPU(), Procs: runtime.GOMAXPROCS(0), Commit: ownCommit(cmd.Context()),
 	}
 	result.Summarize(runSamples(measured, profiled))
-	asJSON, err := report.RunJSON(result)
+	asJSON, err := render.RunJSON(result)
 	if err != nil {
 		return err
 	}
 	var page bytes.Buffer
-	if err := report.RunHTML(&page, result); err != nil {
+	if err := render.RunHTML(&page, result); err != nil {
 		return err
 	}
 	for name, data := range map[string][]byte{
@@ -135,17 +135,17 @@ func (o runOptions) run(cmd *cobra.Command) error {
 		_, err := cmd.OutOrStdout().Write(asJSON)
 		return err
 	}
-	report.RunText(cmd.OutOrStdout(), result, out.Path)
+	render.RunText(cmd.OutOrStdout(), result, out.Path)
 	fmt.Fprintln(cmd.OutOrStdout(), "Page:", escape.Line(out.Path(runPage)))
 	return nil
 }
 
-func runSamples(measured []suite.Result, profiled map[string]*report.RunProfile) []report.RunSamples {
-	samples := make([]report.RunSamples, len(measured))
+func runSamples(measured []suite.Result, profiled map[string]*render.RunProfile) []render.RunSamples {
+	samples := make([]render.RunSamples, len(measured))
 	for i, r := range measured {
 		f := r.Family
-		samples[i] = report.RunSamples{
-			Family: report.RunFamily{Name: f.Name, About: f.About, SizeUnit: f.SizeUnit, Baseline: f.Baseline, Fast: f.Fast},
+		samples[i] = render.RunSamples{
+			Family: render.RunFamily{Name: f.Name, About: f.About, SizeUnit: f.SizeUnit, Baseline: f.Baseline, Fast: f.Fast},
 			Edit:   r.Variant(), Impl: r.Impl(), Benchmark: r.Name(), Size: r.Size, Turns: r.Turns, Profile: profiled[r.Name()],
 		}
 		samples[i].Ns, samples[i].Bytes, samples[i].Allocs = r.PerTurn()

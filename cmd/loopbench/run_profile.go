@@ -10,8 +10,8 @@ import (
 	"github.com/loopbench/loopbench/internal/outdir"
 	"github.com/loopbench/loopbench/internal/profiles"
 	"github.com/loopbench/loopbench/internal/progress"
-	"github.com/loopbench/loopbench/internal/report"
 	"github.com/loopbench/loopbench/internal/suite"
+	"github.com/loopbench/loopbench/internal/suite/render"
 )
 
 // The bounds on the length of a CPU profile, which has 100 samples a second.
@@ -22,7 +22,7 @@ const (
 
 // profile stages the profiles and flame graphs of each form, and returns their
 // names by benchmark.
-func (o runOptions) profile(cmd *cobra.Command, measured []suite.Result, out *outdir.Dir) (map[string]*report.RunProfile, error) {
+func (o runOptions) profile(cmd *cobra.Command, measured []suite.Result, out *outdir.Dir) (map[string]*render.RunProfile, error) {
 	length := min(runProfileBudget/time.Duration(len(suite.ToProfile(measured, 0))), runLongestProfile)
 	if cmd.Flags().Changed("benchtime") {
 		length, _ = time.ParseDuration(o.plan.Benchtime) // A number of ops gets the shortest.
@@ -32,7 +32,7 @@ func (o runOptions) profile(cmd *cobra.Command, measured []suite.Result, out *ou
 
 	meter := progress.Start(cmd.ErrOrStderr(), "profiling", len(cases))
 	defer meter.Finish()
-	profiled := map[string]*report.RunProfile{}
+	profiled := map[string]*render.RunProfile{}
 	for _, c := range cases {
 		meter.Step(c.Family.Name + "/" + c.SubName())
 		cpu, alloc, err := c.Profile(cmd.Context(), length)
@@ -40,7 +40,7 @@ func (o runOptions) profile(cmd *cobra.Command, measured []suite.Result, out *ou
 			return nil, err
 		}
 		stem := "run-profiles/" + c.Family.Name + "-" + c.Impl()
-		p := &report.RunProfile{Benchmark: c.Name()}
+		p := &render.RunProfile{Benchmark: c.Name()}
 		p.CPU, p.CPUFlame, err = stageRunProfile(out, stem+".cpu", cpu, profiles.View{Title: c.Name(), SampleType: profiles.CPU})
 		if err != nil {
 			return nil, err

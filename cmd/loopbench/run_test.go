@@ -9,12 +9,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/loopbench/loopbench/internal/benchfile"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/loopbench/loopbench/internal/profiles"
-	"github.com/loopbench/loopbench/internal/report"
-	"github.com/loopbench/loopbench/internal/results"
+	"github.com/loopbench/loopbench/internal/suite/render"
 )
 
 const runTranscript = `{"role":"user","content":"What is in this folder?"}
@@ -27,7 +28,7 @@ func TestRunSavesAllThatItNames(t *testing.T) {
 		"run", "-bench", "Encode/append/full|Encode/append/incremental", "--sizes", "4,16", "--count", "2", "--benchtime", "1x", "--corpus", "-", "--json")
 	require.Equal(t, exitOK, code, stderr)
 	assert.Contains(t, stderr, "timing 1/4")
-	var run report.Run
+	var run render.Run
 	require.NoError(t, json.Unmarshal([]byte(stdout), &run))
 	assert.Equal(t, 1, run.Version)
 	assert.Contains(t, run.Corpus.Note, "extended from 2 to 16 messages")
@@ -35,7 +36,7 @@ func TestRunSavesAllThatItNames(t *testing.T) {
 	assert.FileExists(t, saved(run.JSONFile))
 	assert.FileExists(t, saved(runPage))
 
-	file, err := results.Read(saved(run.ResultsFile), nil)
+	file, err := benchfile.Read(saved(run.ResultsFile), nil)
 	require.NoError(t, err)
 	assert.Empty(t, file.Warnings)
 	assert.Equal(t, []string{run.Corpus.Hash}, file.Config("corpus"))

@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/loopbench/loopbench/internal/wire"
+	"github.com/loopbench/loopbench/internal/chat"
 )
 
 // A Corpus is a source of histories. It is safe for concurrent use.
@@ -21,7 +21,7 @@ type Corpus struct {
 	Name string
 	// Transcript is what the file holds: its format, model, system prompt, tools
 	// and messages. The generated corpus has no Messages; use [Corpus.History].
-	wire.Transcript
+	chat.Transcript
 }
 
 // hashedMessages is how much of the generated history its hash covers: enough
@@ -38,11 +38,11 @@ func (c *Corpus) Hash() string {
 	return hash(c.Tools, c.History(n))
 }
 
-func hash(tools []byte, messages []wire.Message) string {
+func hash(tools []byte, messages []chat.Message) string {
 	h := sha256.New()
 	h.Write(canonical(tools))
 	for _, m := range messages {
-		text, _ := wire.Verbatim(m).MarshalJSON() // Strings always encode.
+		text, _ := chat.Verbatim(m).MarshalJSON() // Strings always encode.
 		if m.Raw != "" {
 			text = canonical(text)
 		}
@@ -67,13 +67,13 @@ func (c *Corpus) Len() int {
 // A transcript that is too short starts again after its system prompt, with the
 // number of the pass added to each text and id, so that no cache sees a message
 // twice. [Corpus.Note] says when.
-func (c *Corpus) History(n int) []wire.Message {
+func (c *Corpus) History(n int) []chat.Message {
 	if len(c.Messages) == 0 {
 		return generate(n)
 	}
-	history := make([]wire.Message, 0, n)
+	history := make([]chat.Message, 0, n)
 	if c.System != "" {
-		history = append(history, wire.Message{Role: "system", Content: new(c.System)})
+		history = append(history, chat.Message{Role: "system", Content: new(c.System)})
 	}
 	history = append(history, c.Messages[:min(n, len(c.Messages))]...)
 	body := c.repeated()
@@ -96,7 +96,7 @@ func (c *Corpus) Bytes(n int) int64 {
 	if len(c.Messages) == 0 {
 		return int64(n) * generatedMeanSize
 	}
-	size := func(messages []wire.Message) (total int64) {
+	size := func(messages []chat.Message) (total int64) {
 		for _, m := range messages {
 			total += int64(max(len(m.Raw), len(m.Text())))
 		}
@@ -108,7 +108,7 @@ func (c *Corpus) Bytes(n int) int64 {
 }
 
 // repeated returns the messages with which a transcript is extended.
-func (c *Corpus) repeated() []wire.Message {
+func (c *Corpus) repeated() []chat.Message {
 	if head := Head(c.Messages); head < len(c.Messages) {
 		return c.Messages[head:]
 	}
@@ -116,8 +116,8 @@ func (c *Corpus) repeated() []wire.Message {
 }
 
 // Head returns the number of system messages that history starts with.
-func Head(history []wire.Message) int {
-	at := slices.IndexFunc(history, func(m wire.Message) bool { return m.Role != "system" && m.Role != "developer" })
+func Head(history []chat.Message) int {
+	at := slices.IndexFunc(history, func(m chat.Message) bool { return m.Role != "system" && m.Role != "developer" })
 	if at < 0 {
 		return len(history)
 	}
@@ -127,7 +127,7 @@ func Head(history []wire.Message) int {
 // Turns returns the length of the history at the end of each turn. A turn adds
 // one reply of the model and all that answers it, so the last length is
 // len(history). A history with no reply has a turn for each message.
-func Turns(history []wire.Message) []int {
+func Turns(history []chat.Message) []int {
 	var starts []int
 	for i, m := range history {
 		if m.StartsReply() {

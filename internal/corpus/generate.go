@@ -4,14 +4,14 @@ import (
 	"encoding/json"
 	"strings"
 
-	"github.com/loopbench/loopbench/internal/wire"
+	"github.com/loopbench/loopbench/internal/chat"
 )
 
 // Generated returns the default corpus: a coding agent's session, made from a
 // fixed seed by integer arithmetic alone, and so the same on every platform.
 func Generated() *Corpus {
-	return &Corpus{Name: "generated", Transcript: wire.Transcript{
-		Format: wire.ChatTranscript, Model: "gpt-4o", Tools: generateTools(),
+	return &Corpus{Name: "generated", Transcript: chat.Transcript{
+		Format: chat.ChatTranscript, Model: "gpt-4o", Tools: generateTools(),
 	}}
 }
 
@@ -63,14 +63,14 @@ const (
 type session struct {
 	*writer
 	assistant, tool, user, calls dealer
-	messages                     []wire.Message
+	messages                     []chat.Message
 }
 
-func generate(n int) []wire.Message {
+func generate(n int) []chat.Message {
 	// The dealers start where histories of 16, 64, 256, 1024 and 4096 messages
 	// have nearly the same mean size.
 	s := session{writer: newWriter(1), assistant: 0x83 << 24, tool: 0x4c << 24, calls: 0xbf << 24}
-	s.messages = make([]wire.Message, 0, n+2)
+	s.messages = make([]chat.Message, 0, n+2)
 	s.say("system", s.text(prose, systemSize))
 	s.ask()
 	for len(s.messages) < n {
@@ -80,7 +80,7 @@ func generate(n int) []wire.Message {
 }
 
 func (s *session) say(role, text string) {
-	s.messages = append(s.messages, wire.Message{Role: role, Content: &text})
+	s.messages = append(s.messages, chat.Message{Role: role, Content: &text})
 }
 
 func (s *session) ask() { s.say("user", s.text(requests, s.user.size(userSizes)-userFrame)) }
@@ -98,38 +98,38 @@ func (s *session) turn() {
 		calls = 2
 	}
 	size -= calls * callFrame
-	reply := wire.Message{Role: "assistant"}
+	reply := chat.Message{Role: "assistant"}
 	if size > 100 && s.intn(3) > 0 {
 		said := min(size/2, 60+s.intn(400))
 		reply.Content = new(s.text(prose, said))
 		size -= said
 	}
 	for range calls {
-		reply.ToolCalls = append(reply.ToolCalls, wire.ToolCall{ID: s.id(), Type: "function", Function: s.call(size / calls)})
+		reply.ToolCalls = append(reply.ToolCalls, chat.ToolCall{ID: s.id(), Type: "function", Function: s.call(size / calls)})
 	}
 	s.messages = append(s.messages, reply)
 	for _, call := range reply.ToolCalls {
 		output := outputs[s.intn(len(outputs))]
-		s.messages = append(s.messages, wire.Message{
+		s.messages = append(s.messages, chat.Message{
 			Role: "tool", ToolCallID: call.ID, Content: new(s.text(output, s.tool.size(toolSizes)-toolFrame)),
 		})
 	}
 }
 
 // call returns a tool call whose arguments take about size bytes.
-func (s *session) call(size int) wire.FunctionCall {
+func (s *session) call(size int) chat.FunctionCall {
 	switch {
 	case size < 70:
-		return wire.FunctionCall{Name: "read", Arguments: object("path", s.expand("%p"))}
+		return chat.FunctionCall{Name: "read", Arguments: object("path", s.expand("%p"))}
 	case size < 200:
-		return wire.FunctionCall{Name: "bash", Arguments: object("command", s.text(commands, size-20))}
+		return chat.FunctionCall{Name: "bash", Arguments: object("command", s.text(commands, size-20))}
 	}
 	// Code in arguments is escaped twice, and grows by it.
 	size = (size - 80) * 5 / 6
 	if s.intn(4) == 0 {
-		return wire.FunctionCall{Name: "write", Arguments: object("path", s.expand("%p"), "content", s.text(code, size))}
+		return chat.FunctionCall{Name: "write", Arguments: object("path", s.expand("%p"), "content", s.text(code, size))}
 	}
-	return wire.FunctionCall{Name: "edit", Arguments: object("path", s.expand("%p"), "old", s.text(code, size*2/5), "new", s.text(code, size*3/5))}
+	return chat.FunctionCall{Name: "edit", Arguments: object("path", s.expand("%p"), "old", s.text(code, size*2/5), "new", s.text(code, size*3/5))}
 }
 
 var quoter = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`, "\t", `\t`)

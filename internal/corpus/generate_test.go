@@ -6,16 +6,16 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/loopbench/loopbench/internal/chat"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/loopbench/loopbench/internal/wire"
 )
 
-var generated = sync.OnceValue(func() []wire.Message { return Generated().History(4096) })
+var generated = sync.OnceValue(func() []chat.Message { return Generated().History(4096) })
 
-func encoded(t testing.TB, m wire.Message) string {
-	text, err := json.Marshal(wire.Verbatim(m))
+func encoded(t testing.TB, m chat.Message) string {
+	text, err := json.Marshal(chat.Verbatim(m))
 	require.NoError(t, err)
 	return string(text)
 }

@@ -3,11 +3,12 @@ package corpus
 import (
 	"testing"
 
+	"github.com/loopbench/loopbench/internal/chat"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/loopbench/loopbench/internal/realdata"
-	"github.com/loopbench/loopbench/internal/wire"
 	"github.com/loopbench/loopbench/tokencount"
 )
 
@@ -26,13 +27,13 @@ func o200k(tb testing.TB) *tokencount.Encoding {
 	return enc
 }
 
-func reference(tb testing.TB) []wire.Message {
+func reference(tb testing.TB) []chat.Message {
 	c, err := Load(realdata.Path(tb, referenceFile), nil)
 	require.NoError(tb, err)
 	return c.Messages
 }
 
-func texture(t *testing.T, history []wire.Message) (bytesPerToken, escapedShare float64) {
+func texture(t *testing.T, history []chat.Message) (bytesPerToken, escapedShare float64) {
 	enc := o200k(t)
 	var size, tokens, escaped int
 	for _, m := range history {
@@ -62,7 +63,7 @@ func TestTheReferenceHasTheFiguresThatWeAimAt(t *testing.T) {
 	history := reference(t)
 	assert.Len(t, history, 899)
 	assert.Len(t, Turns(history), 438)
-	assert.True(t, wire.AllPlain(history))
+	assert.True(t, chat.AllPlain(history))
 	bytesPerToken, escapedShare := texture(t, history)
 	assert.InEpsilon(t, referenceBytesPerToken, bytesPerToken, 0.05)
 	assert.InEpsilon(t, referenceEscapedShare, escapedShare, 0.05)
@@ -71,7 +72,7 @@ func TestTheReferenceHasTheFiguresThatWeAimAt(t *testing.T) {
 // BenchmarkFirstPassCount counts each text once. The two rates should be within
 // the tolerance of each other.
 func BenchmarkFirstPassCount(b *testing.B) {
-	count := func(b *testing.B, history []wire.Message) {
+	count := func(b *testing.B, history []chat.Message) {
 		enc := o200k(b)
 		var texts []string
 		size := 0

@@ -8,8 +8,10 @@ import (
 	"io"
 	"unicode/utf8"
 
+	"github.com/loopbench/loopbench/internal/chat"
+	"github.com/loopbench/loopbench/internal/rawjson"
+
 	"github.com/loopbench/loopbench/internal/textfile"
-	"github.com/loopbench/loopbench/internal/wire"
 )
 
 // The limits on a transcript.
@@ -38,7 +40,7 @@ func Parse(name string, text []byte) (*Corpus, error) {
 	c := &Corpus{Name: name}
 	if err := c.read(text); err != nil {
 		offset := 0
-		if placed, ok := errors.AsType[*wire.EntryError](err); ok {
+		if placed, ok := errors.AsType[*chat.EntryError](err); ok {
 			offset = placed.Offset
 		}
 		before := text[:offset]
@@ -73,7 +75,7 @@ func (c *Corpus) read(text []byte) error {
 func skipBetween(text []byte, at int) int {
 	const mark = "\ufeff"
 	for {
-		at = wire.SkipSpace(text, at)
+		at = rawjson.SkipSpace(text, at)
 		if !bytes.HasPrefix(text[at:], []byte(mark)) {
 			return at
 		}
@@ -82,18 +84,18 @@ func skipBetween(text []byte, at int) int {
 }
 
 // next returns the extent of the JSON value at text[at:], if it is valid.
-func next(text []byte, at int) (wire.Extent, error) {
-	if value, err := wire.Skip(text, at); err == nil && json.Valid(value.In(text)) {
+func next(text []byte, at int) (rawjson.Extent, error) {
+	if value, err := rawjson.Skip(text, at); err == nil && json.Valid(value.In(text)) {
 		return value, nil
 	}
 	err := json.NewDecoder(bytes.NewReader(text[at:])).Decode(new(json.RawMessage))
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return wire.Extent{}, &wire.EntryError{Offset: at + int(syntax.Offset) - 1, Err: fmt.Errorf("not JSON: %w; %s", err, accepted)}
+		return rawjson.Extent{}, &chat.EntryError{Offset: at + int(syntax.Offset) - 1, Err: fmt.Errorf("not JSON: %w; %s", err, accepted)}
 	}
 	if err == nil {
-		return wire.Extent{}, &wire.EntryError{Offset: at, Err: errors.New("not JSON; " + accepted)}
+		return rawjson.Extent{}, &chat.EntryError{Offset: at, Err: errors.New("not JSON; " + accepted)}
 	}
-	return wire.Extent{}, &wire.EntryError{Offset: len(bytes.TrimRight(text, " \t\r\n")), Err: errors.New("the JSON stops in the middle of a value; was the file cut short?")}
+	return rawjson.Extent{}, &chat.EntryError{Offset: len(bytes.TrimRight(text, " \t\r\n")), Err: errors.New("the JSON stops in the middle of a value; was the file cut short?")}
 }
 
 // checkText refuses text that is not UTF-8, which encoding/json would alter
@@ -105,7 +107,7 @@ func checkText(text []byte) error {
 		case c >= utf8.RuneSelf:
 			r, size := utf8.DecodeRune(text[i:])
 			if r == utf8.RuneError && size == 1 {
-				return &wire.EntryError{Offset: i, Err: fmt.Errorf("the byte 0x%02x is not UTF-8; save the file as UTF-8", c)}
+				return &chat.EntryError{Offset: i, Err: fmt.Errorf("the byte 0x%02x is not UTF-8; save the file as UTF-8", c)}
 			}
 			i += size - 1
 		case c == '"':
@@ -116,7 +118,7 @@ func checkText(text []byte) error {
 			}
 		case c == '[' || c == '{':
 			if depth++; depth > maxDepth {
-				return &wire.EntryError{Offset: i, Err: fmt.Errorf("nested deeper than the limit of %d levels", maxDepth)}
+				return &chat.EntryError{Offset: i, Err: fmt.Errorf("nested deeper than the limit of %d levels", maxDepth)}
 			}
 		case c == ']' || c == '}':
 			depth--

@@ -10,12 +10,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/loopbench/loopbench/internal/chat"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/loopbench/loopbench/internal/realdata"
-	"github.com/loopbench/loopbench/internal/wire"
 )
 
 func load(t testing.TB, path string) *Corpus {
@@ -27,17 +28,17 @@ func load(t testing.TB, path string) *Corpus {
 func TestEachKindOfTranscript(t *testing.T) {
 	const system = "You keep a café's stock."
 	for file, want := range map[string]struct {
-		format wire.TranscriptFormat
+		format chat.TranscriptFormat
 		texts  []string // a tied message's starts with ^
 		turns  []int
 	}{
-		"chat.json": {wire.ChatTranscript,
+		"chat.json": {chat.ChatTranscript,
 			[]string{system, "How much flour is left?", `stock {"item":"flour"}`, "^12 kg <in 3 sacks>", "12 kg."}, []int{4, 5}},
-		"anthropic.json": {wire.AnthropicTranscript,
+		"anthropic.json": {chat.AnthropicTranscript,
 			[]string{system, "", "A photo of flour.\n" + `stock {"item":"flour"}`, "^12 kg"}, []int{4}},
-		"responses.json": {wire.ResponsesTranscript,
+		"responses.json": {chat.ResponsesTranscript,
 			[]string{system, "Flour and salt?", "Two lookups.", `^stock {"item":"flour"}`, "^stock {}", "^12 kg", "^none", "Only flour."}, []int{7, 8}},
-		"messages.jsonl": {wire.ChatTranscript, []string{"밀가루는\n얼마나?", "stock {}", "^"}, []int{3}},
+		"messages.jsonl": {chat.ChatTranscript, []string{"밀가루는\n얼마나?", "stock {}", "^"}, []int{3}},
 	} {
 		t.Run(file, func(t *testing.T) {
 			c := load(t, filepath.Join("testdata", file))
@@ -49,19 +50,26 @@ func TestEachKindOfTranscript(t *testing.T) {
 			assert.Equal(t, want.texts, texts)
 			assert.Equal(t, want.turns, Turns(history))
 			assert.Equal(t, want.format, c.Format)
-			assert.Equal(t, file == "chat.json", wire.AllPlain(history))
+			assert.Equal(t, file == "chat.json", chat.AllPlain(history))
 		})
 	}
 }
 
-func TestOurTranscripts(t *testing.T) { checkTranscripts(t, "testdata/*") }
+func TestOurTranscripts(t *testing.T) {
+	paths, _ := filepath.Glob("testdata/*")
+	checkTranscripts(t, paths)
+}
 
-func TestRealTranscripts(t *testing.T) { checkTranscripts(t, realdata.Path(t, "transcripts/*")) }
+func TestRealTranscripts(t *testing.T) { checkTranscripts(t, realdata.Transcripts(t)) }
+
+func TestAGeminiTranscriptIsRefused(t *testing.T) {
+	_, err := Load(realdata.Path(t, "transcripts/tools.gemini.json"), nil)
+	assert.ErrorContains(t, err, `found an object with the keys ["contents"`)
+}
 
 // checkTranscripts checks that each file is read without loss, and extended
 // without a repeat.
-func checkTranscripts(t *testing.T, pattern string) {
-	paths, _ := filepath.Glob(pattern)
+func checkTranscripts(t *testing.T, paths []string) {
 	require.NotEmpty(t, paths)
 	for _, path := range paths {
 		if strings.HasPrefix(filepath.Ext(path), ".json") {
@@ -86,7 +94,7 @@ func checkNothingIsLost(t *testing.T, path string) {
 		require.NoError(t, json.Unmarshal(text, &want))
 	}
 	c := load(t, path)
-	got, err := json.Marshal(wire.AsVerbatim(c.Messages))
+	got, err := json.Marshal(chat.AsVerbatim(c.Messages))
 	require.NoError(t, err)
 	assert.True(t, bytes.Equal(canonical(append(want.Messages, want.Input...)), canonical(got)), "messages")
 	assert.Equal(t, canonical(want.Tools), canonical(c.Tools))
@@ -119,7 +127,7 @@ func checkExtension(t *testing.T, c *Corpus) {
 	}
 }
 
-func called(history []wire.Message, id string) bool {
+func called(history []chat.Message, id string) bool {
 	for _, m := range history {
 		for _, call := range m.ToolCalls {
 			if call.ID == id {
@@ -233,7 +241,7 @@ func FuzzParse(f *testing.F) {
 			return
 		}
 		history := c.History(2*c.Len() + 1)
-		again, err := json.Marshal(wire.AsVerbatim(history))
+		again, err := json.Marshal(chat.AsVerbatim(history))
 		require.NoError(t, err)
 		require.True(t, json.Valid(again))
 		ends := Turns(history)

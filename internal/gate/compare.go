@@ -5,10 +5,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/loopbench/loopbench/internal/benchfile"
+
 	"golang.org/x/perf/benchmath"
 
-	"github.com/loopbench/loopbench/internal/gate/stats"
-	"github.com/loopbench/loopbench/internal/results"
+	"github.com/loopbench/loopbench/internal/stats"
 )
 
 // unpairedAlpha is benchstat's level.
@@ -18,21 +19,21 @@ const unpairedWarning = `These samples are unpaired, which is weaker than "loopb
 	"whatever changed on the machine between the two runs looks like a change in the code."
 
 // Compare judges saved results. It takes the files over.
-func Compare(base, head *results.File, p Policy) (*Result, error) {
+func Compare(base, head *benchfile.File, p Policy) (*Result, error) {
 	if err := p.Thresholds.check(); err != nil {
 		return nil, err
 	}
-	for _, f := range []*results.File{base, head} {
+	for _, f := range []*benchfile.File{base, head} {
 		if len(f.Benchmarks) == 0 && (f == base || len(f.Failures) == 0) {
 			return nil, noResults(f)
 		}
 	}
 	r := &Result{Method: MethodUnpaired, Base: savedSide(base), Head: savedSide(head), Warnings: []string{unpairedWarning}}
-	if procs := results.TrimProcs(base, head); procs != nil && procs[0] != procs[1] && len(head.Benchmarks) > 0 {
+	if procs := benchfile.TrimProcs(base, head); procs != nil && procs[0] != procs[1] && len(head.Benchmarks) > 0 {
 		r.Warnings = append(r.Warnings, fmt.Sprintf("GOMAXPROCS was %s for the base and %s for the head.", procs[0], procs[1]))
 	}
 	s := savedPair{base, head}
-	if !slices.ContainsFunc(base.Benchmarks, func(b *results.Benchmark) bool { return s.inHead(b) != nil || s.failure(b) != nil }) {
+	if !slices.ContainsFunc(base.Benchmarks, func(b *benchfile.Benchmark) bool { return s.inHead(b) != nil || s.failure(b) != nil }) {
 		return nil, fmt.Errorf("%s and %s have no benchmark in common (the first has %s): save both with the same packages and -bench",
 			base.Name, head.Name, strings.TrimPrefix(base.Benchmarks[0].Package+"."+base.Benchmarks[0].Name, "."))
 	}
@@ -45,14 +46,14 @@ func Compare(base, head *results.File, p Policy) (*Result, error) {
 	return r, nil
 }
 
-func noResults(f *results.File) error {
+func noResults(f *benchfile.File) error {
 	if len(f.Failures) > 0 {
 		return fmt.Errorf("%s holds failures and no benchmark result: mend them, and save the output of \"go test -bench\" again", f.Name)
 	}
 	return fmt.Errorf("%s holds no benchmark result: save one with \"go test -run '^$' -bench . -benchmem -count 10\"", f.Name)
 }
 
-func savedSide(f *results.File) Side {
+func savedSide(f *benchfile.File) Side {
 	config := func(key string) string { return strings.Join(slices.Sorted(slices.Values(f.Config(key))), "; ") }
 	return Side{Name: f.Name, Corpus: config("corpus"), OS: config("goos"), Arch: config("goarch"), CPU: config("cpu"), Samples: f.Text()}
 }
@@ -78,19 +79,19 @@ func (r *Result) checkSavedConfig(p Policy) error {
 	return nil
 }
 
-type savedPair struct{ base, head *results.File }
+type savedPair struct{ base, head *benchfile.File }
 
 // inHead finds b's counterpart. Where a file names no package, the name alone
 // has to do.
-func (s savedPair) inHead(b *results.Benchmark) *results.Benchmark {
+func (s savedPair) inHead(b *benchfile.Benchmark) *benchfile.Benchmark {
 	if h := s.head.Find(b.ID); h != nil {
 		return h
 	}
 	if b.Package != "" {
-		return s.head.Find(results.ID{Name: b.Name})
+		return s.head.Find(benchfile.ID{Name: b.Name})
 	}
 	for _, pkg := range s.head.Config("pkg") {
-		if h := s.head.Find(results.ID{Package: pkg, Name: b.Name}); h != nil {
+		if h := s.head.Find(benchfile.ID{Package: pkg, Name: b.Name}); h != nil {
 			return h
 		}
 	}
@@ -98,7 +99,7 @@ func (s savedPair) inHead(b *results.Benchmark) *results.Benchmark {
 }
 
 // failure returns the failure on head that explains why b has no result there.
-func (s savedPair) failure(b *results.Benchmark) *results.Failure {
+func (s savedPair) failure(b *benchfile.Benchmark) *benchfile.Failure {
 	for i, f := range s.head.Failures {
 		samePackage := f.Package == b.Package || f.Package == "" || b.Package == ""
 		if samePackage && (f.Name == "" || strings.HasPrefix(b.Name+"/", f.Name+"/") || strings.HasPrefix(b.Name, f.Name+"-")) {
@@ -116,7 +117,7 @@ func (s savedPair) judge(r *Result, t Thresholds) {
 		}
 		r.add(Worse, failed)
 	}
-	matched := map[*results.Benchmark]bool{}
+	matched := map[*benchfile.Benchmark]bool{}
 	few := false
 	for _, b := range s.base.Benchmarks {
 		h := s.inHead(b)
@@ -142,7 +143,7 @@ func (s savedPair) judge(r *Result, t Thresholds) {
 	}
 }
 
-func (s savedPair) judgeBenchmark(r *Result, b, h *results.Benchmark, t Thresholds) {
+func (s savedPair) judgeBenchmark(r *Result, b, h *benchfile.Benchmark, t Thresholds) {
 	// Only the gate's own files have both clocks, and their wall time is from short samples.
 	if b.Samples[UnitCPU] == nil || h.Samples[UnitCPU] == nil {
 		t.Wall = t.Time

@@ -10,11 +10,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/loopbench/loopbench/internal/benchfile"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/loopbench/loopbench/internal/realdata"
-	"github.com/loopbench/loopbench/internal/results"
 )
 
 // saved returns count result lines, with 1% of noise.
@@ -36,7 +37,7 @@ func curve(unit string, cost func(n float64) float64) (text string) {
 
 func compareText(base, head string, p Policy) (*Result, error) {
 	p.Thresholds = DefaultThresholds()
-	return Compare(results.Parse("old", []byte(base)), results.Parse("new", []byte(head)), p)
+	return Compare(benchfile.Parse("old", []byte(base)), benchfile.Parse("new", []byte(head)), p)
 }
 
 func kindsOf(findings []Finding) (kinds []string) {
@@ -143,9 +144,9 @@ func TestCompareReadsRealFiles(t *testing.T) {
 	paths, _ := filepath.Glob(realdata.Path(t, "benchfiles/*"))
 	require.NotEmpty(t, paths)
 	for _, path := range paths {
-		base, err := results.Read(path, nil)
+		base, err := benchfile.Read(path, nil)
 		require.NoError(t, err)
-		head, _ := results.Read(path, nil)
+		head, _ := benchfile.Read(path, nil)
 		r, err := Compare(base, head, Policy{Thresholds: DefaultThresholds()})
 		if len(base.Benchmarks) == 0 {
 			assert.Error(t, err, path)

@@ -5,7 +5,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/loopbench/loopbench/internal/results"
+	"github.com/loopbench/loopbench/internal/benchfile"
+	"github.com/loopbench/loopbench/internal/stats"
 )
 
 // minSpan is the least ratio of a family's largest size to its smallest. Over a
@@ -27,7 +28,7 @@ func (r *Result) judgeGrowth() {
 		byID[b.ID] = b
 	}
 	for _, pkg := range packages {
-		for _, series := range results.Group(names[pkg]) {
+		for _, series := range benchfile.Group(names[pkg]) {
 			f := family{name: series.Name}
 			for _, p := range series.Points {
 				f.sizes, f.members = append(f.sizes, p.Size), append(f.members, byID[ID{p.Name, pkg}])
@@ -106,7 +107,7 @@ func (f family) growth(unit string, threshold float64) (Growth, bool) {
 		base, head, least, most = append(base, c.Base.Median), append(head, c.Head.Median), append(least, low), append(most, high)
 	}
 	exponent := func(costs []float64) float64 {
-		fit, _ := results.Fit(f.sizes, costs)
+		fit, _ := stats.FitPowerLaw(f.sizes, costs)
 		return fit.Exponent
 	}
 	g.Base, g.Head = exponent(base), exponent(head)

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/loopbench/loopbench/internal/gate/stats"
 	"github.com/loopbench/loopbench/internal/gate/testbin"
+	"github.com/loopbench/loopbench/internal/stats"
 )
 
 // Confirmation takes fresh rounds, and looks at them after each lookRounds. All

@@ -3,7 +3,7 @@ package gate
 import (
 	"math"
 
-	"github.com/loopbench/loopbench/internal/gate/stats"
+	"github.com/loopbench/loopbench/internal/stats"
 )
 
 // A rule says what change in one unit counts.

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/loopbench/loopbench/internal/benchfile"
+
 	"github.com/loopbench/loopbench/internal/gate/checkout"
 	"github.com/loopbench/loopbench/internal/gate/proc"
 	"github.com/loopbench/loopbench/internal/gate/testbin"
@@ -35,7 +37,7 @@ type Options struct {
 // A run is the state of one [Run].
 type run struct {
 	Options
-	pattern testbin.Pattern
+	pattern benchfile.Pattern
 	result  *Result
 
 	repo       *checkout.Repo
@@ -51,7 +53,9 @@ func Run(ctx context.Context, o Options) (*Result, error) {
 	r := &run{Options: o, result: &Result{Shard: o.Shard}}
 	err := o.Thresholds.check()
 	if err == nil {
-		r.pattern, err = testbin.ParsePattern(o.Bench)
+		if r.pattern, err = benchfile.ParsePattern(o.Bench); err != nil {
+			err = fmt.Errorf("--bench: %w", err)
+		}
 	}
 	if err == nil {
 		r.Dir, err = realPath(o.Dir)

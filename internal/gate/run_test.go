@@ -12,11 +12,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/loopbench/loopbench/internal/benchfile"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/loopbench/loopbench/internal/gate/gittest"
-	"github.com/loopbench/loopbench/internal/results"
 )
 
 const goMod = "module example.com/m\n\ngo 1.24\n"
@@ -118,8 +119,8 @@ func assertAgreesWithBenchstat(t *testing.T, r *Result) {
 func TestSavedFilesAgreeWithBenchstat(t *testing.T) {
 	t.Parallel()
 	r, err := Compare(
-		results.Parse("old", []byte(saved("A", 10, 100, "ns/op")+saved("B", 7, 3e6, "ns/op"))),
-		results.Parse("new", []byte(saved("A", 5, 123, "ns/op")+saved("B", 6, 2e6, "ns/op"))),
+		benchfile.Parse("old", []byte(saved("A", 10, 100, "ns/op")+saved("B", 7, 3e6, "ns/op"))),
+		benchfile.Parse("new", []byte(saved("A", 5, 123, "ns/op")+saved("B", 6, 2e6, "ns/op"))),
 		Policy{Thresholds: DefaultThresholds()})
 	require.NoError(t, err)
 	assertAgreesWithBenchstat(t, r)

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/loopbench/loopbench/internal/results"
+	"github.com/loopbench/loopbench/internal/benchfile"
 )
 
 // ParseShard reads "i/n".
@@ -55,7 +55,7 @@ func familyLeaders(names []string) map[string]string {
 	for _, name := range names {
 		leaders[name] = name
 	}
-	families := results.Group(names)
+	families := benchfile.Group(names)
 	for changed := true; changed; {
 		changed = false
 		for _, family := range families {

@@ -11,8 +11,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/loopbench/loopbench/internal/provider"
+
 	"github.com/loopbench/loopbench/encode"
-	"github.com/loopbench/loopbench/internal/wire"
 	"github.com/loopbench/loopbench/span"
 )
 
@@ -112,7 +113,7 @@ func (c *caller) attempt(r request) ([]byte, error) {
 		// The body is left out, because it is where a server quotes the key.
 		return nil, fmt.Errorf("status %d: the server refused the key; check LLM_API_KEY", status)
 	}
-	err = errors.New(strings.TrimSuffix(fmt.Sprintf("status %d %s: %s", status, http.StatusText(status), wire.FailureMessage(reply)), ": "))
+	err = errors.New(strings.TrimSuffix(fmt.Sprintf("status %d %s: %s", status, http.StatusText(status), provider.FailureMessage(reply)), ": "))
 	if status == http.StatusTooManyRequests || status == http.StatusRequestTimeout || status >= http.StatusInternalServerError {
 		return nil, passing{err, header}
 	}

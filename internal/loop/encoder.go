@@ -5,8 +5,10 @@ import (
 	"context"
 	"io"
 
+	"github.com/loopbench/loopbench/internal/provider"
+	"github.com/loopbench/loopbench/internal/rawjson"
+
 	"github.com/loopbench/loopbench/encode"
-	"github.com/loopbench/loopbench/internal/wire"
 )
 
 // An envelope is the JSON of a request before and after its messages.
@@ -56,7 +58,7 @@ func newEncoder[M any](impl Impl, e envelope, history []M) encoder {
 		if err != nil {
 			return request{}, err
 		}
-		r := e.around(encode.WithArray(ctx, wire.ChatHistoryKey, messages), empty)
+		r := e.around(encode.WithArray(ctx, provider.ChatHistoryKey, messages), empty)
 		r.size += int64(messages.Len() - len(empty))
 		return r, nil
 	}
@@ -75,7 +77,7 @@ func (l *Loop) Wire() (run func(context.Context) error, err error) {
 		return nil, err
 	}
 	ends := []int{len("[")} // ends[n] is the offset just past the first n messages
-	if _, err := wire.Elements(all, 0, func(m wire.Extent) { ends = append(ends, m.End) }); err != nil {
+	if _, err := rawjson.Elements(all, 0, func(m rawjson.Extent) { ends = append(ends, m.End) }); err != nil {
 		return nil, err
 	}
 	caller, shut := l.endpoint.newCaller(nil), []byte("]")

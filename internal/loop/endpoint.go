@@ -10,7 +10,7 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/loopbench/loopbench/internal/wire"
+	"github.com/loopbench/loopbench/internal/provider"
 )
 
 // A Target is an OpenAI-compatible endpoint. Only BaseURL is required.
@@ -43,8 +43,8 @@ func newEndpoint(t Target) (*endpoint, error) {
 	case u.User != nil:
 		return nil, errors.New("the base URL holds a user name or password: remove it, and put the key in LLM_API_KEY")
 	}
-	if u.Path = strings.TrimRight(u.Path, "/"); !strings.HasSuffix(u.Path, wire.ChatPath) {
-		u = u.JoinPath(wire.ChatPath)
+	if u.Path = strings.TrimRight(u.Path, "/"); !strings.HasSuffix(u.Path, provider.ChatPath) {
+		u = u.JoinPath(provider.ChatPath)
 		u.Path = "/" + strings.TrimPrefix(u.Path, "/")
 	}
 	t.Model, t.Key = cmp.Or(t.Model, "stub"), strings.TrimSpace(t.Key)

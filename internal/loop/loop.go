@@ -12,7 +12,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/loopbench/loopbench/internal/wire"
+	"github.com/loopbench/loopbench/internal/chat"
+	"github.com/loopbench/loopbench/internal/provider"
+
 	"github.com/loopbench/loopbench/rebuild"
 	"github.com/loopbench/loopbench/span"
 	"github.com/loopbench/loopbench/tokencount"
@@ -48,7 +50,7 @@ type Loop struct {
 	endpoint *endpoint
 	encoding *tokencount.Encoding
 	envelope envelope
-	verbatim []wire.Verbatim // the history, if plain structs would lose some of it
+	verbatim []chat.Verbatim // the history, if plain structs would lose some of it
 }
 
 // New does all the set-up that a run needs, so that none of it is timed.
@@ -58,16 +60,16 @@ func New(script *Script, target Target) (*Loop, error) {
 	if l.endpoint, err = newEndpoint(target); err != nil {
 		return nil, err
 	}
-	chat := wire.ChatEnvelope{Model: l.endpoint.Model, Tools: script.Tools, MaxTokens: target.MaxTokens}
-	l.encoding, err = tokencount.ForModel(chat.Model)
-	if chat.OpenAI = err == nil; !chat.OpenAI {
+	envelope := provider.ChatEnvelope{Model: l.endpoint.Model, Tools: script.Tools, MaxTokens: target.MaxTokens}
+	l.encoding, err = tokencount.ForModel(envelope.Model)
+	if envelope.OpenAI = err == nil; !envelope.OpenAI {
 		if l.encoding, err = tokencount.Load("o200k_base"); err != nil {
 			return nil, err
 		}
 	}
-	l.envelope.before, l.envelope.after = chat.Around()
-	if !wire.AllPlain(script.History) {
-		l.verbatim = wire.AsVerbatim(script.History)
+	l.envelope.before, l.envelope.after = envelope.Around()
+	if !chat.AllPlain(script.History) {
+		l.verbatim = chat.AsVerbatim(script.History)
 	}
 	return l, nil
 }
@@ -137,7 +139,7 @@ func runningCount(encoding *tokencount.Encoding) func(prompt string) int {
 	}
 }
 
-func (a *agent) round(ctx context.Context, history []wire.Message) error {
+func (a *agent) round(ctx context.Context, history []chat.Message) error {
 	// The tools' results are in the script, so this phase only takes them over.
 	s := a.recorder.Start(span.Tool)
 	for _, m := range history[len(a.parts):] {
@@ -168,7 +170,7 @@ func (a *agent) round(ctx context.Context, history []wire.Message) error {
 	}
 
 	s = a.recorder.Start(span.Decode)
-	_, err = wire.ReadChatCompletion(reply)
+	_, err = provider.ReadChatCompletion(reply)
 	s.End()
 	return a.caller.withoutKey(err)
 }

@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"path/filepath"
 	"slices"
 	"sync"
 	"testing"
@@ -103,9 +102,7 @@ func TestEveryFormSendsTheSameBytes(t *testing.T) {
 }
 
 func TestRealTranscripts(t *testing.T) {
-	files, err := filepath.Glob(realdata.Path(t, "transcripts/*"))
-	require.NoError(t, err)
-	require.NotEmpty(t, files)
+	files := realdata.Transcripts(t)
 	for _, file := range files {
 		transcript, err := os.ReadFile(file)
 		require.NoError(t, err)

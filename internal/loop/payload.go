@@ -9,8 +9,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/loopbench/loopbench/internal/chat"
+
 	"github.com/loopbench/loopbench/internal/corpus"
-	"github.com/loopbench/loopbench/internal/wire"
 )
 
 const (
@@ -47,7 +48,7 @@ func FromPayload(size, rounds int) (*Script, error) {
 		Path    string `json:"path"`
 		Preview string `json:"preview"`
 	}
-	s := &Script{Name: fmt.Sprintf("file listings of %d characters", size), History: []wire.Message{
+	s := &Script{Name: fmt.Sprintf("file listings of %d characters", size), History: []chat.Message{
 		{Role: "system", Content: new("You are a coding agent.")},
 		{Role: "user", Content: new("Say what each listing adds to the last.")},
 	}}
@@ -62,7 +63,7 @@ func FromPayload(size, rounds int) (*Script, error) {
 		listing, _ := json.Marshal(files) // Strings always marshal.
 		hash.Write(listing)
 		// The role is the user's, as a provider refuses a tool's result without its call.
-		s.History = append(s.History, wire.Message{Role: "user", Content: new(string(listing))})
+		s.History = append(s.History, chat.Message{Role: "user", Content: new(string(listing))})
 		s.Ends = append(s.Ends, len(s.History))
 	}
 	s.Hash = fmt.Sprintf("%x", hash.Sum(nil)[:8])

@@ -6,13 +6,14 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/loopbench/loopbench/internal/chat"
+
 	"github.com/loopbench/loopbench/internal/corpus"
-	"github.com/loopbench/loopbench/internal/wire"
 )
 
 // A Script is what a loop sends: round i posts History[:Ends[i]], with Tools.
 type Script struct {
-	History []wire.Message
+	History []chat.Message
 	Ends    []int
 	Tools   json.RawMessage
 
@@ -38,8 +39,8 @@ func FromCorpus(c *corpus.Corpus, rounds int) (*Script, error) {
 		rounds = generatedRounds
 	}
 	s := &Script{Name: c.Name, Hash: c.Hash(), Tools: c.Tools}
-	if c.Format != wire.ChatTranscript {
-		s.Tools = wire.AsChatTools(c.Tools)
+	if c.Format != chat.ChatTranscript {
+		s.Tools = chat.AsChatTools(c.Tools)
 		s.Notes = append(s.Notes, "sent as chat completions, without what is not text, such as images and signatures")
 	}
 	s.take(c, cmp.Or(c.Len(), 2*rounds+2))
@@ -68,8 +69,8 @@ var errTooLarge = errors.New("the history would grow past the limit of 50 MB of 
 // reply. A history with no reply to ask for has a request for each message.
 func (s *Script) take(c *corpus.Corpus, n int) {
 	s.History, s.Ends = c.History(n), nil
-	if c.Format != wire.ChatTranscript {
-		s.History = wire.AsChatHistory(s.History)
+	if c.Format != chat.ChatTranscript {
+		s.History = chat.AsChatHistory(s.History)
 	}
 	for i, m := range s.History {
 		if i > 0 && m.StartsReply() {
@@ -93,7 +94,7 @@ func (s *Script) size() (bytes int) {
 // Replies returns the script's replies as a transcript for a stub to play, or
 // nil if it has none.
 func (s *Script) Replies() []byte {
-	var replies []wire.Message
+	var replies []chat.Message
 	for _, m := range s.History {
 		if m.StartsReply() {
 			replies = append(replies, m)

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/loopbench/loopbench/internal/view"
+
 	"github.com/loopbench/loopbench/internal/phases/round"
 	"github.com/loopbench/loopbench/span"
 )
@@ -76,18 +78,18 @@ func (s *Summary) judge() {
 			}
 		}
 	case meanRound < tinyRound:
-		s.Finding = fmt.Sprintf("A whole round takes %s on average: at a few milliseconds, no phase is worth optimising.", Duration(meanRound))
+		s.Finding = fmt.Sprintf("A whole round takes %s on average: at a few milliseconds, no phase is worth optimising.", view.Duration(meanRound))
 	default:
 		s.advise()
 		top := s.Advice[0]
 		s.Finding = fmt.Sprintf("The largest cost is %s, at %s of wall time: fixing it could save at most %s of %s.",
-			describe(top.Target), Percent(top.MaxShare), Duration(top.MaxSaving), Duration(s.Wall))
+			describe(top.Target), view.Percent(top.MaxShare), view.Duration(top.MaxSaving), view.Duration(s.Wall))
 		if s.Rebuild.Share != nil {
 			s.Remarks = append(s.Remarks, "Rebuild proper is "+judgeRebuild(*s.Rebuild.Share))
 		}
 	}
 	if s.Rounds < MinForP95 {
-		s.Remarks = append(s.Remarks, fmt.Sprintf("With %s there are too few samples for a p95, which needs %d: take any advice as a first look.", Count(s.Rounds, "round"), MinForP95))
+		s.Remarks = append(s.Remarks, fmt.Sprintf("With %s there are too few samples for a p95, which needs %d: take any advice as a first look.", view.Count(s.Rounds, "round"), MinForP95))
 	}
 	s.Remarks = append(s.Remarks, judgeRatio(s.Prompts.TokenRatio)...)
 	if p := s.Prompts; len(p.BreakPaths) > 0 {
@@ -115,10 +117,10 @@ func (s *Summary) figures() {
 		if !hasModel {
 			s.Rebuild.Note = "of a total that has no model time in it"
 		} else if unknown >= minorShare {
-			s.Rebuild.Note = fmt.Sprintf("more may hide in the %s that no phase explains", Percent(unknown))
+			s.Rebuild.Note = fmt.Sprintf("more may hide in the %s that no phase explains", view.Percent(unknown))
 		}
 	case hasModel && unknown > 0:
-		s.Rebuild.Note = "the input cannot separate it from other client time; it is at most " + Percent(unknown)
+		s.Rebuild.Note = "the input cannot separate it from other client time; it is at most " + view.Percent(unknown)
 	default:
 		s.Rebuild.Note = "the input cannot separate it: it times none of build, encode and count"
 	}

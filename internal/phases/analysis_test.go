@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/loopbench/loopbench/internal/view"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -162,8 +164,8 @@ func TestCompare(t *testing.T) {
 func TestCalculate(t *testing.T) {
 	c, err := Calculate(120, 80, new(int64(4500)), new(int64(350)))
 	require.NoError(t, err)
-	assert.Equal(t, "33.3%", Percent(*c.NonInference.Share))
-	assert.Equal(t, "12.9:1", Ratio(*c.TokenRatio))
+	assert.Equal(t, "33.3%", view.Percent(*c.NonInference.Share))
+	assert.Equal(t, "12.9:1", view.Ratio(*c.TokenRatio))
 	assert.Equal(t, "rebuild", c.Advice[0].Target)
 
 	c, err = Calculate(100, 95, new(int64(4500)), new(int64(0)))
@@ -184,6 +186,6 @@ func TestCalculate(t *testing.T) {
 
 func TestDuration(t *testing.T) {
 	for seconds, want := range map[float64]string{0: "0 s", 0.9996: "1.00 s", 0.0123: "12.3 ms", 0.09996: "100 ms", 2e-9: "2.00 ns", 12345.6: "12,346 s"} {
-		assert.Equal(t, want, Duration(seconds))
+		assert.Equal(t, want, view.Duration(seconds))
 	}
 }

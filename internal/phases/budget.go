@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/loopbench/loopbench/internal/view"
+
 	"github.com/loopbench/loopbench/internal/phases/round"
 	"github.com/loopbench/loopbench/internal/phases/table"
 )
@@ -40,7 +42,7 @@ func ShareBudget(text string) (Budget, error) {
 		}
 		p, err := s.budgeted(name)
 		return p.Share, err
-	}, Percent}, nil
+	}, view.Percent}, nil
 }
 
 // P95Budget parses the value of --max-p95, such as encode=5ms.
@@ -53,7 +55,7 @@ func P95Budget(text string) (Budget, error) {
 	return Budget{"--max-p95 " + text, limit.Seconds(), func(s *Summary) (float64, error) {
 		p, err := s.budgeted(name)
 		return p.P95, err
-	}, Duration}, nil
+	}, view.Duration}, nil
 }
 
 // PrefixBreakBudget returns the budget of --max-prefix-breaks.
@@ -66,10 +68,10 @@ func PrefixBreakBudget(limit int) (Budget, error) {
 			return 0, errors.New("requests were not compared: record them with the span package's Transport, or with stub --record")
 		}
 		if n := s.Prompts.uncompared; n > 0 && *s.Prompts.PrefixBreaks <= int64(limit) {
-			return 0, fmt.Errorf("the requests of %s were not compared, so more breaks may hide there", Count(n, "round"))
+			return 0, fmt.Errorf("the requests of %s were not compared, so more breaks may hide there", view.Count(n, "round"))
 		}
 		return float64(*s.Prompts.PrefixBreaks), nil
-	}, func(n float64) string { return Count(int(n), "prefix break") }}, nil
+	}, func(n float64) string { return view.Count(int(n), "prefix break") }}, nil
 }
 
 // cutBudget splits at the last equals sign, since a phase's name may have one.

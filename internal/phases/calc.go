@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/loopbench/loopbench/internal/view"
+
 	"github.com/loopbench/loopbench/internal/phases/round"
 )
 
@@ -53,7 +55,7 @@ func Calculate(total, inference float64, promptTokens, generatedTokens *int64) (
 	case total == 0:
 		return nil, errors.New("the total is zero, so it has no fractions: give the time of a whole round or run")
 	case inference > total*(1+1e-12):
-		return nil, fmt.Errorf("inference (%s) is more than the total (%s), of which it is a part: check their units", Duration(inference), Duration(total))
+		return nil, fmt.Errorf("inference (%s) is more than the total (%s), of which it is a part: check their units", view.Duration(inference), view.Duration(total))
 
 	}
 	rest := max(0, total-inference)
@@ -69,7 +71,7 @@ func Calculate(total, inference float64, promptTokens, generatedTokens *int64) (
 	}
 	switch {
 	case total < tinyRound:
-		c.Remarks = []string{fmt.Sprintf("The whole loop takes %s: at a few milliseconds, no phase is worth optimising.", Duration(total))}
+		c.Remarks = []string{fmt.Sprintf("The whole loop takes %s: at a few milliseconds, no phase is worth optimising.", view.Duration(total))}
 	case share > worthOptimising:
 		c.Advice = []Advice{rebuildRemedy.advice(nanos(rest), share)}
 		c.Remarks = []string{"If tools are left out of the total, rebuild is " + judgeRebuild(share)}

@@ -3,6 +3,8 @@ package phases
 import (
 	"fmt"
 	"sort"
+
+	"github.com/loopbench/loopbench/internal/stats"
 )
 
 // A RoundCost is the time that the client and the model took in one round, or
@@ -73,23 +75,23 @@ func FindCrossover(costs []RoundCost) *Crossover {
 // The client grows with the round or with its square, whichever fits better.
 // The model grows with the round, or is flat.
 func trendOf(costs []RoundCost) func(round int) bool {
-	var linear, square, model fit
+	var linear, square, model stats.Line
 	for _, c := range costs {
 		x := float64(c.Round)
-		linear.add(x, c.Client)
-		square.add(x*x, c.Client)
-		model.add(x, c.Model)
+		linear.Add(x, c.Client)
+		square.Add(x*x, c.Client)
+		model.Add(x, c.Model)
 	}
 	return func(round int) bool {
 		x := float64(round)
-		client, wait := linear.at(x), model.meanY
+		client, wait := linear.At(x), model.MeanY()
 		// The square must win clearly, since it changes the answer so much.
-		if square.residual() < linear.residual()/2 {
-			client = square.at(x * x)
+		if square.Residual() < linear.Residual()/2 {
+			client = square.At(x * x)
 		}
-		if model.rises() {
-			wait = model.at(x)
+		if model.Rises() {
+			wait = model.At(x)
 		}
-		return linear.rises() && client > wait
+		return linear.Rises() && client > wait
 	}
 }

@@ -3,6 +3,8 @@ package phases
 import (
 	"math"
 
+	"github.com/loopbench/loopbench/internal/stats"
+
 	"github.com/loopbench/loopbench/internal/phases/round"
 )
 
@@ -31,7 +33,7 @@ func (s *sizes) measure(r *round.Round) {
 
 // A growthFit relates a phase's time to one measure of the prompt's size.
 type growthFit struct {
-	linear, power fit
+	linear, power stats.Line
 	chars         bool
 }
 
@@ -42,9 +44,9 @@ func (p *phaseTally) observeGrowth(s *sizes) {
 		}
 		g := &p.growth[unit]
 		g.chars = s.chars
-		g.linear.add(n, p.now)
+		g.linear.Add(n, p.now)
 		if p.now > 0 {
-			g.power.add(s.log[unit], math.Log(p.now))
+			g.power.Add(s.log[unit], math.Log(p.now))
 		}
 	}
 }
@@ -61,17 +63,17 @@ func (t *tally) growth(phases []Phase) []Growth {
 		fits := &t.byName[phase.Name].growth
 		g, unit := &fits[0], "bytes"
 		switch {
-		case fits[1].power.n > g.power.n:
+		case fits[1].power.Len() > g.power.Len():
 			g, unit = &fits[1], "tokens"
 		case g.chars:
 			unit = "characters"
 		}
-		if g.power.n < minForGrowth || math.Sqrt(g.power.xx/g.power.n) < minSizeDeviation {
+		if g.power.Len() < minForGrowth || g.power.DeviationX() < minSizeDeviation {
 			continue
 		}
 		all = append(all, Growth{
 			Phase: phase.Name, Unit: unit, Shape: shapeOf(&g.power),
-			Exponent: math.Round(g.power.slope()*1000) / 1000, PerThousand: nanos(g.linear.slope() * 1000),
+			Exponent: math.Round(g.power.Slope()*1000) / 1000, PerThousand: nanos(g.linear.Slope() * 1000),
 		})
 	}
 	return all
@@ -83,9 +85,9 @@ const noGrowth = "no clear growth"
 // Grows reports whether the time clearly rises with the size.
 func (g Growth) Grows() bool { return g.Shape != noGrowth }
 
-func shapeOf(power *fit) string {
-	switch k := power.slope(); {
-	case !power.rises() || k < 0.1:
+func shapeOf(power *stats.Line) string {
+	switch k := power.Slope(); {
+	case !power.Rises() || k < 0.1:
 		return noGrowth
 	case k < 0.75:
 		return "slower than linear"

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/loopbench/loopbench/internal/view"
+
 	"github.com/loopbench/loopbench/internal/phases/input"
 	"github.com/loopbench/loopbench/internal/phases/round"
 	"github.com/loopbench/loopbench/internal/textfile"
@@ -141,7 +143,7 @@ func (c *collector) summary() (*Summary, error) {
 	}
 	if main.modelless > 0 && main.modelless < main.runs.len() {
 		c.log.Warn(round.Place{}, fmt.Sprintf("%s of %s had no model time, which raises the non-inference fraction",
-			Number(int64(main.modelless)), Count(s.Runs, "run")))
+			view.Number(int64(main.modelless)), view.Count(s.Runs, "run")))
 	}
 	s.judge()
 	s.Notes, s.Warnings = c.log.Notes(), c.log.Warnings()

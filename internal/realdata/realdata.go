@@ -5,6 +5,8 @@ package realdata
 import (
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 )
 
@@ -17,4 +19,17 @@ func Path(tb testing.TB, name string) string {
 		tb.Skipf("needs %s: set LOOPBENCH_DATA to the folder of real data", name)
 	}
 	return filepath.Join(dir, filepath.FromSlash(name))
+}
+
+// Transcripts returns the transcripts in the formats that loopbench reads, which
+// are all but Gemini's.
+func Transcripts(tb testing.TB) []string {
+	tb.Helper()
+	pattern := Path(tb, "transcripts/*.json*")
+	paths, _ := filepath.Glob(pattern) // A bad pattern matches nothing.
+	paths = slices.DeleteFunc(paths, func(path string) bool { return strings.HasSuffix(path, ".gemini.json") })
+	if len(paths) == 0 {
+		tb.Fatalf("no file matches %s", pattern)
+	}
+	return paths
 }

@@ -5,7 +5,7 @@ import (
 	"context"
 	"strings"
 
-	"github.com/loopbench/loopbench/internal/wire"
+	"github.com/loopbench/loopbench/internal/provider"
 )
 
 // In this family the messages are those of a stream, and an op is one turn. Both
@@ -23,7 +23,7 @@ var decodeFamily = &Family{
 func gatherByConcat(events [][]byte) (string, error) {
 	reply := ""
 	for _, event := range events {
-		delta, err := wire.ChatDelta(event)
+		delta, err := provider.ChatDelta(event)
 		if err != nil {
 			return "", err
 		}
@@ -35,7 +35,7 @@ func gatherByConcat(events [][]byte) (string, error) {
 func gatherInBuilder(events [][]byte) (string, error) {
 	var reply strings.Builder
 	for _, event := range events {
-		delta, err := wire.ChatDelta(event)
+		delta, err := provider.ChatDelta(event)
 		if err != nil {
 			return "", err
 		}
@@ -47,9 +47,9 @@ func gatherInBuilder(events [][]byte) (string, error) {
 func gathering(gather func(events [][]byte) (string, error)) func(Case) (workload, error) {
 	return func(c Case) (workload, error) {
 		const longestDelta = 12
-		answer := wire.Answer{ID: "0123456789abcdefghijklmn", Model: c.corpus.Model, Text: corpusText(c.corpus, c.Size*longestDelta)[:c.Size*longestDelta]}
+		answer := provider.Answer{ID: "0123456789abcdefghijklmn", Model: c.corpus.Model, Text: corpusText(c.corpus, c.Size*longestDelta)[:c.Size*longestDelta]}
 		var events [][]byte
-		for _, frame := range wire.ChatEndpoint.Frames(&answer, false) {
+		for _, frame := range provider.ChatEndpoint.Frames(&answer, false) {
 			if frame.Generated > 0 && len(events) < c.Size {
 				events = append(events, bytes.TrimPrefix(frame.Bytes, []byte("data: ")))
 			}

@@ -3,30 +3,31 @@ package suite
 import (
 	"strings"
 
+	"github.com/loopbench/loopbench/internal/chat"
+
 	"github.com/loopbench/loopbench/encode"
-	"github.com/loopbench/loopbench/internal/wire"
 )
 
 var encodeFamily = &Family{
 	Name: "Encode", About: "encoding the history as JSON", Baseline: "full", Fast: "incremental",
 	SizeUnit: inMessages, sizeKey: messagesKey, variants: edits,
 	forms: []form{
-		{name: "layers", limit: slowCap, prepare: onMessages(encodeInLayers[wire.Message], encodeInLayers[wire.Verbatim])},
-		{name: "full", limit: slowCap, prepare: onMessages(encodeInFull[wire.Message], encodeInFull[wire.Verbatim])},
-		{name: "incremental", prepare: onMessages(encodeIncrementally[wire.Message], encodeIncrementally[wire.Verbatim])},
+		{name: "layers", limit: slowCap, prepare: onMessages(encodeInLayers[chat.Message], encodeInLayers[chat.Verbatim])},
+		{name: "full", limit: slowCap, prepare: onMessages(encodeInFull[chat.Message], encodeInFull[chat.Verbatim])},
+		{name: "incremental", prepare: onMessages(encodeIncrementally[chat.Message], encodeIncrementally[chat.Verbatim])},
 	},
 }
 
 // onMessages returns the prepare function of a form that works on messages: on
 // plain structs, unless those would lose something that the corpus holds.
-func onMessages(plain func() step[wire.Message], verbatim func() step[wire.Verbatim]) func(Case) (workload, error) {
+func onMessages(plain func() step[chat.Message], verbatim func() step[chat.Verbatim]) func(Case) (workload, error) {
 	return func(c Case) (workload, error) {
 		history := c.corpus.History(c.Size)
 		// The whole transcript decides, so that one curve is not of two types.
-		if wire.AllPlain(c.corpus.Messages) {
-			return played(c, history, func(m wire.Message) wire.Message { return m }, plain), nil
+		if chat.AllPlain(c.corpus.Messages) {
+			return played(c, history, func(m chat.Message) chat.Message { return m }, plain), nil
 		}
-		return played(c, history, func(m wire.Message) wire.Verbatim { return wire.Verbatim(m) }, verbatim), nil
+		return played(c, history, func(m chat.Message) chat.Verbatim { return chat.Verbatim(m) }, verbatim), nil
 	}
 }
 

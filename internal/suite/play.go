@@ -6,8 +6,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/loopbench/loopbench/internal/chat"
+
 	"github.com/loopbench/loopbench/internal/corpus"
-	"github.com/loopbench/loopbench/internal/wire"
 )
 
 const (
@@ -37,25 +38,25 @@ type step[T any] func(history []T, out *output) error
 // played returns the workload that hands the case's history to a step, turn by
 // turn. view turns a message into what the step takes. start is called at the
 // start of each op, and returns a step with empty caches.
-func played[T any](c Case, messages []wire.Message, view func(wire.Message) T, start func() step[T]) workload {
-	viewed := func(change func(wire.Message) wire.Message) []T {
+func played[T any](c Case, messages []chat.Message, view func(chat.Message) T, start func() step[T]) workload {
+	viewed := func(change func(chat.Message) chat.Message) []T {
 		items := make([]T, len(messages))
 		for i, m := range messages {
 			items[i] = view(change(m))
 		}
 		return items
 	}
-	items, ends := viewed(func(m wire.Message) wire.Message { return m }), corpus.Turns(messages)
+	items, ends := viewed(func(m chat.Message) chat.Message { return m }), corpus.Turns(messages)
 
 	// at returns the history of a turn. The turns of an op come in order.
 	at := func(turn int) []T { return items[:ends[turn]] }
 	switch c.variant.value {
 	case editLast:
-		at = movingMark(items, viewed(func(m wire.Message) wire.Message { return m.Marked("newest") }), ends)
+		at = movingMark(items, viewed(func(m chat.Message) chat.Message { return m.Marked("newest") }), ends)
 	case editDrop:
 		at = func(turn int) []T { return items[turn:ends[turn]] }
 	case editRerender:
-		at = alternatingCopies(items, [2][]T{viewed(wire.Message.Clone), viewed(wire.Message.Clone)}, ends)
+		at = alternatingCopies(items, [2][]T{viewed(chat.Message.Clone), viewed(chat.Message.Clone)}, ends)
 	}
 	return workload{turns: len(ends), op: func(ctx context.Context, out *output) error {
 		step := start()
@@ -103,7 +104,7 @@ func alternatingCopies[T any](items []T, copies [2][]T, ends []int) func(turn in
 // rendered returns a message as a part of a prompt. No token can span the line
 // end after one part and the role that starts the next, so the counts of the
 // parts add up to the count of the prompt.
-func rendered(m wire.Message) string { return m.Role + ": " + m.Text() + "\n" }
+func rendered(m chat.Message) string { return m.Role + ": " + m.Text() + "\n" }
 
 // onParts returns the prepare function of a form that works on rendered messages.
 func onParts(start func() step[string]) func(Case) (workload, error) {

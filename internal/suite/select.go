@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/loopbench/loopbench/internal/benchfile"
+
 	"github.com/loopbench/loopbench/internal/corpus"
 )
 
@@ -63,24 +65,11 @@ func Cases(source *corpus.Corpus, sizes []int, pattern string) []Case {
 
 // Select returns the cases that "go test -bench pattern" would run.
 func Select(cases []Case, pattern string) ([]Case, error) {
-	var alternatives [][]*regexp.Regexp
-	for _, alternative := range splitOutsideGroups(pattern, '|') {
-		var levels []*regexp.Regexp
-		for _, level := range splitOutsideGroups(alternative, '/') {
-			re, err := regexp.Compile(level)
-			if err != nil {
-				return nil, err
-			}
-			levels = append(levels, re)
-		}
-		alternatives = append(alternatives, levels)
+	p, err := benchfile.ParsePattern(pattern)
+	if err != nil {
+		return nil, err
 	}
-	return slices.DeleteFunc(slices.Clone(cases), func(c Case) bool {
-		name := strings.Split(c.Name(), "/")
-		return !slices.ContainsFunc(alternatives, func(levels []*regexp.Regexp) bool {
-			return len(levels) <= len(name) && slices.EqualFunc(levels, name[:len(levels)], (*regexp.Regexp).MatchString)
-		})
-	}), nil
+	return slices.DeleteFunc(slices.Clone(cases), func(c Case) bool { return !p.Matches(c.Name()) }), nil
 }
 
 // Search returns what [Select] does or, if that is nothing, the cases whose
@@ -103,28 +92,6 @@ func Search(cases []Case, pattern string) ([]Case, error) {
 		return nil, fmt.Errorf("no benchmark matches %q; names look like %s, and the families are %s", pattern, cases[0].Name(), strings.Join(names, ", "))
 	}
 	return found, nil
-}
-
-// splitOutsideGroups cuts a regular expression at each sep that is not escaped,
-// in brackets or in parentheses.
-func splitOutsideGroups(pattern string, sep byte) []string {
-	var parts []string
-	start, depth, inClass := 0, 0, false
-	for i := 0; i < len(pattern); i++ {
-		switch c := pattern[i]; {
-		case c == '\\':
-			i++
-		case c == '[' || inClass:
-			inClass = c != ']'
-		case c == '(':
-			depth++
-		case c == ')':
-			depth--
-		case c == sep && depth == 0:
-			parts, start = append(parts, pattern[start:i]), i+1
-		}
-	}
-	return append(parts, pattern[start:])
 }
 
 // Note returns what a reader of the results of cases should know about their

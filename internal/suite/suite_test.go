@@ -34,15 +34,15 @@ func TestAllFormsOfAFamilyGiveTheSameOutput(t *testing.T) {
 		require.NoError(t, err)
 		t.Run("odd", func(t *testing.T) { checkForms(t, source, 3) })
 	}
-	checkFormsOnFiles(t, "../corpus/testdata/*.json*", 20)
+	paths, _ := filepath.Glob("../corpus/testdata/*.json*")
+	checkFormsOnFiles(t, paths, 20)
 }
 
 func TestAllFormsAgreeOnRealTranscripts(t *testing.T) {
-	checkFormsOnFiles(t, realdata.Path(t, "transcripts/*"), 5)
+	checkFormsOnFiles(t, realdata.Transcripts(t), 5)
 }
 
-func checkFormsOnFiles(t *testing.T, pattern string, size int) {
-	paths, _ := filepath.Glob(pattern)
+func checkFormsOnFiles(t *testing.T, paths []string, size int) {
 	require.NotEmpty(t, paths)
 	for _, path := range paths {
 		source, err := corpus.Load(path, nil)

@@ -1,8 +1,8 @@
 package suite
 
 import (
+	"github.com/loopbench/loopbench/internal/chat"
 	"github.com/loopbench/loopbench/internal/corpus"
-	"github.com/loopbench/loopbench/internal/wire"
 	"github.com/loopbench/loopbench/rebuild"
 	"github.com/loopbench/loopbench/tokencount"
 )
@@ -32,7 +32,7 @@ func trimming(trim func([]part, rebuild.Budget[part]) ([]part, error)) func(Case
 		history := c.corpus.History(c.Size)
 		head := corpus.Head(history)
 		limit := tokenLimit(enc, history, head)
-		view := func(m wire.Message) part { return part{rendered(m), m.TiedToPrevious()} }
+		view := func(m chat.Message) part { return part{rendered(m), m.TiedToPrevious()} }
 		return played(c, history, view, func() step[part] {
 			cache := tokencount.NewCache(enc)
 			budget := rebuild.Budget[part]{
@@ -51,7 +51,7 @@ func trimming(trim func([]part, rebuild.Budget[part]) ([]part, error)) func(Case
 
 // tokenLimit returns a quarter of the history's tokens, or else the least that
 // holds the pinned head and any one message with those tied to it.
-func tokenLimit(enc *tokencount.Encoding, history []wire.Message, head int) int {
+func tokenLimit(enc *tokencount.Encoding, history []chat.Message, head int) int {
 	var total, pinned, group, largest int
 	for i, m := range history {
 		tokens := enc.Count(rendered(m))

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/loopbench/loopbench/internal/benchfile"
 )
 
 // marker starts the lines that package testing itself prints under
@@ -37,7 +39,7 @@ type Survey struct {
 // Survey runs what pattern selects of one function. A benchmark may take up to
 // limit. One that crashes or hangs is left out of another try, so that it does
 // not hide those after it.
-func (b *Binary) Survey(ctx context.Context, function string, pattern Pattern, limit time.Duration) (*Survey, error) {
+func (b *Binary) Survey(ctx context.Context, function string, pattern benchfile.Pattern, limit time.Duration) (*Survey, error) {
 	s := &Survey{Samples: map[string]Sample{}, Corpus: map[string]string{}}
 	var skip []string
 	for hangs := 0; hangs < maxHangs && len(skip) < maxCrashes; {
@@ -52,7 +54,7 @@ func (b *Binary) Survey(ctx context.Context, function string, pattern Pattern, l
 		if crash.Name == function {
 			return s, nil
 		}
-		if skip = append(skip, exactly(crash.Name)); crash.Hung {
+		if skip = append(skip, benchfile.Exactly(crash.Name)); crash.Hung {
 			hangs++
 		}
 	}

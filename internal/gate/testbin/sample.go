@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/loopbench/loopbench/internal/benchfile"
+
 	"github.com/loopbench/loopbench/internal/gate/proc"
 )
 
@@ -72,7 +74,7 @@ func (b *Binary) run(ctx context.Context, r Request, env []string, flags ...stri
 	limited, cancel := context.WithTimeoutCause(ctx, r.Limit, errHung)
 	defer cancel()
 	// The skip keeps out "a/b" when "a" is wanted and both are benchmarks.
-	cpu, err := b.exec(limited, out, r.Cores, env, append(flags, "-test.bench="+exactly(r.Name), "-test.skip="+exactly(r.Name)+"/.*",
+	cpu, err := b.exec(limited, out, r.Cores, env, append(flags, "-test.bench="+benchfile.Exactly(r.Name), "-test.skip="+benchfile.Exactly(r.Name)+"/.*",
 		fmt.Sprintf("-test.benchtime=%dx", r.N), "-test.count="+strconv.Itoa(r.Runs))...)
 	if err != nil {
 		return nil, blame(err, r.Name, r.Limit, out)

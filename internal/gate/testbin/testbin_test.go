@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/loopbench/loopbench/internal/benchfile"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -34,7 +36,7 @@ func TestAwkwardBenchmarks(t *testing.T) {
 	binary, err := packages[0].Link(ctx, 1)
 	require.NoError(t, err)
 	survey := func(t *testing.T, function, bench string) *Survey {
-		pattern, err := ParsePattern(bench)
+		pattern, err := benchfile.ParsePattern(bench)
 		require.NoError(t, err)
 		s, err := binary.Survey(ctx, function, pattern, time.Minute)
 		require.NoError(t, err)
@@ -74,7 +76,7 @@ func TestAwkwardBenchmarks(t *testing.T) {
 	})
 
 	t.Run("a hang is stopped", func(t *testing.T) {
-		pattern, _ := ParsePattern(".")
+		pattern, _ := benchfile.ParsePattern(".")
 		s, err := binary.Survey(ctx, "BenchmarkHang", pattern, 100*time.Millisecond)
 		require.NoError(t, err)
 		require.Len(t, s.Failures, 1)
@@ -133,18 +135,5 @@ func FuzzOutput(f *testing.F) {
 		if len(text) < maxLine {
 			assert.Equal(t, read(text), read(text[:cut], text[cut:]))
 		}
-	})
-}
-
-func FuzzPattern(f *testing.F) {
-	f.Add(`A/(b|c)|[/|]\/`)
-	f.Add("BenchmarkA/a+b")
-	f.Fuzz(func(t *testing.T, text string) {
-		if p, err := ParsePattern(text); err == nil {
-			p.Within("BenchmarkA")
-		}
-		name := strings.ToValidUTF8(text[:min(len(text), 500)], "")
-		assert.Len(t, splitOutsideBrackets(exactly(name), '|'), 1)
-		assert.Len(t, splitOutsideBrackets(exactly(name), '/'), strings.Count(name, "/")+1)
 	})
 }

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"cmp"
 
-	"github.com/loopbench/loopbench/internal/wire"
+	"github.com/loopbench/loopbench/internal/provider"
 )
 
 // A Change is how a request differs from the one before it.
@@ -24,8 +24,8 @@ func Compare(old, cur *Prompt) Change {
 		return Change{Resent: len(cur.body), Identical: true}
 	}
 	c := Change{Identical: true}
-	c.section(old.Tools, cur.Tools, wire.NestedField)
-	c.section(old.System, cur.System, wire.ContentField)
+	c.section(old.Tools, cur.Tools, provider.NestedField)
+	c.section(old.System, cur.System, provider.ContentField)
 	if cur.Continues != "" {
 		c.Identical = false // the provider appends these messages to those it holds
 	} else {
@@ -36,7 +36,7 @@ func Compare(old, cur *Prompt) Change {
 
 // section compares a part of the prompt that messages follow, so that even an
 // append to it is a break.
-func (c *Change) section(old, cur wire.PromptSection, field wire.PromptField) {
+func (c *Change) section(old, cur provider.PromptSection, field provider.PromptField) {
 	n := min(len(old.Items), len(cur.Items))
 	var had map[string]bool // made at the first change, to find what has only moved
 	for i, item := range cur.Items {
@@ -62,7 +62,7 @@ func (c *Change) section(old, cur wire.PromptSection, field wire.PromptField) {
 
 func (c *Change) messages(old, cur *Prompt) {
 	a, b := old.Messages.Items, cur.Messages.Items
-	nested := place{field: wire.NestedField}
+	nested := place{field: provider.NestedField}
 	same := 0
 	for ; same < min(len(a), len(b)); same++ {
 		if _, differs := difference(a[same], b[same], nested); differs {
@@ -76,7 +76,7 @@ func (c *Change) messages(old, cur *Prompt) {
 	}
 
 	open := same == len(a)-1 && same == len(b)-1
-	path, differs := difference(a[same], b[same], place{field: wire.NestedField, open: open})
+	path, differs := difference(a[same], b[same], place{field: provider.NestedField, open: open})
 	if !differs {
 		c.Resent += commonPrefix(a[same], b[same])
 		return
@@ -100,7 +100,7 @@ func (c *Change) messages(old, cur *Prompt) {
 }
 
 // broke notes a change at path within item i of s. Only the first is kept.
-func (c *Change) broke(s wire.PromptSection, i int, path string) {
+func (c *Change) broke(s provider.PromptSection, i int, path string) {
 	if s.List {
 		path = index(i) + path
 	}

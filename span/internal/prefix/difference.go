@@ -6,7 +6,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/loopbench/loopbench/internal/wire"
+	"github.com/loopbench/loopbench/internal/provider"
+	"github.com/loopbench/loopbench/internal/rawjson"
 )
 
 // maxDepth is deeper than any provider nests its own keys. Each level scans its
@@ -15,7 +16,7 @@ const maxDepth = 8
 
 // A place says how to compare the two values found there.
 type place struct {
-	field wire.PromptField
+	field provider.PromptField
 	depth int
 	// open means that the old prompt ends here, so that more text or more
 	// blocks are an append.
@@ -32,13 +33,13 @@ func difference(old, cur []byte, at place) (path string, differs bool) {
 	if old[0] == '"' && cur[0] == '"' {
 		return "", !sameString(old, cur, at.open)
 	}
-	if at.depth < maxDepth && (at.field == wire.NestedField || at.field == wire.ContentField) {
+	if at.depth < maxDepth && (at.field == provider.NestedField || at.field == provider.ContentField) {
 		switch {
 		case old[0] == '{' && cur[0] == '{':
 			return objectDifference(old, cur, at)
 		case old[0] == '[' && cur[0] == '[':
 			return arrayDifference(old, cur, at)
-		case at.field == wire.ContentField:
+		case at.field == provider.ContentField:
 			return "", !sameShorthand(old, cur, at.open)
 		}
 	}
@@ -49,8 +50,8 @@ type member struct{ key, value []byte }
 
 // members returns an object's members without its cache marker.
 func members(object []byte) (list []member, ok bool) {
-	_, err := wire.Members(object, 0, func(key []byte, at wire.Extent) {
-		if wire.PromptFieldOf(key) != wire.MarkerField {
+	_, err := rawjson.Members(object, 0, func(key []byte, at rawjson.Extent) {
+		if provider.PromptFieldOf(key) != provider.MarkerField {
 			list = append(list, member{key, at.In(object)})
 		}
 	})
@@ -58,7 +59,7 @@ func members(object []byte) (list []member, ok bool) {
 }
 
 func elements(array []byte) (list [][]byte, ok bool) {
-	_, err := wire.Elements(array, 0, func(at wire.Extent) { list = append(list, at.In(array)) })
+	_, err := rawjson.Elements(array, 0, func(at rawjson.Extent) { list = append(list, at.In(array)) })
 	return list, err == nil
 }
 
@@ -71,8 +72,8 @@ func objectDifference(old, cur []byte, at place) (string, bool) {
 	i := 0
 	for ; i < len(a) && i < len(b) && bytes.Equal(a[i].key, b[i].key); i++ {
 		key := string(a[i].key)
-		field := wire.PromptFieldOf(a[i].key)
-		open := at.open && (field == wire.ContentField || key == "text")
+		field := provider.PromptFieldOf(a[i].key)
+		open := at.open && (field == provider.ContentField || key == "text")
 		if path, differs := difference(a[i].value, b[i].value, place{field, at.depth + 1, open}); differs {
 			return step(a[i].key) + path, true
 		}
@@ -93,7 +94,7 @@ func hasKey(list []member, key []byte) bool {
 
 // step returns the part of a path that leads to key, if key is safe to show.
 func step(key []byte) string {
-	if wire.PromptFieldOf(key) == wire.ForeignField {
+	if provider.PromptFieldOf(key) == provider.ForeignField {
 		return ""
 	}
 	return "." + string(key)
@@ -110,7 +111,7 @@ func arrayDifference(old, cur []byte, at place) (string, bool) {
 	n := min(len(a), len(b))
 	for i := range n {
 		open := at.open && i == len(a)-1 && i == len(b)-1
-		if path, differs := difference(a[i], b[i], place{wire.NestedField, at.depth + 1, open}); differs {
+		if path, differs := difference(a[i], b[i], place{provider.NestedField, at.depth + 1, open}); differs {
 			return index(i) + path, true
 		}
 	}
@@ -138,7 +139,7 @@ func firstText(content []byte) (text []byte, more, ok bool) {
 	if !ok || len(blocks) == 0 {
 		return nil, false, false
 	}
-	text, ok = wire.PlainTextOf(blocks[0])
+	text, ok = provider.PlainTextOf(blocks[0])
 	return text, len(blocks) > 1, ok
 }
 
@@ -165,7 +166,7 @@ func sameString(old, cur []byte, open bool) bool {
 // strings. The order of keys counts, as it does for a model that is shown them.
 func sameTokens(a, b []byte) bool {
 	for {
-		a, b = a[wire.SkipSpace(a, 0):], b[wire.SkipSpace(b, 0):]
+		a, b = a[rawjson.SkipSpace(a, 0):], b[rawjson.SkipSpace(b, 0):]
 		switch {
 		case len(a) == 0 || len(b) == 0:
 			return len(a) == len(b)
@@ -175,8 +176,8 @@ func sameTokens(a, b []byte) bool {
 			a, b = a[1:], b[1:]
 			continue
 		}
-		x, errA := wire.Skip(a, 0)
-		y, errB := wire.Skip(b, 0)
+		x, errA := rawjson.Skip(a, 0)
+		y, errB := rawjson.Skip(b, 0)
 		if errA != nil || errB != nil || !sameString(x.In(a), y.In(b), false) {
 			return false
 		}

@@ -3,7 +3,7 @@ package prefix
 import (
 	"bytes"
 
-	"github.com/loopbench/loopbench/internal/wire"
+	"github.com/loopbench/loopbench/internal/provider"
 )
 
 // A request names no conversation, and the changes worth reporting can be
@@ -181,7 +181,7 @@ func extends(a, b []byte) bool {
 	if len(a) < minText {
 		return false
 	}
-	_, differs := difference(a, b, place{field: wire.NestedField, open: true})
+	_, differs := difference(a, b, place{field: provider.NestedField, open: true})
 	return !differs
 }
 

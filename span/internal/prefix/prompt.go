@@ -6,12 +6,13 @@ import (
 	"bytes"
 	"hash/maphash"
 
-	"github.com/loopbench/loopbench/internal/wire"
+	"github.com/loopbench/loopbench/internal/provider"
+	"github.com/loopbench/loopbench/internal/rawjson"
 )
 
 // A Prompt is a request body and what is needed to compare it.
 type Prompt struct {
-	wire.PromptSections
+	provider.PromptSections
 	body []byte
 
 	lead       int  // messages at the start that are system prompts
@@ -24,7 +25,7 @@ type Prompt struct {
 // Parse returns the prompt in a request body, which it keeps, or nil if the
 // body holds none.
 func Parse(body []byte) *Prompt {
-	sections, err := wire.ReadPromptSections(body)
+	sections, err := provider.ReadPromptSections(body)
 	if err != nil || len(sections.Messages.Items) == 0 {
 		return nil
 	}
@@ -64,11 +65,11 @@ func fingerprint(value []byte) (sum uint64) {
 		if n < 0 {
 			return sum
 		}
-		s, err := wire.Skip(value, at+n)
+		s, err := rawjson.Skip(value, at+n)
 		if err != nil {
 			return sum
 		}
-		at = wire.SkipSpace(value, s.End)
+		at = rawjson.SkipSpace(value, s.End)
 		if at < len(value) && value[at] == ':' {
 			key = s.In(value)
 		} else if string(key) != `"type"` && string(key) != `"ttl"` {

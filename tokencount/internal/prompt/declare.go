@@ -4,11 +4,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/loopbench/loopbench/internal/wire"
+	"github.com/loopbench/loopbench/internal/provider"
 )
 
 // declareFunctions returns the TypeScript-like text that tells a model its tools.
-func (d *Dialect) declareFunctions(functions []wire.BilledSchema) string {
+func (d *Dialect) declareFunctions(functions []provider.BilledSchema) string {
 	var out strings.Builder
 	out.WriteString("# Tools\n\n## functions\n\nnamespace functions {\n\n")
 	for _, f := range functions {
@@ -25,7 +25,7 @@ func (d *Dialect) declareFunctions(functions []wire.BilledSchema) string {
 }
 
 // declareFormat returns the text that tells a model the form of its answer.
-func declareFormat(format *wire.BilledSchema) string {
+func declareFormat(format *provider.BilledSchema) string {
 	return "# Response Formats\n\n## " + format.Name + "\n\n" +
 		comment(format.Description) + parse(format.Schema, 0).shown()
 }

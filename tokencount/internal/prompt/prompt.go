@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/loopbench/loopbench/internal/wire"
+	"github.com/loopbench/loopbench/internal/provider"
 )
 
 const (
@@ -29,7 +29,7 @@ const (
 
 // Count returns the tokens of the request's prompt, given a counter for text.
 // plain is true if it has only text messages, for which the rule is exact.
-func (d *Dialect) Count(request *wire.Billed, count func(string) int) (tokens int, plain bool) {
+func (d *Dialect) Count(request *provider.Billed, count func(string) int) (tokens int, plain bool) {
 	messages, framing := d.withDeclarations(request)
 	tokens = d.reply + framing
 	plain = !request.Opaque && request.Functions == nil && request.Format == nil && len(messages) > 0
@@ -51,14 +51,14 @@ func notEmpty(s string) bool { return s != "" }
 
 func isInstruction(role string) bool { return role == "system" || role == "developer" }
 
-func (d *Dialect) isPlain(m wire.BilledMessage) bool {
+func (d *Dialect) isPlain(m provider.BilledMessage) bool {
 	return (isInstruction(m.Role) || m.Role == "user" || m.Role == "assistant" && d.answers) &&
 		(m.Name == "" || d.names) && m.Calls == nil && m.Texts != nil
 }
 
 // withDeclarations returns the messages with the functions and the response
 // format added to the leading system message, and the framing that they bring.
-func (d *Dialect) withDeclarations(request *wire.Billed) (messages []wire.BilledMessage, framing int) {
+func (d *Dialect) withDeclarations(request *provider.Billed) (messages []provider.BilledMessage, framing int) {
 	var sections []string
 	if request.Functions != nil {
 		sections, framing = append(sections, d.declareFunctions(request.Functions)), d.tools
@@ -71,7 +71,7 @@ func (d *Dialect) withDeclarations(request *wire.Billed) (messages []wire.Billed
 	if sections == nil {
 		return request.Messages, 0
 	}
-	system, rest := wire.BilledMessage{Role: "system"}, request.Messages
+	system, rest := provider.BilledMessage{Role: "system"}, request.Messages
 	if len(rest) > 0 && isInstruction(rest[0].Role) {
 		system, rest = rest[0], rest[1:]
 		sections = slices.Insert(sections, 0, strings.Join(system.Texts, ""))
@@ -80,11 +80,11 @@ func (d *Dialect) withDeclarations(request *wire.Billed) (messages []wire.Billed
 		}
 	}
 	system.Texts = []string{strings.Join(sections, "\n\n")}
-	return append([]wire.BilledMessage{system}, rest...), framing
+	return append([]provider.BilledMessage{system}, rest...), framing
 }
 
 // countSpeaker counts who a message is from. A result is from its tool.
-func countSpeaker(m wire.BilledMessage, callee map[string]string, count func(string) int) int {
+func countSpeaker(m provider.BilledMessage, callee map[string]string, count func(string) int) int {
 	isResult := m.Role == "tool" || m.Role == "function"
 	switch name, called := callee[m.CallID]; {
 	case isResult && called:
@@ -97,7 +97,7 @@ func countSpeaker(m wire.BilledMessage, callee map[string]string, count func(str
 	return count(m.Role) + perName + count(m.Name)
 }
 
-func countContent(m wire.BilledMessage, count func(string) int) (tokens int) {
+func countContent(m provider.BilledMessage, count func(string) int) (tokens int) {
 	for _, text := range m.Texts {
 		tokens += count(text)
 	}
@@ -112,7 +112,7 @@ func countContent(m wire.BilledMessage, count func(string) int) (tokens int) {
 }
 
 // countCalls counts a message's tool calls, and notes who will answer each.
-func (d *Dialect) countCalls(m wire.BilledMessage, callee map[string]string, count func(string) int) int {
+func (d *Dialect) countCalls(m provider.BilledMessage, callee map[string]string, count func(string) int) int {
 	header := perMessage + count(m.Role) + d.call
 	if len(m.Calls) == 1 {
 		call := m.Calls[0]

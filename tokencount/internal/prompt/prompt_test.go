@@ -5,13 +5,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/stretchr/testify/assert"
+	"github.com/loopbench/loopbench/internal/provider"
 
-	"github.com/loopbench/loopbench/internal/wire"
+	"github.com/stretchr/testify/assert"
 )
 
 func declare(d *Dialect, schema string) string {
-	text := d.declareFunctions([]wire.BilledSchema{{Name: "f", Schema: []byte(schema)}})
+	text := d.declareFunctions([]provider.BilledSchema{{Name: "f", Schema: []byte(schema)}})
 	_, text, _ = strings.Cut(text, "type f = (")
 	text, _, _ = strings.Cut(text, ") => any;")
 	return strings.TrimPrefix(text, "_: ")
@@ -54,13 +54,13 @@ func TestHostileSchemasStaySmall(t *testing.T) {
 func TestFormatLeavesOutWhatIsEnforced(t *testing.T) {
 	schema := `{"properties": {"required": {"description": "\u003c\u00e9"}}, "required": ["required"], "additionalProperties": false}`
 	assert.Equal(t, "# Response Formats\n\n## answer\n\n// Why.\n"+`{"properties":{"required":{"description":"<é"}}}`,
-		declareFormat(&wire.BilledSchema{Name: "answer", Description: "Why.", Schema: []byte(schema)}))
+		declareFormat(&provider.BilledSchema{Name: "answer", Description: "Why.", Schema: []byte(schema)}))
 }
 
 func TestSeveralCallsAreOne(t *testing.T) {
 	var counted []string
-	GPT4o.Count(&wire.Billed{Messages: []wire.BilledMessage{
-		{Role: "assistant", Calls: []wire.BilledCall{{ID: "1", Name: "f", Arguments: `{"a": 1}`}, {ID: "2", Name: "g", Arguments: "not JSON"}}},
+	GPT4o.Count(&provider.Billed{Messages: []provider.BilledMessage{
+		{Role: "assistant", Calls: []provider.BilledCall{{ID: "1", Name: "f", Arguments: `{"a": 1}`}, {ID: "2", Name: "g", Arguments: "not JSON"}}},
 		{Role: "tool", CallID: "2", Texts: []string{"done"}},
 	}}, func(text string) int {
 		counted = append(counted, text)

@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"strings"
 
-	"github.com/loopbench/loopbench/internal/wire"
+	"github.com/loopbench/loopbench/internal/rawjson"
 )
 
 // maxDepth is how deep a schema is read. Anything deeper is not looked into,
@@ -30,13 +30,13 @@ func parse(doc []byte, depth int) *value {
 	case depth == maxDepth:
 	case doc[0] == '{':
 		v.byKey = map[string]*value{}
-		_, _ = wire.Members(doc, 0, func(key []byte, member wire.Extent) {
+		_, _ = rawjson.Members(doc, 0, func(key []byte, member rawjson.Extent) {
 			child := parse(member.In(doc), depth+1)
 			v.keys, v.children = append(v.keys, string(key)), append(v.children, child)
 			v.byKey[string(key)] = child
 		})
 	case doc[0] == '[':
-		_, _ = wire.Elements(doc, 0, func(element wire.Extent) {
+		_, _ = rawjson.Elements(doc, 0, func(element rawjson.Extent) {
 			v.children = append(v.children, parse(element.In(doc), depth+1))
 		})
 	}

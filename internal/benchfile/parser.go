@@ -1,0 +1,149 @@
+package benchfile
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"golang.org/x/perf/benchfmt"
+)
+
+const maxWarnings = 20
+
+// configKeys are the configuration lines that are kept. Benchmarks print all
+// manner of "key: value" lines, and benchstat would make a table for each.
+var configKeys = []string{"goos", "goarch", "pkg", "cpu", "corpus"}
+
+// A parser gathers what its streams find into a File.
+type parser struct {
+	file     *File
+	reader   benchfmt.Reader
+	seen     map[[2]string]bool // configuration keys and values
+	written  map[string]string  // the configuration in force at the end of file.text
+	warnings int
+}
+
+func newParser(name string) *parser {
+	return &parser{
+		file:    &File{Name: name, byID: map[ID]*Benchmark{}, config: map[string][]string{}},
+		seen:    map[[2]string]bool{},
+		written: map[string]string{},
+	}
+}
+
+func (p *parser) warn(number int, cause string) {
+	if p.warnings++; p.warnings <= maxWarnings {
+		p.file.Warnings = append(p.file.Warnings, fmt.Sprintf("%s:%d: %s", p.file.Name, number, cause))
+	}
+}
+
+// result records line if it is a whole result, and otherwise says what is wrong with it.
+func (p *parser) result(number int, line string, config map[string]string) error {
+	p.reader.Reset(strings.NewReader(line), "")
+	if !p.reader.Scan() {
+		return errors.New("no measurements")
+	}
+	switch record := p.reader.Result().(type) {
+	case *benchfmt.SyntaxError:
+		return errors.New(record.Msg)
+	case *benchfmt.Result:
+		if record.Iters <= 0 {
+			return errors.New("the iteration count is not positive")
+		}
+		for _, v := range record.Values {
+			// Read as it stands, "1 234 567 ns/op" would be 1 iteration of 234 "567".
+			if strings.Trim(v.Unit, "0123456789.,") == "" {
+				return fmt.Errorf("the number %q stands where a unit belongs", v.Unit)
+			}
+		}
+		p.add(number, record, config)
+	}
+	return nil
+}
+
+func (p *parser) add(number int, r *benchfmt.Result, config map[string]string) {
+	id := ID{config["pkg"], "Benchmark" + r.Name.String()}
+	b := p.file.byID[id]
+	if b == nil {
+		b = &Benchmark{ID: id, Config: config, Samples: map[string][]float64{}}
+	}
+	var measured []byte
+	for _, v := range r.Values {
+		value, unit := v.Value, v.Unit
+		if v.OrigUnit != "" {
+			value, unit = v.OrigValue, v.OrigUnit
+		}
+		if math.IsNaN(value) || math.IsInf(value, 0) || value < 0 && unit == "ns/op" {
+			p.warn(number, fmt.Sprintf("%v %s is not a measurement", value, unit))
+			continue
+		}
+		if b.Samples[unit] == nil {
+			b.Units = append(b.Units, unit)
+		}
+		b.Samples[unit] = append(b.Samples[unit], value)
+		measured = fmt.Appendf(measured, "\t%v %s", value, unit)
+	}
+	if measured == nil {
+		return
+	}
+	if b.Iters = append(b.Iters, r.Iters); len(b.Iters) == 1 {
+		p.file.byID[id] = b
+		p.file.Benchmarks = append(p.file.Benchmarks, b)
+	}
+	p.useConfig(config)
+	fmt.Fprintf(&p.file.text, "%s\t%d%s\n", id.Name, r.Iters, measured)
+}
+
+func (p *parser) useConfig(config map[string]string) {
+	for _, key := range configKeys {
+		value := config[key]
+		if value == p.written[key] {
+			continue
+		}
+		p.written[key] = value
+		fmt.Fprintln(&p.file.text, strings.TrimSpace(key+": "+value))
+		if pair := [2]string{key, value}; value != "" && !p.seen[pair] {
+			p.seen[pair] = true
+			p.file.config[key] = append(p.file.config[key], value)
+		}
+	}
+}
+
+// unit records a line of unit metadata, which the reader keeps across resets.
+func (p *parser) unit(number int, line string) {
+	p.reader.Reset(strings.NewReader(line), "")
+	for p.reader.Scan() {
+		switch record := p.reader.Result().(type) {
+		case *benchfmt.SyntaxError:
+			p.warn(number, record.Msg)
+		case *benchfmt.UnitMetadata:
+			fmt.Fprintf(&p.file.text, "Unit %s %s=%s\n", record.OrigUnit, record.Key, record.Value)
+		}
+	}
+}
+
+func (p *parser) finish() *File {
+	f := p.file
+	f.units = maps.Clone(p.reader.Units())
+	if more := p.warnings - maxWarnings; more > 0 {
+		f.Warnings = append(f.Warnings, fmt.Sprintf("%s: %d more lines like these", f.Name, more))
+	}
+	// A failure is reported again by each repeat, and by each of its parents.
+	drop := map[ID]bool{}
+	for _, failure := range f.Failures {
+		for i, c := range failure.Name {
+			if c == '/' {
+				drop[ID{failure.Package, failure.Name[:i]}] = true
+			}
+		}
+	}
+	f.Failures = slices.DeleteFunc(f.Failures, func(failure Failure) bool {
+		dropped := drop[failure.ID]
+		drop[failure.ID] = true
+		return dropped
+	})
+	return f
+}

@@ -1,0 +1,87 @@
+package benchfile
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// A Pattern selects benchmarks as go test's -bench does: it is a list of
+// alternatives, each with an expression for every level of a name.
+type Pattern struct {
+	alternatives []alternative
+}
+
+type alternative struct {
+	levels []*regexp.Regexp
+	below  string // the text of the levels after the first, each after its slash
+}
+
+// ParsePattern reads the value of a -bench flag.
+func ParsePattern(text string) (Pattern, error) {
+	var p Pattern
+	for _, choice := range splitOutsideBrackets(text, '|') {
+		var a alternative
+		for i, level := range splitOutsideBrackets(choice, '/') {
+			re, err := regexp.Compile(level)
+			if err != nil {
+				return Pattern{}, err
+			}
+			a.levels = append(a.levels, re)
+			if i > 0 {
+				a.below += "/" + level
+			}
+		}
+		p.alternatives = append(p.alternatives, a)
+	}
+	return p, nil
+}
+
+// Matches reports whether go test would time the benchmark of this full name,
+// which has no sub-benchmarks.
+func (p Pattern) Matches(name string) bool {
+	parts := strings.Split(name, "/")
+	return slices.ContainsFunc(p.alternatives, func(a alternative) bool {
+		return len(a.levels) <= len(parts) && slices.EqualFunc(a.levels, parts[:len(a.levels)], (*regexp.Regexp).MatchString)
+	})
+}
+
+// Within returns the -bench value that selects what p does of one benchmark
+// function, or "" if that is nothing.
+func (p Pattern) Within(function string) string {
+	var choices []string
+	for _, a := range p.alternatives {
+		if a.levels[0].MatchString(function) {
+			choices = append(choices, Exactly(function)+a.below)
+		}
+	}
+	return strings.Join(choices, "|")
+}
+
+// Exactly returns the -bench value for the name and all below it.
+func Exactly(name string) string {
+	return "^" + strings.ReplaceAll(regexp.QuoteMeta(name), "/", "$/^") + "$"
+}
+
+func splitOutsideBrackets(text string, separator byte) []string {
+	var parts []string
+	start, classes, groups := 0, 0, 0
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case c == '\\':
+			i++
+		case c == '[':
+			classes++
+		case c == ']':
+			classes = max(classes-1, 0)
+		case classes > 0:
+		case c == '(':
+			groups++
+		case c == ')':
+			groups--
+		case c == separator && groups == 0:
+			parts, start = append(parts, text[start:i]), i+1
+		}
+	}
+	return append(parts, text[start:])
+}

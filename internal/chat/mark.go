@@ -1,0 +1,99 @@
+package chat
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/loopbench/loopbench/internal/rawjson"
+)
+
+// Marked returns m with mark added to its text, its tool arguments and its ids,
+// so that it is another message of the same shape. Calls and results that get
+// the same mark still match. Images and signatures stay as they are.
+//
+// The mark must be letters and digits.
+func (m Message) Marked(mark string) Message {
+	if m.Raw != "" {
+		return m.markedRaw(mark)
+	}
+	if m.Content != nil || len(m.ToolCalls) == 0 {
+		m.Content = new(Message{Content: m.Content}.Text() + " " + mark)
+	}
+	if m.ToolCallID != "" {
+		m.ToolCallID += mark
+	}
+	m.ToolCalls = slices.Clone(m.ToolCalls)
+	for i := range m.ToolCalls {
+		call := &m.ToolCalls[i]
+		call.ID += mark
+		call.Function.Arguments = markArguments(call.Function.Arguments, mark)
+	}
+	return m
+}
+
+func (m Message) markedRaw(mark string) Message {
+	raw := markValue(nil, []byte(m.Raw), "", mark)
+	if string(raw) == m.Raw {
+		// It has neither text nor an id: an image alone, say.
+		raw = []byte(markArguments(m.Raw, mark))
+	}
+	marked, _, err := (&Transcript{Format: ResponsesTranscript}).parseMessage(raw) // That format takes any item.
+	if err != nil {
+		panic("wire: Message.Raw is not a message: " + err.Error())
+	}
+	marked.Raw, marked.Continues = string(raw), m.Continues
+	return marked
+}
+
+// markArguments adds a member to a JSON object, so that it stays one.
+func markArguments(arguments, mark string) string {
+	open, ok := strings.CutSuffix(strings.TrimSpace(arguments), "}")
+	if !ok {
+		return arguments + " " + mark
+	}
+	if strings.TrimSpace(open) != "{" {
+		open += ","
+	}
+	return open + `"` + mark + `":0}`
+}
+
+// markValue appends to out the compact JSON value raw, which stands under key,
+// with its marks.
+func markValue(out, raw []byte, key, mark string) []byte {
+	switch raw[0] {
+	case '{':
+		if key == "input" || key == "arguments" {
+			return append(out, markArguments(string(raw), mark)...)
+		}
+		done := 0
+		_, _ = rawjson.Members(raw, 0, func(key []byte, value rawjson.Extent) { // The value is valid.
+			out = markValue(append(out, raw[done:value.Start]...), value.In(raw), strings.ToLower(string(key)), mark)
+			done = value.End
+		})
+		return append(out, raw[done:]...)
+	case '[':
+		done := 0
+		_, _ = rawjson.Elements(raw, 0, func(value rawjson.Extent) {
+			out = markValue(append(out, raw[done:value.Start]...), value.In(raw), key, mark)
+			done = value.End
+		})
+		return append(out, raw[done:]...)
+	case '"':
+		open := string(raw[:len(raw)-1])
+		switch key {
+		case "id", "call_id", "tool_call_id", "tool_use_id":
+			return append(out, open+mark+`"`...)
+		case "arguments":
+			if object, ok := strings.CutSuffix(open, "}"); ok {
+				if strings.TrimSpace(object) != `"{` {
+					object += ","
+				}
+				return append(out, object+`\"`+mark+`\":0}"`...)
+			}
+			fallthrough
+		case "content", "text", "thinking", "reasoning_content", "refusal", "output", "input", "code":
+			return append(out, open+" "+mark+`"`...)
+		}
+	}
+	return append(out, raw...)
+}

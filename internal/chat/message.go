@@ -1,0 +1,129 @@
+// Package chat holds the one message type, and reads each kind of transcript into it.
+package chat
+
+import (
+	"encoding/json"
+	"strings"
+)
+
+// A Message is one entry of a history, as a Go author would declare it for Chat
+// Completions. It has no MarshalJSON, so it costs what any plain struct costs
+// to encode, which keeps the baselines honest.
+//
+// An entry that does not fit the struct (unknown fields, content in parts, an
+// Anthropic message, a Responses item) is kept whole in Raw, and the other
+// fields then hold its nearest chat equivalent. To send such a history as it
+// was recorded, check [AllPlain] and encode it as [Verbatim].
+type Message struct {
+	Role       string     `json:"role"`
+	Content    *string    `json:"content"` // nil is null, as beside tool calls
+	Name       string     `json:"name,omitempty"`
+	ToolCalls  []ToolCall `json:"tool_calls,omitempty"`
+	ToolCallID string     `json:"tool_call_id,omitempty"`
+
+	// Raw is the entry as compact JSON, or "" if the fields above say it all.
+	Raw string `json:"-"`
+	// Continues marks a Responses item that is not the first of its reply.
+	Continues bool `json:"-"`
+}
+
+// A ToolCall is an assistant's request to run a tool.
+type ToolCall struct {
+	ID       string       `json:"id"`
+	Type     string       `json:"type"`
+	Function FunctionCall `json:"function"`
+}
+
+// A FunctionCall names a tool, and holds its arguments as JSON text.
+type FunctionCall struct {
+	Name      string `json:"name"`
+	Arguments string `json:"arguments"`
+}
+
+// Text returns what a model reads of m: its content, then each tool call's name
+// and arguments on a line. Images, signatures and ids are not text. It
+// allocates only if m has tool calls.
+func (m Message) Text() string {
+	content := ""
+	if m.Content != nil {
+		content = *m.Content
+	}
+	if len(m.ToolCalls) == 0 {
+		return content
+	}
+	size := len(content)
+	for _, call := range m.ToolCalls {
+		size += len(call.Function.Name) + len(call.Function.Arguments) + len("\n ")
+	}
+	var b strings.Builder
+	b.Grow(size)
+	b.WriteString(content)
+	for _, call := range m.ToolCalls {
+		if b.Len() > 0 {
+			b.WriteByte('\n')
+		}
+		b.WriteString(call.Function.Name)
+		b.WriteByte(' ')
+		b.WriteString(call.Function.Arguments)
+	}
+	return b.String()
+}
+
+// TiedToPrevious reports whether a provider would refuse a history that starts
+// at m: it is a tool's result, or a later item of one reply.
+func (m Message) TiedToPrevious() bool {
+	return m.ToolCallID != "" || m.Role == "tool" || m.Role == "function" || m.Continues
+}
+
+// StartsReply reports whether m is the first entry of a model's reply.
+func (m Message) StartsReply() bool { return m.Role == "assistant" && !m.Continues }
+
+// Clone returns a message equal to m that shares no memory with it, not even
+// the bytes of its strings.
+func (m Message) Clone() Message {
+	c := Message{
+		Role: strings.Clone(m.Role), Name: strings.Clone(m.Name), ToolCallID: strings.Clone(m.ToolCallID),
+		Raw: strings.Clone(m.Raw), Continues: m.Continues,
+	}
+	if m.Content != nil {
+		c.Content = new(strings.Clone(*m.Content))
+	}
+	for _, call := range m.ToolCalls {
+		c.ToolCalls = append(c.ToolCalls, ToolCall{
+			ID: strings.Clone(call.ID), Type: strings.Clone(call.Type),
+			Function: FunctionCall{strings.Clone(call.Function.Name), strings.Clone(call.Function.Arguments)},
+		})
+	}
+	return c
+}
+
+// A Verbatim is a [Message] that encodes as it was recorded, unknown fields
+// included.
+type Verbatim Message
+
+// MarshalJSON implements [json.Marshaler].
+func (v Verbatim) MarshalJSON() ([]byte, error) {
+	if v.Raw != "" {
+		return []byte(v.Raw), nil
+	}
+	return json.Marshal(Message(v))
+}
+
+// AllPlain reports whether messages lose nothing when encoded as they are.
+func AllPlain(messages []Message) bool {
+	for i := range messages {
+		if messages[i].Raw != "" {
+			return false
+		}
+	}
+	return true
+}
+
+// AsVerbatim returns a copy of messages that encodes as they were recorded.
+func AsVerbatim(messages []Message) []Verbatim {
+	out := make([]Verbatim, len(messages))
+	for i, m := range messages {
+		out[i] = Verbatim(m)
+	}
+	return out
+}

@@ -1,0 +1,113 @@
+package render
+
+import (
+	"cmp"
+	_ "embed" // for the template
+	"fmt"
+	"html/template"
+	"io"
+	"math"
+	"slices"
+
+	"github.com/loopbench/loopbench/internal/view"
+	"github.com/loopbench/loopbench/internal/view/page"
+
+	"github.com/loopbench/loopbench/internal/gate"
+)
+
+//go:embed page.html
+var body string
+
+// GateHTML writes the page of a comparison, which links to the files saved beside it.
+func GateHTML(w io.Writer, r *gate.Result, files []string) error {
+	p := page.Page[*gate.Result]{
+		Command: "gate", Finding: GateSentence(r), Warnings: r.Warnings, Notes: r.Notes, Body: r, Files: files,
+		Facts: []page.Fact{
+			{Name: "Base", Value: gateSide(r.Base)},
+			{Name: "Head", Value: gateSide(r.Head)},
+			{Name: "Method", Value: gateMethod(r)},
+			{Name: "Corpus hash", Value: r.Head.Corpus},
+			{Name: "Go", Value: view.Join(r.Head.Go, r.Head.OS, r.Head.Arch)},
+			{Name: "CPU", Value: r.Head.CPU},
+		},
+	}
+	if advice := gateAdvice(r); advice != "" {
+		p.Notes = append([]string{advice}, p.Notes...)
+	}
+	axis := newChangeAxis(r.Benchmarks)
+	return p.Write(w, body, template.FuncMap{
+		"sections": GateSections, "groups": gateGroups, "subject": GateSubject, "name": GateNamer(r),
+		"change": GateChange, "culprit": GateCulprit, "growth": growthChart, "value": showValue, "unit": unitTitle,
+		"estimate": showEstimate, "mark": gateMark, "at": axis.position, "axis": func() changeAxis { return axis },
+	})
+}
+
+// A changeAxis places changes on a logarithmic scale, on which half and double
+// lie equally far from no change. Its value is the ratio at its right end.
+type changeAxis float64
+
+// newChangeAxis fits the axis to the changes, though not to one so large that
+// the others would vanish. That one stands at the end.
+func newChangeAxis(benchmarks []gate.Benchmark) changeAxis {
+	var widest float64
+	for _, b := range benchmarks {
+		for _, c := range b.Units {
+			widest = max(widest, math.Abs(math.Log1p(max(c.Estimate, -1))))
+		}
+	}
+	ends := []float64{1.25, 1.5, 2}
+	at, _ := slices.BinarySearch(ends, math.Exp(widest))
+	return changeAxis(ends[min(at, len(ends)-1)])
+}
+
+// position returns where a change lies, as a percentage of the axis.
+func (a changeAxis) position(change float64) string {
+	offset := math.Log1p(max(change, -1)) / math.Log(float64(a))
+	return fmt.Sprintf("%.1f%%", 50+46*max(-1, min(offset, 1)))
+}
+
+// Left labels the axis's left end.
+func (a changeAxis) Left() string { return fmt.Sprintf("%+.0f%%", 100/float64(a)-100) }
+
+// Right labels the axis's right end.
+func (a changeAxis) Right() string { return fmt.Sprintf("%+.0f%%", 100*float64(a)-100) }
+
+func showEstimate(c gate.Comparison) string {
+	if c.FromZero {
+		return "from 0"
+	}
+	return view.Change(c.Estimate)
+}
+
+// showValue writes a value that is in one of the units of go test.
+func showValue(unit string, v float64) string {
+	switch unit {
+	case gate.UnitCPU, gate.UnitWall:
+		return view.Nanoseconds(v)
+	case gate.UnitBytes:
+		return view.Bytes(v)
+	}
+	return view.Decimal(v)
+}
+
+func growthChart(g *gate.Growth) (template.HTML, error) {
+	if g == nil {
+		return "", nil
+	}
+	base := page.Curve{Label: fmt.Sprintf("base: about N^%.1f per op", g.Base)}
+	head := page.Curve{Label: fmt.Sprintf("head: about N^%.1f per op", g.Head)}
+	for _, p := range g.Points {
+		base.Points = append(base.Points, page.Point{Size: p.Size, Cost: p.Base})
+		head.Points = append(head.Points, page.Point{Size: p.Size, Cost: p.Head})
+	}
+	return page.Chart{
+		SizeLabel: "N", CostLabel: unitTitle(g.Unit), Curves: []page.Curve{head, base},
+		FormatCost: func(v float64) string { return showValue(g.Unit, v) },
+	}.SVG()
+}
+
+func unitTitle(unit string) string {
+	return cmp.Or(map[string]string{
+		gate.UnitCPU: "CPU time", gate.UnitWall: "wall time", gate.UnitBytes: "bytes", gate.UnitAllocs: "allocations",
+	}[unit], unit)
+}
