@@ -35,7 +35,23 @@ func Load(path string, stdin io.Reader) (*Corpus, error) {
 	return Parse(textfile.Name(path), text)
 }
 
-// Parse reads a transcript from UTF-8 text. Errors call it name.
+// An Error says where a transcript is wrong, and why.
+type Error struct {
+	Name         string
+	Line, Column int // from 1, or 0 if the error is about the whole transcript
+	Err          error
+}
+
+func (e *Error) Error() string {
+	if e.Line == 0 {
+		return fmt.Sprintf("%s: %v", e.Name, e.Err)
+	}
+	return fmt.Sprintf("%s:%d:%d: %v", e.Name, e.Line, e.Column, e.Err)
+}
+
+func (e *Error) Unwrap() error { return e.Err }
+
+// Parse reads a transcript from UTF-8 text. An error is an [*Error] that calls it name.
 func Parse(name string, text []byte) (*Corpus, error) {
 	c := &Corpus{Name: name}
 	if err := c.read(text); err != nil {
@@ -46,7 +62,7 @@ func Parse(name string, text []byte) (*Corpus, error) {
 		before := text[:offset]
 		line := 1 + bytes.Count(before, []byte("\n"))
 		column := 1 + utf8.RuneCount(before[bytes.LastIndexByte(before, '\n')+1:])
-		return nil, fmt.Errorf("%s:%d:%d: %w", name, line, column, err)
+		return nil, &Error{name, line, column, err}
 	}
 	return c, nil
 }
