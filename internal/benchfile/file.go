@@ -11,7 +11,6 @@
 package benchfile
 
 import (
-	"bytes"
 	"io"
 	"slices"
 	"strings"
@@ -33,7 +32,7 @@ type ID struct {
 // A Benchmark holds every run of one benchmark.
 type Benchmark struct {
 	ID
-	Config  map[string]string    // goos, goarch, cpu and corpus, at the first run; shared
+	Config  Config               // at the first run; shared with other benchmarks
 	Units   []string             // as printed, such as "ns/op", in order of appearance
 	Samples map[string][]float64 // by unit, in order of appearance
 	Iters   []int                // of each run
@@ -59,7 +58,7 @@ type File struct {
 	byID   map[ID]*Benchmark
 	config map[string][]string
 	units  benchfmt.UnitMetadataMap
-	text   bytes.Buffer
+	text   Writer
 }
 
 // Read reads the file at path, which may be gzipped or in UTF-16. The path "-"

@@ -13,24 +13,18 @@ import (
 
 const maxWarnings = 20
 
-// configKeys are the configuration lines that are kept. Benchmarks print all
-// manner of "key: value" lines, and benchstat would make a table for each.
-var configKeys = []string{"goos", "goarch", "pkg", "cpu", "corpus"}
-
 // A parser gathers what its streams find into a File.
 type parser struct {
 	file     *File
 	reader   benchfmt.Reader
 	seen     map[[2]string]bool // configuration keys and values
-	written  map[string]string  // the configuration in force at the end of file.text
 	warnings int
 }
 
 func newParser(name string) *parser {
 	return &parser{
-		file:    &File{Name: name, byID: map[ID]*Benchmark{}, config: map[string][]string{}},
-		seen:    map[[2]string]bool{},
-		written: map[string]string{},
+		file: &File{Name: name, byID: map[ID]*Benchmark{}, config: map[string][]string{}},
+		seen: map[[2]string]bool{},
 	}
 }
 
@@ -41,7 +35,7 @@ func (p *parser) warn(number int, cause string) {
 }
 
 // result records line if it is a whole result, and otherwise says what is wrong with it.
-func (p *parser) result(number int, line string, config map[string]string) error {
+func (p *parser) result(number int, line string, config Config) error {
 	p.reader.Reset(strings.NewReader(line), "")
 	if !p.reader.Scan() {
 		return errors.New("no measurements")
@@ -64,13 +58,13 @@ func (p *parser) result(number int, line string, config map[string]string) error
 	return nil
 }
 
-func (p *parser) add(number int, r *benchfmt.Result, config map[string]string) {
+func (p *parser) add(number int, r *benchfmt.Result, config Config) {
 	id := ID{config["pkg"], "Benchmark" + r.Name.String()}
 	b := p.file.byID[id]
 	if b == nil {
 		b = &Benchmark{ID: id, Config: config, Samples: map[string][]float64{}}
 	}
-	var measured []byte
+	var measured []Value
 	for _, v := range r.Values {
 		value, unit := v.Value, v.Unit
 		if v.OrigUnit != "" {
@@ -84,7 +78,7 @@ func (p *parser) add(number int, r *benchfmt.Result, config map[string]string) {
 			b.Units = append(b.Units, unit)
 		}
 		b.Samples[unit] = append(b.Samples[unit], value)
-		measured = fmt.Appendf(measured, "\t%v %s", value, unit)
+		measured = append(measured, Value{value, unit})
 	}
 	if measured == nil {
 		return
@@ -93,18 +87,8 @@ func (p *parser) add(number int, r *benchfmt.Result, config map[string]string) {
 		p.file.byID[id] = b
 		p.file.Benchmarks = append(p.file.Benchmarks, b)
 	}
-	p.useConfig(config)
-	fmt.Fprintf(&p.file.text, "%s\t%d%s\n", id.Name, r.Iters, measured)
-}
-
-func (p *parser) useConfig(config map[string]string) {
-	for _, key := range configKeys {
-		value := config[key]
-		if value == p.written[key] {
-			continue
-		}
-		p.written[key] = value
-		fmt.Fprintln(&p.file.text, strings.TrimSpace(key+": "+value))
+	p.file.text.Add(config, id.Name, r.Iters, measured)
+	for key, value := range config {
 		if pair := [2]string{key, value}; value != "" && !p.seen[pair] {
 			p.seen[pair] = true
 			p.file.config[key] = append(p.file.config[key], value)
@@ -120,7 +104,7 @@ func (p *parser) unit(number int, line string) {
 		case *benchfmt.SyntaxError:
 			p.warn(number, record.Msg)
 		case *benchfmt.UnitMetadata:
-			fmt.Fprintf(&p.file.text, "Unit %s %s=%s\n", record.OrigUnit, record.Key, record.Value)
+			p.file.text.write(record)
 		}
 	}
 }

@@ -17,9 +17,9 @@ const (
 // A stream follows the output of one test binary after another.
 type stream struct {
 	*parser
-	config map[string]string // replaced on change, since benchmarks share it
-	pkg    string            // of the binary now running, once known
-	fixed  string            // the package of a -json stream
+	config Config // replaced on change, since benchmarks share it
+	pkg    string // of the binary now running, once known
+	fixed  string // the package of a -json stream
 
 	partial     strings.Builder
 	partialLine int
@@ -35,7 +35,7 @@ type stream struct {
 }
 
 func (p *parser) newStream(pkg string) *stream {
-	return &stream{parser: p, pkg: pkg, fixed: pkg, config: map[string]string{"pkg": pkg}}
+	return &stream{parser: p, pkg: pkg, fixed: pkg, config: Config{"pkg": pkg}}
 }
 
 const namePattern = `Benchmark(?:[^\p{Ll}\s]\S*)?`

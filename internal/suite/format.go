@@ -1,11 +1,12 @@
 package suite
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"runtime"
+	"testing"
 
+	"github.com/loopbench/loopbench/internal/benchfile"
 	"github.com/loopbench/loopbench/internal/corpus"
 )
 
@@ -14,31 +15,40 @@ import (
 const benchPackage = "github.com/loopbench/loopbench/bench"
 
 // WriteCorpus writes the configuration line that names the corpus, and the note
-// on it if there is one. The note is not configuration: its capital keeps
-// benchstat from parting results by it.
+// on it if there is one.
 func WriteCorpus(w io.Writer, source *corpus.Corpus, note string) {
-	fmt.Fprintf(w, "corpus: %s\n", source.Hash())
-	if note != "" {
-		fmt.Fprintf(w, "Note: the corpus was %s.\n", note)
-	}
+	fmt.Fprintf(w, "corpus: %s\n%s", source.Hash(), noteLine(note))
 }
 
-// Format returns results as "go test -bench" prints them.
+// noteLine starts with a capital letter, so that benchstat does not take it for
+// configuration and group results by it.
+func noteLine(note string) string {
+	if note == "" {
+		return ""
+	}
+	return "Note: the corpus was " + note + ".\n"
+}
+
+// Format returns results in Go's benchmark format.
 func Format(results []Result, source *corpus.Corpus, note string) []byte {
-	var b bytes.Buffer
-	WriteCorpus(&b, source, note)
-	fmt.Fprintf(&b, "goos: %s\ngoarch: %s\npkg: %s\n", runtime.GOOS, runtime.GOARCH, benchPackage)
-	if cpu := CPU(); cpu != "" {
-		fmt.Fprintf(&b, "cpu: %s\n", cpu)
+	config := benchfile.Config{
+		"goos": runtime.GOOS, "goarch": runtime.GOARCH, "pkg": benchPackage, "cpu": CPU(), "corpus": source.Hash(),
 	}
-	suffix := ""
-	if procs := runtime.GOMAXPROCS(0); procs > 1 {
-		suffix = fmt.Sprint("-", procs)
-	}
+	var w benchfile.Writer
 	for _, r := range results {
 		for _, s := range r.Samples {
-			fmt.Fprintf(&b, "%s%s\t%s\t%s\n", r.Name(), suffix, s.String(), s.MemString())
+			w.Add(config, benchfile.WithProcs(r.Name()), s.N, values(s))
 		}
 	}
-	return b.Bytes()
+	return append([]byte(noteLine(note)), w.Bytes()...)
+}
+
+// values returns what "go test -benchmem" prints of a sample.
+func values(s testing.BenchmarkResult) []benchfile.Value {
+	return []benchfile.Value{
+		{Amount: float64(s.T) / float64(s.N), Unit: "ns/op"},
+		{Amount: s.Extra[perTurn], Unit: perTurn},
+		{Amount: float64(s.AllocedBytesPerOp()), Unit: "B/op"},
+		{Amount: float64(s.AllocsPerOp()), Unit: "allocs/op"},
+	}
 }
