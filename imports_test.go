@@ -81,8 +81,11 @@ func TestPartsImportOnlyWhatTheyMay(t *testing.T) {
 	}
 }
 
-func TestLibrariesNeedOnlyTheHashAndTheVocabulary(t *testing.T) {
-	allowed := []string{"github.com/zeebo/xxh3", "github.com/pkoukk/tiktoken-go-loader/assets"}
+func TestLibrariesNeedOnlyTheHashTheVocabularyAndTextDecoding(t *testing.T) {
+	allowed := []string{
+		"github.com/zeebo/xxh3", "github.com/pkoukk/tiktoken-go-loader/assets",
+		"golang.org/x/text/encoding/unicode", "golang.org/x/text/transform",
+	}
 	args := []string{"-deps", "-f", `{{.ImportPath}} {{.Standard}} {{join .Imports " "}}`}
 	for _, library := range libraries {
 		args = append(args, "./"+library)

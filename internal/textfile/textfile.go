@@ -1,17 +1,21 @@
-// Package textfile reads text files as people save them: gzipped or not, in
-// UTF-8 or UTF-16, with a byte order mark or without.
+// Package textfile opens the text files that commands take as input. It unpacks
+// gzip and decodes by the byte order mark, so that every reader sees UTF-8,
+// however the file was saved.
 package textfile
 
 import (
 	"bufio"
 	"bytes"
 	"compress/gzip"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
+	"regexp"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // Name returns what messages call the file at path.
@@ -69,8 +73,9 @@ func named(path string, err error) error {
 	return fmt.Errorf("%s: %w", Name(path), err)
 }
 
-// Decode returns the text in r, unpacked if it is gzip, converted to UTF-8 if
-// it is UTF-16, and without a byte order mark. Line ends are left as they are.
+// Decode returns the text in r, unpacked if it is gzip. A byte order mark is
+// removed, and UTF-16 that has one becomes UTF-8. All other bytes pass unchanged,
+// valid UTF-8 or not, so that the caller can say where a bad one is.
 func Decode(r io.Reader) (io.Reader, error) {
 	in, head, err := peek(r)
 	if err != nil {
@@ -78,28 +83,24 @@ func Decode(r io.Reader) (io.Reader, error) {
 	}
 	if bytes.HasPrefix(head, []byte{0x1f, 0x8b}) {
 		unpacked, err := gzip.NewReader(in)
-		if err == nil {
-			in, head, err = peek(unpacked)
-		}
 		if err != nil {
-			return nil, fmt.Errorf("damaged gzip data: %w", err)
+			return nil, gzipError(err)
+		}
+		if in, head, err = peek(gzipReader{unpacked}); err != nil {
+			return nil, err
 		}
 	}
-	const utf8Mark = "\xef\xbb\xbf"
-	// Every format that we read starts with ASCII, so UTF-16 without a mark
-	// shows itself by a zero in every other byte.
-	switch h := string(head); {
-	case len(h) >= 3 && h[:3] == utf8Mark:
-		_, err := in.Discard(len(utf8Mark))
-		return in, err
-	case len(h) >= 2 && h[:2] == "\xff\xfe", len(h) == 4 && h[0] != 0 && h[1] == 0 && h[2] != 0 && h[3] == 0:
-		return fromUTF16(in, binary.LittleEndian), nil
-	case len(h) >= 2 && h[:2] == "\xfe\xff", len(h) == 4 && h[0] == 0 && h[1] != 0 && h[2] == 0 && h[3] != 0:
-		return fromUTF16(in, binary.BigEndian), nil
+	if unmarkedUTF16.Match(head) {
+		return nil, errors.New("the text looks like UTF-16 without a byte order mark; save it as UTF-8")
 	}
-	return in, nil
+	return transform.NewReader(in, unicode.BOMOverride(transform.Nop)), nil
 }
 
+// unmarkedUTF16 matches a zero in every other byte. Every format that is read
+// starts with ASCII, and that is how ASCII looks in UTF-16.
+var unmarkedUTF16 = regexp.MustCompile(`^(?:[^\0]\0[^\0]\0|\0[^\0]\0[^\0])`)
+
+// peek returns the first four bytes of r, and a reader that still has them.
 func peek(r io.Reader) (*bufio.Reader, []byte, error) {
 	in := bufio.NewReaderSize(r, 64<<10)
 	head, err := in.Peek(4)
@@ -107,4 +108,23 @@ func peek(r io.Reader) (*bufio.Reader, []byte, error) {
 		err = nil
 	}
 	return in, head, err
+}
+
+// A gzipReader rewords the errors of gzip. Its bare io.ErrUnexpectedEOF would
+// look to a parser like a fault in the text.
+type gzipReader struct{ *gzip.Reader }
+
+func (r gzipReader) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	return n, gzipError(err)
+}
+
+func gzipError(err error) error {
+	switch {
+	case err == nil, errors.Is(err, io.EOF):
+		return err
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return errors.New("the gzip data is cut short")
+	}
+	return fmt.Errorf("damaged gzip data: %w", err)
 }

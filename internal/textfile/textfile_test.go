@@ -3,12 +3,9 @@ package textfile
 import (
 	"bytes"
 	"compress/gzip"
-	"io"
 	"path/filepath"
 	"strings"
 	"testing"
-	"testing/iotest"
-	"unicode/utf16"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -32,8 +29,6 @@ func TestEveryEncodingReadsAlike(t *testing.T) {
 		"UTF-8 with a mark": unicode.UTF8BOM,
 		"UTF-16LE":          unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
 		"UTF-16BE":          unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
-		"bare UTF-16LE":     unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM),
-		"bare UTF-16BE":     unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM),
 	} {
 		saved, err := enc.NewEncoder().Bytes([]byte(text))
 		require.NoError(t, err)
@@ -63,25 +58,34 @@ func TestErrorsNameTheFile(t *testing.T) {
 	require.EqualError(t, err, "stdin: larger than the limit of 1 MB")
 
 	_, err = Read("-", bytes.NewReader(large[:6]), 1<<20)
+	require.EqualError(t, err, "stdin: the gzip data is cut short")
+	_, err = Read("-", bytes.NewReader(large[:len(large)/2]), 1<<20)
+	require.EqualError(t, err, "stdin: the gzip data is cut short")
+
+	large[len(large)-5]++ // in the checksum
+	_, err = Read("-", bytes.NewReader(large), 2<<20)
 	require.ErrorContains(t, err, "stdin: damaged gzip data")
 }
 
-func FuzzUTF16(f *testing.F) {
-	for _, seed := range []string{"a\x00", "\x3d\xd8\x42\xde", "\x3d\xd8a\x00", "\x42\xde", "\x3d\xd8", "a\x00b", "\xff\xfe"} {
-		f.Add([]byte(seed))
-	}
-	f.Fuzz(func(t *testing.T, units []byte) {
-		var codes []uint16
-		for i := 0; i+1 < len(units); i += 2 {
-			codes = append(codes, uint16(units[i])|uint16(units[i+1])<<8)
+func TestUTF16WithoutAMarkIsRefused(t *testing.T) {
+	for _, order := range []unicode.Endianness{unicode.LittleEndian, unicode.BigEndian} {
+		saved, err := unicode.UTF16(order, unicode.IgnoreBOM).NewEncoder().Bytes([]byte("round,name\n"))
+		require.NoError(t, err)
+		for _, data := range [][]byte{saved, gzipped(t, saved)} {
+			_, err := Read("-", bytes.NewReader(data), 1<<20)
+			assert.ErrorContains(t, err, "stdin: the text looks like UTF-16 without a byte order mark")
 		}
-		want := string(utf16.Decode(codes)) + strings.Repeat("\ufffd", len(units)%2)
-		r, err := Decode(iotest.OneByteReader(strings.NewReader("\xff\xfe" + string(units))))
-		require.NoError(t, err)
-		got, err := io.ReadAll(iotest.OneByteReader(r))
-		require.NoError(t, err)
-		assert.Equal(t, want, string(got))
-	})
+	}
+}
+
+func TestOtherBytesPassUnchanged(t *testing.T) {
+	for _, text := range []string{"caf\xe9 \xff\xfe", "\x00\x00\x00\x00a", "a\ufeff", "\xef\xbb"} {
+		for _, mark := range []string{"", "\ufeff"} {
+			got, err := Read("-", strings.NewReader(mark+text), 1<<20)
+			require.NoError(t, err)
+			assert.Equal(t, text, string(got))
+		}
+	}
 }
 
 func TestPairsAcrossBuffers(t *testing.T) {
