@@ -30,7 +30,7 @@ for target in "$@"; do
   export GOOS=${target%/*} GOARCH=${target#*/}
   name=loopbench_${version}_${GOOS}_${GOARCH}
   mkdir "$work/$name"
-  go build -trimpath -ldflags "-w -X main.release=$version" -o "$work/$name/" ./cmd/loopbench
+  go build -trimpath -ldflags "-w -X $(go list ./internal/provenance).release=$version" -o "$work/$name/" ./cmd/loopbench
   cp -R LICENSE README.md docs "$work/$name"
   copy_licences "$work/$name/licences"
   if [ "$GOOS" = windows ]; then

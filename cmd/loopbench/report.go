@@ -15,7 +15,7 @@ import (
 	"github.com/loopbench/loopbench/internal/outdir"
 	"github.com/loopbench/loopbench/internal/phases"
 	"github.com/loopbench/loopbench/internal/phases/render"
-	"github.com/loopbench/loopbench/internal/suite"
+	"github.com/loopbench/loopbench/internal/provenance"
 )
 
 const reportPage = "report.html"
@@ -87,7 +87,7 @@ func (o *reportOptions) run(cmd *cobra.Command, files []string) error {
 	}
 	summary.Check(budgets)
 	var page bytes.Buffer
-	if err := render.PhasesHTML(&page, summary, ownCommit(cmd.Context()), suite.CPU()); err != nil {
+	if err := render.PhasesHTML(&page, summary, provenance.Commit(cmd.Context()), provenance.CPU()); err != nil {
 		return err
 	}
 	for _, warning := range summary.Warnings {

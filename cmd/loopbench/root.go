@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/loopbench/loopbench/internal/outdir"
+	"github.com/loopbench/loopbench/internal/provenance"
 )
 
 func newRootCommand() *cobra.Command {
@@ -21,7 +22,7 @@ Exit codes: 0 fine; 1 a regression or a broken budget; 2 could not measure, or w
 		Example: `  loopbench run                  # naive against incremental, at growing history sizes
   loopbench gate ./...           # has this branch made a benchmark slower?
   loopbench report spans.jsonl   # where did a real run's time go?`,
-		Version:       version(),
+		Version:       provenance.Version(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/loopbench/loopbench/internal/corpus"
 	"github.com/loopbench/loopbench/internal/escape"
 	"github.com/loopbench/loopbench/internal/outdir"
+	"github.com/loopbench/loopbench/internal/provenance"
 	"github.com/loopbench/loopbench/internal/suite"
 	"github.com/loopbench/loopbench/internal/suite/render"
 )
@@ -108,7 +109,7 @@ func (o runOptions) run(cmd *cobra.Command) error {
 		ResultsFile: "run.txt", JSONFile: "run.json",
 		Corpus:    render.RunCorpus{Name: source.Name, Hash: source.Hash(), Note: suite.Note(cases)},
 		GoVersion: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH,
-		CPU: suite.CPU(), Procs: runtime.GOMAXPROCS(0), Commit: ownCommit(cmd.Context()),
+		CPU: provenance.CPU(), Procs: runtime.GOMAXPROCS(0), Commit: provenance.Commit(cmd.Context()),
 	}
 	result.Summarize(runSamples(measured, profiled))
 	asJSON, err := render.RunJSON(result)

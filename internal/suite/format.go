@@ -8,6 +8,7 @@ import (
 
 	"github.com/loopbench/loopbench/internal/benchfile"
 	"github.com/loopbench/loopbench/internal/corpus"
+	"github.com/loopbench/loopbench/internal/provenance"
 )
 
 // benchPackage is where "go test" finds the same cases. Results carry its name,
@@ -32,7 +33,7 @@ func noteLine(note string) string {
 // Format returns results in Go's benchmark format.
 func Format(results []Result, source *corpus.Corpus, note string) []byte {
 	config := benchfile.Config{
-		"goos": runtime.GOOS, "goarch": runtime.GOARCH, "pkg": benchPackage, "cpu": CPU(), "corpus": source.Hash(),
+		"goos": runtime.GOOS, "goarch": runtime.GOARCH, "pkg": benchPackage, "cpu": provenance.CPU(), "corpus": source.Hash(),
 	}
 	var w benchfile.Writer
 	for _, r := range results {

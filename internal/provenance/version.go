@@ -1,4 +1,6 @@
-package main
+// Package provenance says what produced a result: the version and commit of this
+// program, and the processor that it ran on. Commands copy these into their reports.
+package provenance
 
 import (
 	"cmp"
@@ -18,7 +20,8 @@ var release string
 // develVersion is the version that Go gives a build from a checkout.
 const develVersion = "(devel)"
 
-func version() string {
+// Version returns the release or module version of this program.
+func Version() string {
 	if release != "" {
 		return release
 	}
@@ -28,9 +31,9 @@ func version() string {
 	return develVersion
 }
 
-// ownCommit returns the revision that this program was built from, or its
+// Commit returns the revision that this program was built from, or its
 // version if that is not known.
-func ownCommit(ctx context.Context) string {
+func Commit(ctx context.Context) string {
 	settings := map[string]string{}
 	if info, ok := debug.ReadBuildInfo(); ok {
 		for _, s := range info.Settings {
@@ -39,7 +42,7 @@ func ownCommit(ctx context.Context) string {
 	}
 	switch revision := settings["vcs.revision"]; {
 	case revision == "":
-		return cmp.Or(checkoutCommit(ctx), version())
+		return cmp.Or(checkoutCommit(ctx), Version())
 	case settings["vcs.modified"] == "true":
 		return fmt.Sprintf("%.12s, modified", revision)
 	default:
@@ -47,13 +50,15 @@ func ownCommit(ctx context.Context) string {
 	}
 }
 
-// checkoutCommit serves "go run", which records no revision. It asks git about
-// the source that was just compiled, and returns "" for an installed program.
+// checkoutCommit asks git for the revision of the source, because "go run" does
+// not record it. It returns "" for an installed program, whose source may have
+// changed since it was built.
 func checkoutCommit(ctx context.Context) string {
 	_, source, _, _ := runtime.Caller(0)
-	if !filepath.IsAbs(source) || !strings.Contains(os.Args[0], "go-build") || version() != develVersion {
+	if !filepath.IsAbs(source) || !strings.Contains(os.Args[0], "go-build") || Version() != develVersion {
 		return ""
 	}
-	out, _ := exec.CommandContext(ctx, "git", "-C", filepath.Dir(source), "describe", "--always", "--abbrev=12", "--exclude=*", "--dirty=, modified").Output()
+	out, _ := exec.CommandContext(ctx, "git", "-C", filepath.Dir(source),
+		"describe", "--always", "--abbrev=12", "--exclude=*", "--dirty=, modified").Output()
 	return strings.TrimSpace(string(out))
 }

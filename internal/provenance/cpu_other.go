@@ -1,6 +1,6 @@
 //go:build !darwin && !windows
 
-package suite
+package provenance
 
 import (
 	"os"
