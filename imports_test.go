@@ -43,7 +43,7 @@ var mayImport = map[string][]string{
 var shapes = []string{"internal/rawjson", "internal/chat", "internal/provider"}
 
 // shared are the small helpers that any part may import. They import only each other.
-var shared = []string{"internal/escape", "internal/localserver", "internal/outdir", "internal/progress", "internal/provenance", "internal/realdata", "internal/textfile"}
+var shared = []string{"internal/escape", "internal/httpbody", "internal/localserver", "internal/outdir", "internal/progress", "internal/provenance", "internal/realdata", "internal/textfile"}
 
 func goList(t *testing.T, args ...string) []string {
 	out, err := exec.CommandContext(t.Context(), "go", append([]string{"list"}, args...)...).Output()

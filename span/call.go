@@ -1,12 +1,10 @@
 package span
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
 	"github.com/loopbench/loopbench/internal/provider"
-
 	"github.com/loopbench/loopbench/span/internal/prefix"
 )
 
@@ -32,9 +30,8 @@ type call struct {
 	promptBytes  int64
 	conversation *prefix.Conversation[*run]
 	change       *prefix.Change // nil if not compared
-	reply        provider.ReplyFacts
-	entered      provider.ReplyFacts // the part of reply that is already in some round
-	told         Usage               // by the stub, for a reply that does not say
+	reply        provider.Reply
+	entered      provider.Reply // the part of reply that is already in some round
 	firstToken   time.Duration
 
 	connected, answered, counted, ended bool
@@ -112,12 +109,10 @@ func (c *call) resume() {
 }
 
 // received takes what the reply has said so far.
-func (c *call) received(facts provider.ReplyFacts) {
+func (c *call) received(facts provider.Reply) {
 	if facts.HasToken && !c.reply.HasToken {
 		c.firstToken = c.r.now() - c.sent
 	}
-	facts.PromptTokens = cmp.Or(facts.PromptTokens, c.told.PromptTokens)
-	facts.GeneratedTokens = cmp.Or(facts.GeneratedTokens, c.told.GeneratedTokens)
 	c.reply = facts
 	if facts.Complete {
 		c.end(c.outcomeAtEOF())

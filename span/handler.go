@@ -1,13 +1,14 @@
 package span
 
 import (
+	"cmp"
 	"io"
 	"net/http"
 	"strconv"
 	"time"
 
+	"github.com/loopbench/loopbench/internal/httpbody"
 	"github.com/loopbench/loopbench/internal/provider"
-
 	"github.com/loopbench/loopbench/span/internal/prefix"
 )
 
@@ -27,17 +28,18 @@ func (r *Recorder) Handler(next http.Handler) http.Handler {
 			next.ServeHTTP(w, req)
 			return
 		}
-		arrived, ctx := r.now(), req.Context()
-		if stub, ok := next.(provider.Admitter); ok {
-			var done func()
-			ctx, done = stub.Admit(ctx, req.ContentLength)
-			defer done()
+		arrived, in := r.now(), *req
+		var data []byte
+		if !r.cfg.NoCompare && req.ContentLength <= httpbody.Max {
+			again := &rereadBody{ReadCloser: req.Body}
+			again.read, again.release, again.err = r.bodies.Read(req.Body, req.ContentLength)
+			defer again.release()
+			data, in.Body = again.read, again
 		}
-		c, body := r.beginServing(req, arrived)
-		in := req.WithContext(provider.WithUsageListener(ctx, func(prompt, generated int64) {
-			r.locked(func() { c.told = Usage{PromptTokens: prompt, GeneratedTokens: generated} })
-		}))
+		body := &teeBody{ReadCloser: in.Body}
 		in.Body = body
+		c := r.beginServing(req, data, arrived)
+
 		reply := &replyWriter{ResponseWriter: w, call: c, request: body, length: req.ContentLength}
 		returned := false // a handler cuts a stream by panicking
 		defer r.locked(func() {
@@ -48,7 +50,7 @@ func (r *Recorder) Handler(next http.Handler) http.Handler {
 				c.end(failed)
 			}
 		})
-		next.ServeHTTP(reply, in)
+		next.ServeHTTP(reply, &in)
 		if req.Context().Err() == nil {
 			reply.start(http.StatusOK) // as the server does for a handler that wrote nothing
 		}
@@ -56,16 +58,9 @@ func (r *Recorder) Handler(next http.Handler) http.Handler {
 	})
 }
 
-// beginServing starts the call for a request, and returns the body for the
-// handler to read in place of the request's own.
-func (r *Recorder) beginServing(req *http.Request, arrived time.Duration) (c *call, body *teeBody) {
-	body = &teeBody{ReadCloser: req.Body}
-	var data []byte
-	if !r.cfg.NoCompare && req.ContentLength <= maxBody {
-		var err error
-		data, err = readBody(req.Body, req.ContentLength)
-		body.ReadCloser = &rereadBody{read: data, whole: err == nil && len(data) <= maxBody, err: err, ReadCloser: req.Body}
-	}
+// beginServing starts the call for a request that arrived at the given instant.
+// data is its body, which has just been read, or nil.
+func (r *Recorder) beginServing(req *http.Request, data []byte, arrived time.Duration) (c *call) {
 	read := r.now()
 
 	key := requestKey(req, data)
@@ -94,7 +89,7 @@ func (r *Recorder) beginServing(req *http.Request, arrived time.Duration) (c *ca
 	u.spend(r.now())
 	c.sent += u.now - read
 	u.waiting = append(u.waiting, &c.wait)
-	return c, body
+	return c
 }
 
 // servedRun returns the run that a request belongs to.
@@ -115,41 +110,28 @@ func (r *Recorder) servedRun(repeats *call, conversation *prefix.Conversation[*r
 	return u
 }
 
-// A rereadBody gives what was read from a body, then the error met, if any,
-// and otherwise the rest.
+// A rereadBody returns the bytes that the recorder has read from a body, then the
+// error that it met, if any, and otherwise the rest of the body.
 type rereadBody struct {
-	read  []byte // nil once given, so that a slow reply does not hold it
-	whole bool   // read is all of the body
-	err   error
 	io.ReadCloser
+	read    []byte // nil once it has been passed on, so that a slow reply does not hold it
+	release func() // tells the limiter that read is no longer held
+	err     error
 }
 
 func (b *rereadBody) Read(p []byte) (int, error) {
 	switch {
 	case len(b.read) > 0:
 		n := copy(p, b.read)
-		if b.read, b.whole = b.read[n:], false; len(b.read) == 0 {
+		if b.read = b.read[n:]; len(b.read) == 0 {
 			b.read = nil
+			b.release()
 		}
 		return n, nil
 	case b.err != nil:
 		return 0, b.err
 	}
 	return b.ReadCloser.Read(p)
-}
-
-// TakeBody implements [provider.HeldBody].
-func (b *teeBody) TakeBody() ([]byte, bool) {
-	held, ok := b.ReadCloser.(*rereadBody)
-	if !ok || !held.whole {
-		return nil, false
-	}
-	body := held.read
-	held.read, held.whole = nil, false
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.size = int64(len(body))
-	return body, true
 }
 
 // A replyWriter follows a reply as it is written. It ends the call before it
@@ -162,6 +144,7 @@ type replyWriter struct {
 	length  int64 // of the request, as stated
 	started bool
 	tap     *replyTap // nil unless the status is a success
+	stated  Usage     // from the stub's headers, for a stream without usage
 }
 
 func (w *replyWriter) promptBytes() int64 {
@@ -192,14 +175,29 @@ func (w *replyWriter) start(status int) {
 		c.end(redirected)
 	default:
 		w.tap = newReplyTap(w.Header())
+		w.stated = Usage{
+			PromptTokens:    headerCount(w.Header(), provider.PromptTokensHeader),
+			GeneratedTokens: headerCount(w.Header(), provider.GeneratedTokensHeader),
+		}
 		c.answered, c.promptBytes, c.release = true, w.promptBytes(), w.tap.stop
 	}
+}
+
+// headerCount returns the token count in a header, or 0 if there is none.
+func headerCount(header http.Header, name string) int64 {
+	n, err := strconv.ParseUint(header.Get(name), 10, 40)
+	if err != nil {
+		return 0
+	}
+	return int64(n)
 }
 
 func (w *replyWriter) Write(p []byte) (int, error) {
 	w.start(http.StatusOK)
 	if w.tap != nil {
 		facts := w.tap.feed(p)
+		facts.PromptTokens = cmp.Or(facts.PromptTokens, w.stated.PromptTokens)
+		facts.GeneratedTokens = cmp.Or(facts.GeneratedTokens, w.stated.GeneratedTokens)
 		w.call.r.locked(func() { w.call.received(facts) })
 	}
 	return w.ResponseWriter.Write(p)

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/loopbench/loopbench/internal/httpbody"
 	"github.com/loopbench/loopbench/span/internal/prefix"
 )
 
@@ -48,6 +49,7 @@ type Recorder struct {
 	served   int           // runs that Handler has begun
 
 	conversations prefix.Tracker[*run] // has its own lock, taken after mu
+	bodies        *httpbody.Limiter    // bounds the request bodies that Handler holds
 }
 
 // NewRecorder returns a recorder that writes each round to w as it ends, with
@@ -63,6 +65,7 @@ func NewRecorder(w io.Writer, cfg Config) *Recorder {
 		epoch:  epoch,
 		phases: newPhaseTable(),
 		main:   newRun(cfg.Run, 0),
+		bodies: httpbody.NewLimiter(),
 		active: map[*run]bool{},
 		out:    output{w: w, csv: cfg.CSV},
 	}

@@ -29,13 +29,13 @@ func newReplyTap(header http.Header) *replyTap {
 }
 
 // feed takes the next bytes, and returns the facts so far.
-func (t *replyTap) feed(p []byte) provider.ReplyFacts {
+func (t *replyTap) feed(p []byte) provider.Reply {
 	if t.gunzip != nil {
 		t.gunzip.feed(p)
 	} else if !t.opaque {
 		_, _ = t.reader.Write(p) // It never fails.
 	}
-	return t.reader.Facts()
+	return t.reader.Reply()
 }
 
 // stop must be called once, and may run beside feed.

@@ -1,29 +1,24 @@
 package span
 
 import (
-	"bytes"
 	"hash/maphash"
 	"io"
 	"net/http"
 	"sync"
 
+	"github.com/loopbench/loopbench/internal/httpbody"
 	"github.com/loopbench/loopbench/internal/provider"
-
 	"github.com/loopbench/loopbench/span/internal/prefix"
 )
 
-// maxBody is the largest request that is compared. Larger ones are only timed.
-const maxBody = 64 << 20
-
 func isModelCall(req *http.Request) bool {
-	return req.Method == http.MethodPost && req.URL != nil &&
-		provider.IsModelPath(req.URL.Path, req.Header.Get("Anthropic-Version") != "")
+	return req.Method == http.MethodPost && req.URL != nil && provider.IsModelCall(req.URL.Path, req.Header)
 }
 
 var keySeed = maphash.MakeSeed()
 
-// requestKey is equal for a request and its retry. Without the body, the same
-// length at the same path has to do.
+// requestKey is equal for a request and its retry. If the body is nil, the key
+// depends only on the path and the length.
 func requestKey(req *http.Request, body []byte) uint64 {
 	type identity struct {
 		path   string
@@ -33,24 +28,9 @@ func requestKey(req *http.Request, body []byte) uint64 {
 	return maphash.Comparable(keySeed, identity{req.URL.Path, req.ContentLength, maphash.Bytes(keySeed, body)})
 }
 
-// readBody reads up to one byte past maxBody. It trusts the stated length only
-// once a good part has arrived.
-func readBody(body io.Reader, length int64) ([]byte, error) {
-	const maxReserved = 8 << 20
-	buf := bytes.NewBuffer(make([]byte, 0, min(max(length, 0), maxReserved)+bytes.MinRead))
-	if length > maxReserved {
-		if n, err := buf.ReadFrom(io.LimitReader(body, maxReserved)); err != nil || n < maxReserved {
-			return buf.Bytes(), err
-		}
-		buf = bytes.NewBuffer(append(make([]byte, 0, min(length, maxBody)+bytes.MinRead), buf.Bytes()...))
-	}
-	_, err := buf.ReadFrom(io.LimitReader(body, int64(maxBody+1-buf.Len())))
-	return buf.Bytes(), err
-}
-
 // copyBody returns a client request's body without using it up, or nil.
 func copyBody(req *http.Request) []byte {
-	if req.GetBody == nil || req.ContentLength > maxBody {
+	if req.GetBody == nil || req.ContentLength > httpbody.Max {
 		return nil
 	}
 	body, err := req.GetBody()
@@ -58,15 +38,17 @@ func copyBody(req *http.Request) []byte {
 		return nil
 	}
 	defer body.Close()
-	data, err := readBody(body, req.ContentLength)
+	data, err := httpbody.Read(body, req.ContentLength)
 	if err != nil {
 		return nil
 	}
 	return data
 }
 
+// parseBody returns the prompt in a request body, or nil if there is none or the
+// body is too large to compare.
 func parseBody(body []byte) *prefix.Prompt {
-	if len(body) > maxBody {
+	if len(body) > httpbody.Max {
 		return nil
 	}
 	return prefix.Parse(body)
@@ -88,7 +70,7 @@ func (b *teeBody) Read(p []byte) (int, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.size += int64(n)
-	if b.keep && b.size <= maxBody {
+	if b.keep && b.size <= httpbody.Max {
 		b.kept = append(b.kept, p[:n]...)
 	} else {
 		b.kept = nil

@@ -28,7 +28,8 @@ func newRig(t *testing.T, faults ...stubmodel.Fault) *rig {
 	stub, err := stubmodel.New(stubmodel.Config{Delay: stubmodel.NoDelay, Faults: faults})
 	require.NoError(t, err)
 	g := &rig{}
-	server := httptest.NewServer(span.NewRecorder(&g.server, span.Config{}).Handler(stub))
+	middleware := http.HandlerFunc(stub.ServeHTTP) // hides the stub's type from the recorder
+	server := httptest.NewServer(span.NewRecorder(&g.server, span.Config{}).Handler(middleware))
 	t.Cleanup(server.Close)
 	g.url, g.base, g.rec = server.URL, server.Client().Transport, span.NewRecorder(&g.client, span.Config{})
 	return g

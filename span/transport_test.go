@@ -36,6 +36,8 @@ var streamReply = []string{
 
 // An answer takes dial to connect, 10 ms to its headers, and 10 ms a piece.
 type answer struct {
+	offset int // of the next byte in pieces[0], if p was too short for all of it
+
 	dial   time.Duration
 	err    error
 	status int
@@ -51,9 +53,13 @@ func (a *answer) Read(p []byte) (int, error) {
 		}
 		return 0, io.EOF
 	}
-	time.Sleep(10 * ms)
-	n := copy(p, a.pieces[0])
-	a.pieces = a.pieces[1:]
+	if a.offset == 0 {
+		time.Sleep(10 * ms)
+	}
+	n := copy(p, a.pieces[0][a.offset:])
+	if a.offset += n; a.offset == len(a.pieces[0]) {
+		a.pieces, a.offset = a.pieces[1:], 0
+	}
 	return n, nil
 }
 

@@ -8,13 +8,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/loopbench/loopbench/internal/provider"
+	"github.com/loopbench/loopbench/stubmodel/internal/endpoint"
 )
 
 // answer makes the reply to the nth request.
-func (s *stub) answer(x *exchange, n uint64, random *rand.Rand) *provider.Answer {
+func (s *stub) answer(x *exchange, n uint64, random *rand.Rand) *endpoint.Answer {
 	q := &x.query
-	a := &provider.Answer{ID: fmt.Sprintf("stub%d", n), Model: cmp.Or(q.Model, "stub"), Created: time.Now().Unix()}
+	a := &endpoint.Answer{ID: fmt.Sprintf("stub%d", n), Model: cmp.Or(q.Model, "stub"), Created: time.Now().Unix()}
 	switch {
 	case s.config.DrainOnly:
 		a.Text = "ok"
@@ -22,11 +22,11 @@ func (s *stub) answer(x *exchange, n uint64, random *rand.Rand) *provider.Answer
 	case s.replies != nil:
 		s.replies[q.Turns%len(s.replies)].play(a, x.endpoint)
 	case q.MustCall, q.Tool.Name != "" && q.ToolRounds < s.config.ToolRounds:
-		a.Calls = []provider.AnswerCall{{ID: "call_" + a.ID, Name: q.Tool.Name, Arguments: sampleArguments(q.Tool.Schema)}}
+		a.Calls = []endpoint.Call{{ID: "call_" + a.ID, Name: q.Tool.Name, Arguments: sampleArguments(q.Tool.Schema)}}
 	default:
 		a.Text = generateText(random, s.config.ReplyTokens)
 	}
-	a.PromptTokens = x.prompt
+	a.PromptTokens = x.promptTokens
 	count := s.tokens.encoding(a.Model).Count
 	a.OutputTokens = count(a.Text)
 	for _, call := range a.Calls {
@@ -39,9 +39,9 @@ func (s *stub) answer(x *exchange, n uint64, random *rand.Rand) *provider.Answer
 }
 
 // truncate keeps as much of the text as fits in limit tokens, and no tool call.
-func truncate(a *provider.Answer, limit int, count func(string) int) {
+func truncate(a *endpoint.Answer, limit int, count func(string) int) {
 	ends := []int{0}
-	for piece := range provider.Deltas(a.Text) {
+	for piece := range endpoint.Deltas(a.Text) {
 		ends = append(ends, ends[len(ends)-1]+len(piece))
 	}
 	tooLong := sort.Search(len(ends), func(i int) bool { return count(a.Text[:ends[i]]) > limit })

@@ -4,25 +4,24 @@ import (
 	"cmp"
 	"errors"
 
-	"github.com/loopbench/loopbench/internal/provider"
-
+	"github.com/loopbench/loopbench/stubmodel/internal/endpoint"
 	"github.com/loopbench/loopbench/tokencount"
 )
 
-// A counter gives the usage of requests. A history comes again with every turn,
-// so it is counted a turn at a time, and those counts are remembered.
+// A counter counts the tokens of requests. The history is sent again on every
+// turn, so it is counted a turn at a time, and those counts are cached.
 type counter struct {
-	fallback        *tokencount.Encoding
-	chat, responses *tokencount.Cache
+	fallback *tokencount.Encoding
+	caches   map[endpoint.Endpoint]*tokencount.Cache
 }
 
 func newCounter() (*counter, error) {
 	fallback, err := tokencount.Load("o200k_base")
-	return &counter{
-		fallback:  fallback,
-		chat:      tokencount.NewCache(requestCounter(provider.ChatEndpoint)),
-		responses: tokencount.NewCache(requestCounter(provider.ResponsesEndpoint)),
-	}, err
+	c := &counter{fallback: fallback, caches: map[endpoint.Endpoint]*tokencount.Cache{}}
+	for _, e := range endpoint.All {
+		c.caches[e] = tokencount.NewCache(requestCounter{e})
+	}
+	return c, err
 }
 
 // encoding returns the model's vocabulary, or GPT-4o's if it has no public one.
@@ -33,13 +32,10 @@ func (c *counter) encoding(model string) *tokencount.Encoding {
 
 // prompt returns the tokens of the request that q was read from. Counting a part
 // validates it, so this also refuses a body that is not valid JSON.
-func (c *counter) prompt(e provider.Endpoint, q *provider.Query, body []byte) (int, error) {
-	cache := c.chat
-	if e == provider.ResponsesEndpoint {
-		cache = c.responses
-	}
-	head, bare, turns := q.Split(body)
-	tokens, framing := cache.Count(head), cache.Count(bare)
+func (c *counter) prompt(e endpoint.Endpoint, q *endpoint.Query, body []byte) (int, error) {
+	cache := c.caches[e]
+	head, empty, turns := q.Split(body)
+	tokens, framing := cache.Count(head), cache.Count(empty)
 	for turn := range turns {
 		n := cache.Count(turn)
 		if n == uncountable || tokens == uncountable {
@@ -50,13 +46,13 @@ func (c *counter) prompt(e provider.Endpoint, q *provider.Query, body []byte) (i
 	}
 	if tokens == uncountable {
 		// Only the whole request gives an error that names the right message.
-		return requestCounter(e).whole(body)
+		return requestCounter{e}.whole(body)
 	}
 	return tokens, nil
 }
 
 // A requestCounter counts requests to an endpoint.
-type requestCounter provider.Endpoint
+type requestCounter struct{ endpoint endpoint.Endpoint }
 
 // uncountable is the count of a request that is not valid.
 const uncountable = -1
@@ -70,13 +66,11 @@ func (r requestCounter) Count(request string) int {
 }
 
 func (r requestCounter) whole(body []byte) (int, error) {
-	if provider.Endpoint(r) == provider.ResponsesEndpoint {
-		if err := provider.CheckBody(body); err != nil {
-			return 0, err
-		}
-		body = provider.ResponsesAsChat(body)
+	body, err := r.endpoint.AsChat(body)
+	if err != nil {
+		return 0, err
 	}
 	usage, err := tokencount.Request(body)
-	// The client has no use for the name of the package.
+	// Unwrapping drops the prefix "tokencount:", which means nothing to the client.
 	return usage.Tokens, cmp.Or(errors.Unwrap(err), err)
 }

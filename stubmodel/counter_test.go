@@ -7,11 +7,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/loopbench/loopbench/internal/provider"
-
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"github.com/loopbench/loopbench/stubmodel/internal/endpoint"
 
 	"github.com/loopbench/loopbench/internal/corpus"
 	"github.com/loopbench/loopbench/tokencount"
@@ -37,7 +37,9 @@ func TestUsageIsThatOfTheWholeRequest(t *testing.T) {
 
 		whole := []byte(body)
 		if path == responsesPath {
-			whole = provider.ResponsesAsChat(whole)
+			var err error
+			whole, err = endpoint.Responses{}.AsChat(whole)
+			require.NoError(rt, err)
 		}
 		want, err := tokencount.Request(whole)
 		require.NoError(rt, err)
@@ -48,7 +50,7 @@ func TestUsageIsThatOfTheWholeRequest(t *testing.T) {
 
 func TestOnlyNewTurnsAreCounted(t *testing.T) {
 	handler := newStub(t, Config{Delay: NoDelay})
-	cache := handler.(*stub).tokens.chat
+	cache := handler.(*stub).tokens.caches[endpoint.Chat{}]
 	ask(t, handler, chatPath, generatedRequest(t, 100))
 	before, longer := cache.Stats().Misses, generatedRequest(t, 102)
 	got := ask(t, handler, chatPath, longer).Usage.Prompt

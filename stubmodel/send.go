@@ -2,9 +2,11 @@ package stubmodel
 
 import (
 	"net/http"
+	"strconv"
 	"time"
 
 	"github.com/loopbench/loopbench/internal/provider"
+	"github.com/loopbench/loopbench/stubmodel/internal/endpoint"
 )
 
 const eventStream = "text/event-stream"
@@ -15,8 +17,8 @@ type pace struct {
 	rest  time.Duration // from there to the last
 }
 
-func (c *Config) pace(a *provider.Answer, jitter float64) pace {
-	// The cap keeps an absurd delay from overflowing into none.
+func (c *Config) pace(a *endpoint.Answer, jitter float64) pace {
+	// The cap keeps a huge delay from overflowing to a negative one.
 	scale := func(ns float64) time.Duration { return time.Duration(min(ns*jitter, 1<<61)) }
 	return pace{
 		first: scale(float64(c.Delay) + float64(c.PromptTokenDelay)*float64(a.PromptTokens)),
@@ -26,7 +28,7 @@ func (c *Config) pace(a *provider.Answer, jitter float64) pace {
 
 // send writes the reply on time, or only its first half, and reports whether
 // all of it went out.
-func (x *exchange) send(a *provider.Answer, p pace, cut bool) bool {
+func (x *exchange) send(a *endpoint.Answer, p pace, cut bool) bool {
 	if x.query.Stream {
 		return x.stream(a, p, cut)
 	}
@@ -44,37 +46,41 @@ func (x *exchange) send(a *provider.Answer, p pace, cut bool) bool {
 	return err == nil
 }
 
-func (x *exchange) stream(a *provider.Answer, p pace, cut bool) bool {
-	frames := x.endpoint.Frames(a, x.query.StreamUsage)
+func (x *exchange) stream(a *endpoint.Answer, p pace, cut bool) bool {
+	events := x.endpoint.Events(a, x.query.StreamUsage)
 	if !x.waitUntil(p.first) {
 		return false
 	}
 	x.w.Header().Set("Content-Type", eventStream)
 	x.w.Header().Set("Cache-Control", "no-cache")
+	if !x.query.StreamUsage {
+		x.w.Header().Set(provider.PromptTokensHeader, strconv.Itoa(a.PromptTokens))
+		x.w.Header().Set(provider.GeneratedTokensHeader, strconv.Itoa(a.OutputTokens))
+	}
 	defer x.flush()
 	generated, size := 0, a.Size()
-	for i, frame := range frames {
-		// The cut comes before any frame that says the reply is finished.
+	for i, event := range events {
+		// The cut comes before any event that says the reply is finished.
 		if cut && i > 0 && 2*generated >= size {
 			return false
 		}
-		generated += frame.Generated
-		if frame.Generated > 0 && p.rest > 0 {
+		generated += event.Generated
+		if event.Generated > 0 && p.rest > 0 {
 			x.flush()
-			// Each is due at a time counted from the request, so a late timer does not add up.
+			// Due times count from the request, so that timers' delays do not accumulate.
 			if !x.waitUntil(p.first + time.Duration(float64(p.rest)*float64(generated)/float64(size))) {
 				return false
 			}
 		}
-		if _, err := x.w.Write(frame.Bytes); err != nil {
+		if _, err := x.w.Write(event.Bytes); err != nil {
 			return false
 		}
 	}
 	return true
 }
 
-// waitUntil waits for a time after the request, and reports whether the client
-// is still there.
+// waitUntil waits until due has passed since the end of the request, and reports
+// whether the client is still connected.
 func (x *exchange) waitUntil(due time.Duration) bool {
 	wait := due - time.Since(x.received)
 	if wait <= 0 {

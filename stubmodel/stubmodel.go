@@ -4,37 +4,40 @@
 // It answers POST /v1/chat/completions and /v1/responses as OpenAI does, and
 // /v1/messages as Anthropic does: plain or streamed, with tool calls, token
 // usage and errors. It asks for no key, and keeps no conversation: a reply
-// follows from the request alone.
+// depends only on the request.
 //
-// A stub that always takes the same time hides that real models slow down as
-// the history grows, so the delay can grow with the prompt and with the reply.
-// The stub's own work is done within that delay, not on top of it.
+// Real models slow down as the history grows, so the stub's delay can grow with
+// the prompt and with the reply. The stub reads and counts a request, and then
+// builds its reply, within that delay and not in addition to it.
 //
 // To record an agent from the server's side, wrap the stub in the Handler of a
 // span.Recorder.
 package stubmodel
 
 import (
-	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
 	"runtime"
 	"strconv"
-	"strings"
 	"sync/atomic"
 	"time"
 
-	"github.com/loopbench/loopbench/internal/provider"
+	"github.com/loopbench/loopbench/internal/httpbody"
+	"github.com/loopbench/loopbench/stubmodel/internal/endpoint"
 )
 
-// New returns a stub. It is safe for concurrent use, and holds nothing that
-// needs closing.
+// New returns the handler of a stub model. It is safe for concurrent use, and
+// holds nothing that needs closing. The error is for a Config that is not valid.
 func New(config Config) (http.Handler, error) {
 	if err := config.check(); err != nil {
 		return nil, fmt.Errorf("stubmodel: %w", err)
 	}
-	s := &stub{config: config.withDefaults(), door: newDoor(), counting: make(chan struct{}, runtime.GOMAXPROCS(0))}
+	s := &stub{
+		config:   config.withDefaults(),
+		bodies:   httpbody.NewLimiter(),
+		counting: make(chan struct{}, runtime.GOMAXPROCS(0)),
+	}
 	if config.DrainOnly {
 		return s, nil
 	}
@@ -54,19 +57,19 @@ type stub struct {
 	config   Config
 	tokens   *counter
 	replies  []reply       // nil if they are generated
-	requests atomic.Uint64 // valid ones so far
-	door     door
-	counting chan struct{} // holds a token for each large body that is being counted
+	requests atomic.Uint64 // the number of valid requests so far
+	bodies   *httpbody.Limiter
+	counting chan struct{} // a semaphore for the large bodies that are being counted
 }
 
 // An exchange is one request and its reply.
 type exchange struct {
-	w        http.ResponseWriter
-	r        *http.Request
-	endpoint provider.Endpoint
-	query    provider.Query
-	prompt   int       // tokens
-	received time.Time // when the last byte of the request arrived
+	w            http.ResponseWriter
+	r            *http.Request
+	endpoint     endpoint.Endpoint
+	query        endpoint.Query
+	promptTokens int
+	received     time.Time // when the last byte of the request arrived
 }
 
 func (s *stub) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -92,64 +95,19 @@ func (s *stub) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	random := rand.New(rand.NewPCG(s.config.Seed, n))
 	factor := 1 + s.config.Jitter*(2*random.Float64()-1)
 	answer := s.answer(x, n, random)
-	provider.TellUsage(r.Context(), answer)
 	if !x.send(answer, s.config.pace(answer, factor), fault == CutReply) {
 		x.abort()
 	}
 }
 
-// receive reads the request, or refuses it.
-func (s *stub) receive(x *exchange) bool {
-	room := s.ticket(x.r.Context(), x.r.ContentLength)
-	defer room.leave()
-	body, ok := x.readBody(s.config.DrainOnly)
-	room.uploaded()
-	if !ok {
-		return false
-	}
-	err := s.understand(x, body)
-	if err != nil {
-		x.fail(http.StatusBadRequest, err.Error())
-	}
-	return err == nil
-}
-
-// understand takes from the body all that a reply needs, so that the body is not
-// held in memory through the delay.
-func (s *stub) understand(x *exchange, body []byte) (err error) {
-	if s.config.DrainOnly {
-		x.query = provider.Query{Stream: strings.Contains(x.r.Header.Get("Accept"), eventStream), StreamUsage: true}
-		return nil
-	}
-	if len(body) > largeBody {
-		// Counting makes copies, and more at once than there are cores is no faster.
-		select {
-		case s.counting <- struct{}{}:
-			defer func() { <-s.counting }()
-		case <-x.r.Context().Done():
-			return x.r.Context().Err()
-		}
-	}
-	if x.query, err = x.endpoint.ReadQuery(body); err == nil {
-		x.prompt, err = s.tokens.prompt(x.endpoint, &x.query, body)
-	}
-	if err != nil {
-		return cmp.Or(provider.CheckBody(body), err)
-	}
-	return nil
-}
-
 // route finds the endpoint, or refuses the request.
 func (x *exchange) route() bool {
 	var known bool
-	x.endpoint, known = provider.EndpointAt(x.r.URL.Path)
+	x.endpoint, known = endpoint.For(x.r)
 	switch {
 	case !known:
-		if x.r.Header.Get("Anthropic-Version") != "" {
-			x.endpoint = provider.MessagesEndpoint
-		}
-		x.refuse(http.StatusNotFound, fmt.Sprintf(
-			"no endpoint at %.200s: the stub serves /v1/chat/completions, /v1/responses and /v1/messages", x.r.URL.Path))
+		x.refuse(http.StatusNotFound, fmt.Sprintf("no endpoint at %.200s: the stub serves "+
+			"/v1/chat/completions, /v1/responses and /v1/messages", x.r.URL.Path))
 	case x.r.Method != http.MethodPost:
 		x.w.Header().Set("Allow", http.MethodPost)
 		x.refuse(http.StatusMethodNotAllowed, fmt.Sprintf("%s takes POST, not %.20s", x.r.URL.Path, x.r.Method))
@@ -181,7 +139,7 @@ func (x *exchange) beginJSON(status, length int) {
 
 // abort breaks the connection, so that half a reply cannot pass for a whole one.
 func (x *exchange) abort() {
-	// Only a server recovers from this panic; a direct caller would not.
+	// An http.Server recovers from this panic. A test that calls ServeHTTP itself would not.
 	if x.r.Context().Value(http.ServerContextKey) != nil {
 		panic(http.ErrAbortHandler)
 	}

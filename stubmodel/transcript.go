@@ -2,17 +2,15 @@ package stubmodel
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"strings"
+
+	"github.com/loopbench/loopbench/internal/httpbody"
 
 	"github.com/loopbench/loopbench/internal/chat"
-	"github.com/loopbench/loopbench/internal/provider"
-
 	"github.com/loopbench/loopbench/internal/corpus"
 	"github.com/loopbench/loopbench/internal/textfile"
+	"github.com/loopbench/loopbench/stubmodel/internal/endpoint"
 )
 
 // A reply is a turn of the model in a transcript.
@@ -21,18 +19,22 @@ type reply struct {
 	calls []chat.ToolCall
 }
 
-func readReplies(transcript []byte) ([]reply, error) {
-	decoded, err := textfile.Decode(bytes.NewReader(transcript))
+// readReplies returns the replies in the contents of a transcript file. An error
+// is a [*corpus.Error].
+func readReplies(file []byte) ([]reply, error) {
+	const name = "transcript"
+	var text []byte
+	decoded, err := textfile.Decode(bytes.NewReader(file))
 	if err == nil {
-		transcript, err = io.ReadAll(io.LimitReader(decoded, maxBody+1))
+		text, err = httpbody.Read(decoded, int64(len(file)))
+	}
+	if len(text) > httpbody.Max {
+		err = fmt.Errorf("larger than the limit of %d MB", httpbody.Max>>20)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("transcript: %w", err)
+		return nil, &corpus.Error{Name: name, Err: err}
 	}
-	if len(transcript) > maxBody {
-		return nil, fmt.Errorf("transcript: larger than the limit of %d MB", maxBody>>20)
-	}
-	c, err := corpus.Parse("transcript", transcript)
+	c, err := corpus.Parse(name, text)
 	if err != nil {
 		return nil, err
 	}
@@ -43,23 +45,18 @@ func readReplies(transcript []byte) ([]reply, error) {
 		}
 	}
 	if replies == nil {
-		return nil, errors.New("transcript: it has no assistant message to play")
+		return nil, &corpus.Error{Name: name, Err: errors.New("it has no assistant message to play")}
 	}
 	return replies, nil
 }
 
-func (r reply) play(a *provider.Answer, e provider.Endpoint) {
+func (r reply) play(a *endpoint.Answer, e endpoint.Endpoint) {
 	a.Text = r.text
 	for i, call := range r.calls {
-		id, arguments := call.ID, call.Function.Arguments
+		id, arguments := call.ID, e.Arguments(call.Function.Arguments)
 		if id == "" {
 			id = fmt.Sprintf("call_%s_%d", a.ID, i)
 		}
-		// OpenAI's arguments are a string, and may be as broken as they were recorded.
-		isObject := strings.HasPrefix(strings.TrimSpace(arguments), "{") && json.Valid([]byte(arguments))
-		if e == provider.MessagesEndpoint && !isObject {
-			arguments = "{}"
-		}
-		a.Calls = append(a.Calls, provider.AnswerCall{ID: id, Name: call.Function.Name, Arguments: arguments})
+		a.Calls = append(a.Calls, endpoint.Call{ID: id, Name: call.Function.Name, Arguments: arguments})
 	}
 }

@@ -3,7 +3,7 @@ package tokencount
 import (
 	"fmt"
 
-	"github.com/loopbench/loopbench/internal/provider"
+	"github.com/loopbench/loopbench/tokencount/internal/prompt"
 )
 
 // Usage is the size of a request's prompt.
@@ -24,7 +24,7 @@ type Usage struct {
 // [ForModel] does not know as if it were GPT-4o. None of those is Exact. The
 // error is for a body that is not a chat-completions request.
 func Request(body []byte) (Usage, error) {
-	request, err := provider.ParseBilled(body)
+	request, err := prompt.Parse(body)
 	if err != nil {
 		return Usage{}, fmt.Errorf("tokencount: request body: %w", err)
 	}

@@ -12,9 +12,20 @@ func ObjectOf(raw []byte) Object {
 	return o
 }
 
+// Member returns the value under exactly that key, or nil if raw is not an object
+// that has one. Unlike [ObjectOf], it does not allocate.
+func Member(raw []byte, key string) (value []byte) {
+	_, _ = Members(raw, 0, func(k []byte, at Extent) {
+		if string(k) == key {
+			value = at.In(raw)
+		}
+	})
+	return value
+}
+
 // ElementsOf returns the elements of raw, or none if it is not an array.
 func ElementsOf(raw []byte) (values [][]byte) {
-	if len(raw) > 0 {
+	if len(raw) > 0 { // An absent member is common, and its error would allocate.
 		_, _ = Elements(raw, 0, func(value Extent) { values = append(values, value.In(raw)) })
 	}
 	return values

@@ -4,6 +4,8 @@
 // only a few members, or only the place where one lies. [Members] and [Elements]
 // walk one level of a document and report each value as an [Extent] of its
 // bytes. The caller then descends into that value, decodes it or skips it.
+//
+// A [Stream] serves for a document that is never in memory as a whole.
 package rawjson
 
 import (

@@ -16,7 +16,7 @@ func Unquote(raw []byte) string {
 		return string(raw[1 : len(raw)-1])
 	}
 	var s string
-	_ = json.Unmarshal(raw, &s) // A broken string says nothing.
+	_ = json.Unmarshal(raw, &s) // An invalid string gives "".
 	return s
 }
 
@@ -26,7 +26,7 @@ func Quote(s string) []byte {
 	return quoted
 }
 
-// ArrayOf returns the array of some JSON values.
+// ArrayOf returns the JSON array that holds values, which are JSON texts.
 func ArrayOf(values []string) string { return "[" + strings.Join(values, ",") + "]" }
 
 // Compact returns a valid JSON value without its white space.
@@ -36,5 +36,5 @@ func Compact(raw []byte) string {
 	return b.String()
 }
 
-// IsSet reports whether a member is there and not null.
+// IsSet reports whether a member is present and not null.
 func IsSet(value []byte) bool { return len(value) > 0 && string(value) != "null" }

@@ -36,7 +36,7 @@ func Compare(old, cur *Prompt) Change {
 
 // section compares a part of the prompt that messages follow, so that even an
 // append to it is a break.
-func (c *Change) section(old, cur provider.PromptSection, field provider.PromptField) {
+func (c *Change) section(old, cur provider.Section, field provider.Field) {
 	n := min(len(old.Items), len(cur.Items))
 	var had map[string]bool // made at the first change, to find what has only moved
 	for i, item := range cur.Items {
@@ -100,7 +100,7 @@ func (c *Change) messages(old, cur *Prompt) {
 }
 
 // broke notes a change at path within item i of s. Only the first is kept.
-func (c *Change) broke(s provider.PromptSection, i int, path string) {
+func (c *Change) broke(s provider.Section, i int, path string) {
 	if s.List {
 		path = index(i) + path
 	}

@@ -16,7 +16,7 @@ const maxDepth = 8
 
 // A place says how to compare the two values found there.
 type place struct {
-	field provider.PromptField
+	field provider.Field
 	depth int
 	// open means that the old prompt ends here, so that more text or more
 	// blocks are an append.
@@ -51,7 +51,7 @@ type member struct{ key, value []byte }
 // members returns an object's members without its cache marker.
 func members(object []byte) (list []member, ok bool) {
 	_, err := rawjson.Members(object, 0, func(key []byte, at rawjson.Extent) {
-		if provider.PromptFieldOf(key) != provider.MarkerField {
+		if provider.FieldOf(key) != provider.MarkerField {
 			list = append(list, member{key, at.In(object)})
 		}
 	})
@@ -72,7 +72,7 @@ func objectDifference(old, cur []byte, at place) (string, bool) {
 	i := 0
 	for ; i < len(a) && i < len(b) && bytes.Equal(a[i].key, b[i].key); i++ {
 		key := string(a[i].key)
-		field := provider.PromptFieldOf(a[i].key)
+		field := provider.FieldOf(a[i].key)
 		open := at.open && (field == provider.ContentField || key == "text")
 		if path, differs := difference(a[i].value, b[i].value, place{field, at.depth + 1, open}); differs {
 			return step(a[i].key) + path, true
@@ -94,7 +94,7 @@ func hasKey(list []member, key []byte) bool {
 
 // step returns the part of a path that leads to key, if key is safe to show.
 func step(key []byte) string {
-	if provider.PromptFieldOf(key) == provider.ForeignField {
+	if provider.FieldOf(key) == provider.UnknownField {
 		return ""
 	}
 	return "." + string(key)

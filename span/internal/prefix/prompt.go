@@ -12,7 +12,7 @@ import (
 
 // A Prompt is a request body and what is needed to compare it.
 type Prompt struct {
-	provider.PromptSections
+	provider.Prompt
 	body []byte
 
 	lead       int  // messages at the start that are system prompts
@@ -25,11 +25,11 @@ type Prompt struct {
 // Parse returns the prompt in a request body, which it keeps, or nil if the
 // body holds none.
 func Parse(body []byte) *Prompt {
-	sections, err := provider.ReadPromptSections(body)
+	sections, err := provider.ReadPrompt(body)
 	if err != nil || len(sections.Messages.Items) == 0 {
 		return nil
 	}
-	p := &Prompt{PromptSections: sections, body: body}
+	p := &Prompt{Prompt: sections, body: body}
 	p.lead, p.unanswered = sections.Opening()
 	p.prints = make([]uint64, len(p.Messages.Items))
 	for i, message := range p.Messages.Items {

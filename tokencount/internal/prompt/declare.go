@@ -3,17 +3,15 @@ package prompt
 import (
 	"slices"
 	"strings"
-
-	"github.com/loopbench/loopbench/internal/provider"
 )
 
 // declareFunctions returns the TypeScript-like text that tells a model its tools.
-func (d *Dialect) declareFunctions(functions []provider.BilledSchema) string {
+func (d *Dialect) declareFunctions(functions []definition) string {
 	var out strings.Builder
 	out.WriteString("# Tools\n\n## functions\n\nnamespace functions {\n\n")
 	for _, f := range functions {
 		out.WriteString(comment(f.Description) + "type " + f.Name + " = (")
-		root := parse(f.Schema, 0)
+		root := parseValue(f.Schema, 0)
 		w := typeWriter{dialect: d, root: root, budget: maxExpansion * len(f.Schema)}
 		if len(root.get("properties").list()) > 0 || root.get("$ref") != nil {
 			out.WriteString("_: " + w.typeOf(root))
@@ -25,9 +23,9 @@ func (d *Dialect) declareFunctions(functions []provider.BilledSchema) string {
 }
 
 // declareFormat returns the text that tells a model the form of its answer.
-func declareFormat(format *provider.BilledSchema) string {
+func declareFormat(format *definition) string {
 	return "# Response Formats\n\n## " + format.Name + "\n\n" +
-		comment(format.Description) + parse(format.Schema, 0).shown()
+		comment(format.Description) + parseValue(format.Schema, 0).shown()
 }
 
 // comment returns each line of text that is not blank as a comment.

@@ -9,8 +9,6 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
-
-	"github.com/loopbench/loopbench/internal/provider"
 )
 
 const (
@@ -29,7 +27,7 @@ const (
 
 // Count returns the tokens of the request's prompt, given a counter for text.
 // plain is true if it has only text messages, for which the rule is exact.
-func (d *Dialect) Count(request *provider.Billed, count func(string) int) (tokens int, plain bool) {
+func (d *Dialect) Count(request *Request, count func(string) int) (tokens int, plain bool) {
 	messages, framing := d.withDeclarations(request)
 	tokens = d.reply + framing
 	plain = !request.Opaque && request.Functions == nil && request.Format == nil && len(messages) > 0
@@ -51,14 +49,14 @@ func notEmpty(s string) bool { return s != "" }
 
 func isInstruction(role string) bool { return role == "system" || role == "developer" }
 
-func (d *Dialect) isPlain(m provider.BilledMessage) bool {
+func (d *Dialect) isPlain(m message) bool {
 	return (isInstruction(m.Role) || m.Role == "user" || m.Role == "assistant" && d.answers) &&
 		(m.Name == "" || d.names) && m.Calls == nil && m.Texts != nil
 }
 
 // withDeclarations returns the messages with the functions and the response
 // format added to the leading system message, and the framing that they bring.
-func (d *Dialect) withDeclarations(request *provider.Billed) (messages []provider.BilledMessage, framing int) {
+func (d *Dialect) withDeclarations(request *Request) (messages []message, framing int) {
 	var sections []string
 	if request.Functions != nil {
 		sections, framing = append(sections, d.declareFunctions(request.Functions)), d.tools
@@ -71,7 +69,7 @@ func (d *Dialect) withDeclarations(request *provider.Billed) (messages []provide
 	if sections == nil {
 		return request.Messages, 0
 	}
-	system, rest := provider.BilledMessage{Role: "system"}, request.Messages
+	system, rest := message{Role: "system"}, request.Messages
 	if len(rest) > 0 && isInstruction(rest[0].Role) {
 		system, rest = rest[0], rest[1:]
 		sections = slices.Insert(sections, 0, strings.Join(system.Texts, ""))
@@ -80,11 +78,11 @@ func (d *Dialect) withDeclarations(request *provider.Billed) (messages []provide
 		}
 	}
 	system.Texts = []string{strings.Join(sections, "\n\n")}
-	return append([]provider.BilledMessage{system}, rest...), framing
+	return append([]message{system}, rest...), framing
 }
 
 // countSpeaker counts who a message is from. A result is from its tool.
-func countSpeaker(m provider.BilledMessage, callee map[string]string, count func(string) int) int {
+func countSpeaker(m message, callee map[string]string, count func(string) int) int {
 	isResult := m.Role == "tool" || m.Role == "function"
 	switch name, called := callee[m.CallID]; {
 	case isResult && called:
@@ -97,7 +95,7 @@ func countSpeaker(m provider.BilledMessage, callee map[string]string, count func
 	return count(m.Role) + perName + count(m.Name)
 }
 
-func countContent(m provider.BilledMessage, count func(string) int) (tokens int) {
+func countContent(m message, count func(string) int) (tokens int) {
 	for _, text := range m.Texts {
 		tokens += count(text)
 	}
@@ -112,7 +110,7 @@ func countContent(m provider.BilledMessage, count func(string) int) (tokens int)
 }
 
 // countCalls counts a message's tool calls, and notes who will answer each.
-func (d *Dialect) countCalls(m provider.BilledMessage, callee map[string]string, count func(string) int) int {
+func (d *Dialect) countCalls(m message, callee map[string]string, count func(string) int) int {
 	header := perMessage + count(m.Role) + d.call
 	if len(m.Calls) == 1 {
 		call := m.Calls[0]
@@ -124,7 +122,7 @@ func (d *Dialect) countCalls(m provider.BilledMessage, callee map[string]string,
 		callee[call.ID] = parallelTool
 		arguments := strings.TrimSpace(call.Arguments)
 		if json.Valid([]byte(arguments)) {
-			arguments = parse([]byte(arguments), 0).compact()
+			arguments = parseValue([]byte(arguments), 0).compact()
 		}
 		uses[i] = `{"recipient_name":"functions.` + call.Name + `","parameters":` + arguments + "}"
 	}

@@ -5,13 +5,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/loopbench/loopbench/internal/provider"
-
 	"github.com/stretchr/testify/assert"
 )
 
 func declare(d *Dialect, schema string) string {
-	text := d.declareFunctions([]provider.BilledSchema{{Name: "f", Schema: []byte(schema)}})
+	text := d.declareFunctions([]definition{{Name: "f", Schema: []byte(schema)}})
 	_, text, _ = strings.Cut(text, "type f = (")
 	text, _, _ = strings.Cut(text, ") => any;")
 	return strings.TrimPrefix(text, "_: ")
@@ -54,13 +52,13 @@ func TestHostileSchemasStaySmall(t *testing.T) {
 func TestFormatLeavesOutWhatIsEnforced(t *testing.T) {
 	schema := `{"properties": {"required": {"description": "\u003c\u00e9"}}, "required": ["required"], "additionalProperties": false}`
 	assert.Equal(t, "# Response Formats\n\n## answer\n\n// Why.\n"+`{"properties":{"required":{"description":"<é"}}}`,
-		declareFormat(&provider.BilledSchema{Name: "answer", Description: "Why.", Schema: []byte(schema)}))
+		declareFormat(&definition{Name: "answer", Description: "Why.", Schema: []byte(schema)}))
 }
 
 func TestSeveralCallsAreOne(t *testing.T) {
 	var counted []string
-	GPT4o.Count(&provider.Billed{Messages: []provider.BilledMessage{
-		{Role: "assistant", Calls: []provider.BilledCall{{ID: "1", Name: "f", Arguments: `{"a": 1}`}, {ID: "2", Name: "g", Arguments: "not JSON"}}},
+	GPT4o.Count(&Request{Messages: []message{
+		{Role: "assistant", Calls: []toolCall{{ID: "1", Name: "f", Arguments: `{"a": 1}`}, {ID: "2", Name: "g", Arguments: "not JSON"}}},
 		{Role: "tool", CallID: "2", Texts: []string{"done"}},
 	}}, func(text string) int {
 		counted = append(counted, text)

@@ -19,8 +19,8 @@ type value struct {
 	byKey    map[string]*value
 }
 
-// parse reads valid JSON. No JSON at all gives nil, which all methods accept.
-func parse(doc []byte, depth int) *value {
+// parseValue reads valid JSON. No JSON at all gives nil, which all methods accept.
+func parseValue(doc []byte, depth int) *value {
 	if len(doc) == 0 {
 		return nil
 	}
@@ -31,13 +31,13 @@ func parse(doc []byte, depth int) *value {
 	case doc[0] == '{':
 		v.byKey = map[string]*value{}
 		_, _ = rawjson.Members(doc, 0, func(key []byte, member rawjson.Extent) {
-			child := parse(member.In(doc), depth+1)
+			child := parseValue(member.In(doc), depth+1)
 			v.keys, v.children = append(v.keys, string(key)), append(v.children, child)
 			v.byKey[string(key)] = child
 		})
 	case doc[0] == '[':
 		_, _ = rawjson.Elements(doc, 0, func(element rawjson.Extent) {
-			v.children = append(v.children, parse(element.In(doc), depth+1))
+			v.children = append(v.children, parseValue(element.In(doc), depth+1))
 		})
 	}
 	return v
@@ -60,11 +60,11 @@ func (v *value) list() []*value {
 func (v *value) isString() bool { return v != nil && v.raw[0] == '"' }
 
 // text returns the content of a string, and "" for any other value.
-func (v *value) text() (s string) {
-	if v.isString() {
-		_ = json.Unmarshal(v.raw, &s) // valid, as above
+func (v *value) text() string {
+	if v == nil {
+		return ""
 	}
-	return s
+	return rawjson.Unquote(v.raw)
 }
 
 // resolve follows a reference such as "#/$defs/Answer" from the root v.

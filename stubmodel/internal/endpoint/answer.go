@@ -1,4 +1,4 @@
-package provider
+package endpoint
 
 import (
 	"iter"
@@ -12,26 +12,26 @@ type Answer struct {
 	Created int64 // Unix seconds
 
 	Text      string
-	Calls     []AnswerCall
+	Calls     []Call
 	Truncated bool // the request's limit on tokens ended the reply
 
 	PromptTokens, OutputTokens int
 }
 
-// An AnswerCall is a call of a tool.
-type AnswerCall struct {
+// An Call is a call of a tool.
+type Call struct {
 	ID, Name  string
 	Arguments string // a JSON object
 }
 
-// A Frame is one server-sent event, ready to write.
-type Frame struct {
+// An Event is one server-sent event, ready to write.
+type Event struct {
 	Bytes []byte
-	// Generated is how many bytes of the answer's text and arguments it adds.
+	// Generated is how many bytes of the answer's text and arguments the event carries.
 	Generated int
 }
 
-// Size returns the sum of Generated over the answer's frames.
+// Size returns the sum of Generated over the answer's events.
 func (a *Answer) Size() int {
 	size := len(a.Text)
 	for _, call := range a.Calls {
@@ -40,7 +40,8 @@ func (a *Answer) Size() int {
 	return size
 }
 
-// stopReason returns, as a JSON string, the one of an endpoint's words that says why a ended.
+// stopReason picks, from an API's three names for the reasons to stop, the one that
+// applies to a. It returns a JSON string.
 func (a *Answer) stopReason(truncated, called, finished string) string {
 	reason := finished
 	if a.Truncated {
@@ -49,28 +50,6 @@ func (a *Answer) stopReason(truncated, called, finished string) string {
 		reason = called
 	}
 	return `"` + reason + `"`
-}
-
-// Body returns a as a reply that is not streamed.
-func (e Endpoint) Body(a *Answer) []byte {
-	switch e {
-	case ResponsesEndpoint:
-		return a.responsesBody()
-	case MessagesEndpoint:
-		return a.messagesBody()
-	}
-	return a.chatBody()
-}
-
-// Frames returns a as a stream. Only a chat stream can leave out its usage.
-func (e Endpoint) Frames(a *Answer, usage bool) []Frame {
-	switch e {
-	case ResponsesEndpoint:
-		return a.responsesFrames()
-	case MessagesEndpoint:
-		return a.messagesFrames()
-	}
-	return a.chatFrames(usage)
 }
 
 // Deltas cuts text into the pieces that a stream sends, of about a token each:
@@ -91,8 +70,8 @@ func Deltas(text string) iter.Seq[string] {
 	}
 }
 
-// namedFrame returns an event whose data is an object with that type, and then
+// namedEvent returns an event whose data is an object with that type, and then
 // the given members, each of which starts with a comma.
-func namedFrame(kind, members string, generated int) Frame {
-	return Frame{[]byte("event: " + kind + "\ndata: {\"type\":\"" + kind + `"` + members + "}\n\n"), generated}
+func namedEvent(kind, members string, generated int) Event {
+	return Event{[]byte("event: " + kind + "\ndata: {\"type\":\"" + kind + `"` + members + "}\n\n"), generated}
 }

@@ -6,7 +6,7 @@ import "bytes"
 // each event's data on as it arrives, and keeps none of it.
 type eventSplitter struct {
 	state   eventState
-	name    []byte // of the field being read, cut at maxEventField
+	name    []byte // of the field being read, cut at maxFieldName
 	afterCR bool
 	hasData bool // the event so far has a data line
 }
@@ -14,14 +14,14 @@ type eventSplitter struct {
 type eventState int
 
 const (
-	eventInName      eventState = iota
-	eventBeforeData             // one space here is not part of the data
-	eventInData                 // the value of a data field
-	eventInOtherLine            // a comment, or a field that is not data
+	inName      eventState = iota
+	beforeData             // one space here is not part of the data
+	inData                 // the value of a data field
+	inOtherLine            // a comment, or a field that is not data
 )
 
-// maxEventField is longer than "data" with a byte order mark before it.
-const maxEventField = 8
+// maxFieldName is longer than "data" with a byte order mark before it.
+const maxFieldName = 8
 
 // write calls data with each piece of an event's data, whose lines it joins
 // with a line feed, and end after the last piece.
@@ -35,14 +35,14 @@ func (s *eventSplitter) write(p []byte, data func([]byte), end func()) {
 		case crlf:
 		case c == '\n' || c == '\r':
 			s.endLine(data, end)
-		case s.state == eventInName && c == ':':
+		case s.state == inName && c == ':':
 			s.endName(data)
-		case s.state == eventInName:
-			if len(s.name) < maxEventField {
+		case s.state == inName:
+			if len(s.name) < maxFieldName {
 				s.name = append(s.name, c)
 			}
-		case s.state == eventBeforeData:
-			s.state = eventInData
+		case s.state == beforeData:
+			s.state = inData
 			if c != ' ' {
 				n = 0
 			}
@@ -50,7 +50,7 @@ func (s *eventSplitter) write(p []byte, data func([]byte), end func()) {
 			if n = bytes.IndexAny(p, "\r\n"); n < 0 {
 				n = len(p)
 			}
-			if s.state == eventInData {
+			if s.state == inData {
 				data(p[:n])
 			}
 		}
@@ -59,23 +59,23 @@ func (s *eventSplitter) write(p []byte, data func([]byte), end func()) {
 }
 
 func (s *eventSplitter) endName(data func([]byte)) {
-	s.state = eventInOtherLine
+	s.state = inOtherLine
 	if name := string(s.name); name == "data" || name == "\ufeffdata" {
 		if s.hasData {
 			data([]byte{'\n'})
 		}
-		s.state, s.hasData = eventBeforeData, true
+		s.state, s.hasData = beforeData, true
 	}
 }
 
 func (s *eventSplitter) endLine(data func([]byte), end func()) {
 	switch {
-	case s.state != eventInName:
+	case s.state != inName:
 	case len(s.name) > 0:
 		s.endName(data)
 	case s.hasData:
 		s.hasData = false
 		end()
 	}
-	s.state, s.name = eventInName, s.name[:0]
+	s.state, s.name = inName, s.name[:0]
 }

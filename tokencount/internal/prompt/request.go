@@ -1,4 +1,4 @@
-package provider
+package prompt
 
 import (
 	"bytes"
@@ -9,45 +9,45 @@ import (
 	"github.com/loopbench/loopbench/internal/rawjson"
 )
 
-// A Billed is the part of a chat-completions request that becomes the prompt.
+// A Request is the part of a chat-completions request that becomes the prompt.
 // The older functions and function_call fields are folded into the newer ones.
-type Billed struct {
+type Request struct {
 	Model     string
-	Messages  []BilledMessage
-	Functions []BilledSchema
-	Format    *BilledSchema // the response format, if it is a JSON schema
+	Messages  []message
+	Functions []definition
+	Format    *definition // the response format, if it is a JSON schema
 	// Opaque is set if the request has anything whose effect on the prompt
 	// is not given by the fields above.
 	Opaque bool
 }
 
-// A BilledMessage is one message of a [Billed] request.
-type BilledMessage struct {
+// A message is one message of a [Request].
+type message struct {
 	Role, Name string
 	Texts      []string // each part of the content that is not media
 	Images     []string // the detail of each image: "low", "high", "auto" or ""
-	Calls      []BilledCall
+	Calls      []toolCall
 	CallID     string // the call that a tool message answers
 }
 
-// A BilledCall is an assistant's call of a tool.
-type BilledCall struct{ ID, Name, Arguments string }
+// A toolCall is an assistant's call of a tool.
+type toolCall struct{ ID, Name, Arguments string }
 
-// A BilledSchema is a function that the model may call, or a format that it
+// A definition is a function that the model may call, or a format that it
 // must answer in. Schema is valid JSON, or empty.
-type BilledSchema struct {
+type definition struct {
 	Name, Description string
 	Schema            []byte
 }
 
-type billedBody struct {
+type requestJSON struct {
 	Model          string            `json:"model"`
 	Messages       []json.RawMessage `json:"messages"`
-	Functions      []billedSchema    `json:"functions"`
+	Functions      []definitionJSON  `json:"functions"`
 	Tools          []json.RawMessage `json:"tools"`
 	ResponseFormat struct {
-		Type       string        `json:"type"`
-		JSONSchema *billedSchema `json:"json_schema"`
+		Type       string          `json:"type"`
+		JSONSchema *definitionJSON `json:"json_schema"`
 	} `json:"response_format"`
 
 	System           json.RawMessage `json:"system"` // Anthropic's
@@ -57,19 +57,19 @@ type billedBody struct {
 	WebSearchOptions json.RawMessage `json:"web_search_options"`
 }
 
-type billedSchema struct {
+type definitionJSON struct {
 	Name        string          `json:"name"`
 	Description string          `json:"description"`
 	Parameters  json.RawMessage `json:"parameters"`
 	Schema      json.RawMessage `json:"schema"`
 }
 
-type billedFunctionCall struct {
+type callJSON struct {
 	Name      string          `json:"name"`
 	Arguments json.RawMessage `json:"arguments"`
 }
 
-type billedMessage struct {
+type messageJSON struct {
 	Role      string          `json:"role"`
 	Name      string          `json:"name"`
 	Content   json.RawMessage `json:"content"`
@@ -77,91 +77,91 @@ type billedMessage struct {
 	Audio     json.RawMessage `json:"audio"`
 	CallID    string          `json:"tool_call_id"`
 	ToolCalls []struct {
-		ID       string             `json:"id"`
-		Function billedFunctionCall `json:"function"`
+		ID       string   `json:"id"`
+		Function callJSON `json:"function"`
 		Custom   *struct {
 			Name  string `json:"name"`
 			Input string `json:"input"`
 		} `json:"custom"`
 	} `json:"tool_calls"`
-	FunctionCall *billedFunctionCall `json:"function_call"`
+	FunctionCall *callJSON `json:"function_call"`
 }
 
-// ParseBilled reads a chat-completions request body.
-func ParseBilled(body []byte) (*Billed, error) {
-	var in billedBody
-	if err := decodeBilled(bytes.TrimPrefix(body, []byte("\uFEFF")), &in); err != nil {
+// Parse reads a chat-completions request body.
+func Parse(body []byte) (*Request, error) {
+	var in requestJSON
+	if err := decode(bytes.TrimPrefix(body, []byte("\uFEFF")), &in); err != nil {
 		return nil, err
 	}
 	if in.Messages == nil {
 		return nil, errors.New(`no "messages" array: want a chat-completions request`)
 	}
-	b := &Billed{Model: in.Model, Messages: make([]BilledMessage, 0, len(in.Messages)+1)}
+	r := &Request{Model: in.Model, Messages: make([]message, 0, len(in.Messages)+1)}
 	for _, field := range [][]byte{in.System, in.Audio, in.DataSources, in.Prediction, in.WebSearchOptions} {
-		b.Opaque = b.Opaque || rawjson.IsSet(field)
+		r.Opaque = r.Opaque || rawjson.IsSet(field)
 	}
 	if rawjson.IsSet(in.System) {
-		if err := b.add(billedMessage{Role: "system", Content: in.System}); err != nil {
+		if err := r.add(messageJSON{Role: "system", Content: in.System}); err != nil {
 			return nil, fmt.Errorf("system: %w", err)
 		}
 	}
 	for i, raw := range in.Messages {
-		var m billedMessage
-		err := decodeBilled(raw, &m)
+		var m messageJSON
+		err := decode(raw, &m)
 		if err == nil {
-			err = b.add(m)
+			err = r.add(m)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("messages[%d]: %w", i, err)
 		}
 	}
 	for _, f := range in.Functions {
-		b.Functions = append(b.Functions, BilledSchema{f.Name, f.Description, f.Parameters})
+		r.Functions = append(r.Functions, definition{f.Name, f.Description, f.Parameters})
 	}
 	for i, raw := range in.Tools {
-		if err := b.addTool(raw); err != nil {
+		if err := r.addTool(raw); err != nil {
 			return nil, fmt.Errorf("tools[%d]: %w", i, err)
 		}
 	}
-	if format := in.ResponseFormat; format.JSONSchema != nil {
-		b.Format = &BilledSchema{format.JSONSchema.Name, format.JSONSchema.Description, format.JSONSchema.Schema}
-	} else if format.Type != "" && format.Type != "text" {
-		b.Opaque = true
+	if f := in.ResponseFormat.JSONSchema; f != nil {
+		r.Format = &definition{f.Name, f.Description, f.Schema}
+	} else if kind := in.ResponseFormat.Type; kind != "" && kind != "text" {
+		r.Opaque = true
 	}
-	return b, nil
+	return r, nil
 }
 
-func (b *Billed) addTool(raw []byte) error {
+func (r *Request) addTool(raw []byte) error {
 	var tool struct {
-		Function *billedSchema `json:"function"`
+		Function *definitionJSON `json:"function"`
 	}
-	if err := decodeBilled(raw, &tool); err != nil {
+	if err := decode(raw, &tool); err != nil {
 		return err
 	}
 	if f := tool.Function; f != nil {
-		b.Functions = append(b.Functions, BilledSchema{f.Name, f.Description, f.Parameters})
+		r.Functions = append(r.Functions, definition{f.Name, f.Description, f.Parameters})
 		return nil
 	}
-	// A custom tool, or another vendor's: its definition is the best guide.
-	b.Functions = append(b.Functions, BilledSchema{Description: rawjson.Compact(raw)})
+	// A custom tool, or another vendor's: its JSON is the best estimate of its size.
+	r.Functions = append(r.Functions, definition{Description: rawjson.Compact(raw)})
 	return nil
 }
 
-func (b *Billed) add(in billedMessage) error {
+func (r *Request) add(in messageJSON) error {
 	if in.Role == "" {
 		return errors.New(`no "role"`)
 	}
-	m := BilledMessage{Role: in.Role, Name: in.Name, CallID: in.CallID}
-	if err := b.addContent(&m, in.Content); err != nil {
+	m := message{Role: in.Role, Name: in.Name, CallID: in.CallID}
+	if err := r.addContent(&m, in.Content); err != nil {
 		return fmt.Errorf("content: %w", err)
 	}
 	if in.Refusal != "" {
 		m.Texts = append(m.Texts, in.Refusal)
 	}
-	b.Opaque = b.Opaque || in.Refusal != "" || rawjson.IsSet(in.Audio)
+	r.Opaque = r.Opaque || in.Refusal != "" || rawjson.IsSet(in.Audio)
 	for _, call := range in.ToolCalls {
 		if call.Custom != nil {
-			m.Calls = append(m.Calls, BilledCall{call.ID, call.Custom.Name, call.Custom.Input})
+			m.Calls = append(m.Calls, toolCall{call.ID, call.Custom.Name, call.Custom.Input})
 		} else {
 			m.Calls = append(m.Calls, call.Function.withID(call.ID))
 		}
@@ -169,31 +169,31 @@ func (b *Billed) add(in billedMessage) error {
 	if in.FunctionCall != nil {
 		m.Calls = append(m.Calls, in.FunctionCall.withID(""))
 	}
-	b.Messages = append(b.Messages, m)
+	r.Messages = append(r.Messages, m)
 	return nil
 }
 
 // withID accepts arguments that are an object, as some vendors' are.
-func (f billedFunctionCall) withID(id string) BilledCall {
-	call := BilledCall{ID: id, Name: f.Name}
+func (f callJSON) withID(id string) toolCall {
+	call := toolCall{ID: id, Name: f.Name}
 	if json.Unmarshal(f.Arguments, &call.Arguments) != nil {
 		call.Arguments = string(f.Arguments)
 	}
 	return call
 }
 
-func (b *Billed) addContent(m *BilledMessage, content []byte) error {
+func (r *Request) addContent(m *message, content []byte) error {
 	switch {
 	case !rawjson.IsSet(content):
 		return nil
 	case content[0] == '"':
 		m.Texts = make([]string, 1)
-		return decodeBilled(content, &m.Texts[0])
+		return decode(content, &m.Texts[0])
 	case content[0] != '[':
 		return errors.New("want a string or an array of parts")
 	}
 	var parts []json.RawMessage
-	if err := decodeBilled(content, &parts); err != nil {
+	if err := decode(content, &parts); err != nil {
 		return err
 	}
 	for i, raw := range parts {
@@ -202,10 +202,10 @@ func (b *Billed) addContent(m *BilledMessage, content []byte) error {
 			Text     string          `json:"text"`
 			ImageURL json.RawMessage `json:"image_url"`
 		}
-		if err := decodeBilled(raw, &part); err != nil {
+		if err := decode(raw, &part); err != nil {
 			return fmt.Errorf("part %d: %w", i, err)
 		}
-		b.Opaque = b.Opaque || part.Type != "text"
+		r.Opaque = r.Opaque || part.Type != "text"
 		switch part.Type {
 		case "text":
 			m.Texts = append(m.Texts, part.Text)
@@ -216,7 +216,7 @@ func (b *Billed) addContent(m *BilledMessage, content []byte) error {
 			_ = json.Unmarshal(part.ImageURL, &image) // a bare URL has no detail
 			m.Images = append(m.Images, image.Detail)
 		case "input_audio", "file", "document":
-			// The size of the data says nothing of its tokens.
+			// Their tokens cannot be estimated from the size of the data.
 		default:
 			m.Texts = append(m.Texts, string(raw))
 		}
@@ -224,8 +224,8 @@ func (b *Billed) addContent(m *BilledMessage, content []byte) error {
 	return nil
 }
 
-// decodeBilled is json.Unmarshal with errors that speak of the JSON, not of Go types.
-func decodeBilled[T any](doc []byte, into *T) error {
+// decode is json.Unmarshal with errors that speak of the JSON, not of Go types.
+func decode[T any](doc []byte, into *T) error {
 	err := json.Unmarshal(doc, into)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		return fmt.Errorf("invalid JSON at byte %d: %w", syntax.Offset, err)

@@ -10,6 +10,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/loopbench/loopbench/internal/httpbody"
+
 	"github.com/stretchr/testify/require"
 
 	"github.com/loopbench/loopbench/span"
@@ -28,13 +30,18 @@ func (b stalledBody) Read([]byte) (int, error) {
 }
 
 func TestLargeBodiesWaitForRoom(t *testing.T) {
-	for _, recorder := range []*span.Recorder{nil, span.NewRecorder(io.Discard, span.Config{})} {
+	for _, recorded := range []bool{false, true} {
 		_, err := newCounter() // The vocabulary is loaded outside the fake clock.
 		require.NoError(t, err)
 		synctest.Test(t, func(t *testing.T) {
 			s, err := New(Config{Delay: NoDelay})
 			require.NoError(t, err)
-			handler := recorder.Handler(s)
+			var recorder *span.Recorder
+			if recorded {
+				recorder = span.NewRecorder(io.Discard, span.Config{})
+			}
+			// Middleware between the two must not lift the limit.
+			handler := recorder.Handler(http.HandlerFunc(s.ServeHTTP))
 			post := func(body io.Reader, length int64) int {
 				w, r := httptest.NewRecorder(), httptest.NewRequestWithContext(t.Context(), http.MethodPost, paths[0], body)
 				r.ContentLength = length
@@ -44,7 +51,7 @@ func TestLargeBodiesWaitForRoom(t *testing.T) {
 			var reading atomic.Int64
 			end := make(chan struct{})
 			for range 3 {
-				go post(stalledBody{&reading, end}, maxBody)
+				go post(stalledBody{&reading, end}, httpbody.Max)
 			}
 			synctest.Wait()
 			require.EqualValues(t, 2, reading.Load())
@@ -53,12 +60,19 @@ func TestLargeBodiesWaitForRoom(t *testing.T) {
 			require.Equal(t, http.StatusOK, post(strings.NewReader(small), int64(len(small))))
 			require.Zero(t, time.Since(start), "a small body does not wait")
 
-			time.Sleep(stalled)
+			time.Sleep(5 * time.Second)
 			synctest.Wait()
 			require.EqualValues(t, 3, reading.Load(), "stalled uploads give way")
 			close(end)
 			synctest.Wait()
-			require.Empty(t, s.(*stub).door.room)
+
+			end = make(chan struct{})
+			for range 2 {
+				go post(stalledBody{&reading, end}, httpbody.Max)
+			}
+			synctest.Wait()
+			require.EqualValues(t, 5, reading.Load(), "all of the room is free again")
+			close(end)
 		})
 	}
 }

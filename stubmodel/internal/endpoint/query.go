@@ -1,10 +1,9 @@
-package provider
+package endpoint
 
 import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/loopbench/loopbench/internal/rawjson"
@@ -19,11 +18,11 @@ type Query struct {
 	MaxTokens   int  // 0 if the request sets no limit
 
 	Turns      int // replies of the model in the history
-	ToolRounds int // rounds of tool results since the user last spoke
+	ToolRounds int // rounds of tool results since the user's last message
 
 	// Tool is the function that a reply may call: the one that the request
 	// names, or else the first that it offers. Its name is empty if there is none.
-	Tool     OfferedTool
+	Tool     Tool
 	MustCall bool
 
 	historyKey string
@@ -32,14 +31,14 @@ type Query struct {
 	turns []rawjson.Extent
 }
 
-// An OfferedTool is a function that a request lets the model call.
-type OfferedTool struct {
+// A Tool is a function that a request lets the model call.
+type Tool struct {
 	Name   string
 	Schema json.RawMessage
 }
 
-// CheckBody says where a body stops being valid JSON, if it does.
-func CheckBody(body []byte) error {
+// CheckJSON returns an error with the offset of the fault if body is not valid JSON.
+func CheckJSON(body []byte) error {
 	if json.Valid(body) {
 		return nil
 	}
@@ -50,15 +49,29 @@ func CheckBody(body []byte) error {
 	return fmt.Errorf("the body is not valid JSON: %w", err)
 }
 
+// A request is a body with the places of those of its members that are not null.
+type request struct {
+	body    []byte
+	members map[string]rawjson.Extent
+}
+
+// get returns the member with the given key, or nil.
+func (r request) get(key string) []byte {
+	if at, ok := r.members[key]; ok {
+		return at.In(r.body)
+	}
+	return nil
+}
+
 // ReadQuery reads a request to e. An error names the member at fault.
 //
-// It does not validate what it skips, which would be most of its cost. The body
-// is valid JSON if each part that [Query.Split] returns is.
-func (e Endpoint) ReadQuery(body []byte) (Query, error) {
-	top, starts := map[string][]byte{}, map[string]int{}
+// It does not validate the JSON that it skips, which would be most of its cost.
+// The body is valid JSON if each part that [Query.Split] returns is.
+func ReadQuery(e Endpoint, body []byte) (Query, error) {
+	r := request{body, map[string]rawjson.Extent{}}
 	_, err := rawjson.Members(body, 0, func(key []byte, value rawjson.Extent) {
-		if v := value.In(body); rawjson.IsSet(v) {
-			top[string(key)], starts[string(key)] = v, value.Start
+		if rawjson.IsSet(value.In(body)) {
+			r.members[string(key)] = value
 		}
 	})
 	if err != nil {
@@ -69,7 +82,7 @@ func (e Endpoint) ReadQuery(body []byte) (Query, error) {
 	var options struct {
 		IncludeUsage bool `json:"include_usage"`
 	}
-	var tools []queryTool
+	var tools []toolJSON
 	for _, member := range []struct {
 		key, want string
 		into      any
@@ -79,39 +92,25 @@ func (e Endpoint) ReadQuery(body []byte) (Query, error) {
 		{"stream_options", "an object", &options},
 		{"tools", "an array of tools", &tools},
 	} {
-		if v, ok := top[member.key]; ok && json.Unmarshal(v, member.into) != nil {
+		if v := r.get(member.key); v != nil && json.Unmarshal(v, member.into) != nil {
 			return Query{}, fmt.Errorf("%s: must be %s", member.key, member.want)
 		}
 	}
 	q.StreamUsage = options.IncludeUsage
 	for _, key := range []string{"max_tokens", "max_completion_tokens", "max_output_tokens"} {
-		if v, ok := top[key]; ok && (json.Unmarshal(v, &q.MaxTokens) != nil || q.MaxTokens < 0) {
+		if v := r.get(key); v != nil && (json.Unmarshal(v, &q.MaxTokens) != nil || q.MaxTokens < 0) {
 			return Query{}, fmt.Errorf("%s: must be a whole number, not negative", key)
 		}
 	}
-	if err := q.chooseTool(tools, top["tool_choice"]); err != nil {
+	if err := q.chooseTool(tools, r.get("tool_choice")); err != nil {
 		return Query{}, err
 	}
-
-	if e != ResponsesEndpoint {
-		err = q.readHistory(e, "messages", top["messages"], starts["messages"])
-		return q, err
-	}
-	input, continued := top["input"], top["previous_response_id"] != nil
-	if len(input) > 0 && input[0] == '"' || input == nil && continued {
-		return q, nil
-	}
-	err = q.readHistory(e, "input", input, starts["input"])
-	if continued && q.ToolRounds > 0 {
-		// The earlier rounds are not in the request, so they must count as
-		// enough, or the conversation would never end.
-		q.ToolRounds = math.MaxInt
-	}
+	err = e.readHistory(&q, r)
 	return q, err
 }
 
-// A queryTool is a tool, or the choice of one, in the spelling of any endpoint.
-type queryTool struct {
+// A toolJSON is a tool, or the choice of one, in the spelling of any endpoint.
+type toolJSON struct {
 	Type        string          `json:"type"`
 	Name        string          `json:"name"`
 	Parameters  json.RawMessage `json:"parameters"`
@@ -123,20 +122,20 @@ type queryTool struct {
 }
 
 // function returns the tool, without a name if it is not a plain function.
-func (t queryTool) function() OfferedTool {
+func (t toolJSON) function() Tool {
 	switch {
 	case t.Function != nil:
-		return OfferedTool{t.Function.Name, t.Function.Parameters}
+		return Tool{t.Function.Name, t.Function.Parameters}
 	case t.InputSchema != nil:
-		return OfferedTool{t.Name, t.InputSchema}
+		return Tool{t.Name, t.InputSchema}
 	case t.Type == "function", t.Type == "tool":
-		return OfferedTool{t.Name, t.Parameters}
+		return Tool{t.Name, t.Parameters}
 	}
-	return OfferedTool{}
+	return Tool{}
 }
 
-func (q *Query) chooseTool(tools []queryTool, rawChoice []byte) error {
-	var choice queryTool
+func (q *Query) chooseTool(tools []toolJSON, rawChoice []byte) error {
+	var choice toolJSON
 	if rawChoice != nil && json.Unmarshal(rawChoice, &choice.Type) != nil && json.Unmarshal(rawChoice, &choice) != nil {
 		return errors.New("tool_choice: must be a string or an object")
 	}
@@ -151,7 +150,7 @@ func (q *Query) chooseTool(tools []queryTool, rawChoice []byte) error {
 			return nil
 		}
 	}
-	if named != "" && !slices.ContainsFunc(tools, func(t queryTool) bool { return t.Name == named }) {
+	if named != "" && !slices.ContainsFunc(tools, func(t toolJSON) bool { return t.Name == named }) {
 		return fmt.Errorf("tool_choice: the request has no tool called %.100q", named)
 	}
 	return nil

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/loopbench/loopbench/internal/httpbody"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -24,7 +26,7 @@ func TestStatedLengthIsRefusedBeforeTheBodyIsSent(t *testing.T) {
 	conn, err := net.Dial("tcp", server.Listener.Addr().String())
 	require.NoError(t, err)
 	defer func() { assert.NoError(t, conn.Close()) }()
-	fmt.Fprintf(conn, "POST %s HTTP/1.1\r\nHost: stub\r\nContent-Length: %d\r\n\r\n", messagesPath, maxBody+1)
+	fmt.Fprintf(conn, "POST %s HTTP/1.1\r\nHost: stub\r\nContent-Length: %d\r\n\r\n", messagesPath, httpbody.Max+1)
 	response, err := http.ReadResponse(bufio.NewReader(conn), nil)
 	require.NoError(t, err)
 	defer response.Body.Close()
@@ -46,7 +48,7 @@ func TestEndlessBodyIsRefused(t *testing.T) {
 
 func TestBodyAtTheLimitIsTaken(t *testing.T) {
 	reply := httptest.NewRecorder()
-	newStub(t, Config{DrainOnly: true}).ServeHTTP(reply, httptest.NewRequest(http.MethodPost, chatPath, io.LimitReader(endless{}, maxBody)))
+	newStub(t, Config{DrainOnly: true}).ServeHTTP(reply, httptest.NewRequest(http.MethodPost, chatPath, io.LimitReader(endless{}, httpbody.Max)))
 	assert.Equal(t, http.StatusOK, reply.Code)
 }
 

@@ -1,0 +1,50 @@
+package provider
+
+import (
+	"net/http"
+	"strings"
+)
+
+// Messages is Anthropic's Messages API.
+var Messages = &API{
+	Path:       "messages",
+	HistoryKey: "messages",
+	// Many services that are not models have a path that ends in /messages.
+	confirm: func(prefix string, header http.Header) bool {
+		return FromAnthropicClient(header) || prefix == "" || strings.HasSuffix(prefix, "/v1")
+	},
+	sections: map[string]section{"model": modelName, "tools": toolList, "system": systemPrompt},
+	fields: map[string]Field{
+		"cache_control": MarkerField,
+
+		"content": ContentField, "system": ContentField,
+
+		"source": NestedField,
+
+		"type": OpaqueField, "role": OpaqueField, "name": OpaqueField, "id": OpaqueField, "text": OpaqueField,
+		"description": OpaqueField, "input_schema": OpaqueField, "input": OpaqueField, "tool_use_id": OpaqueField,
+		"is_error": OpaqueField, "thinking": OpaqueField, "signature": OpaqueField, "data": OpaqueField,
+	},
+	envelope: ".message.",
+	replyPaths: map[string]replyField{
+		".id":                replyID,
+		".type":              eventType,
+		".error.message":     failure,
+		".delta.stop_reason": stopReason,
+
+		".usage.input_tokens":                inputTokens,
+		".usage.cache_read_input_tokens":     cacheReadTokens,
+		".usage.cache_creation_input_tokens": cacheWriteTokens,
+		".usage.output_tokens":               generatedTokens,
+
+		".delta.text":         output,
+		".delta.thinking":     output,
+		".delta.partial_json": output,
+		".content_block.text": output,
+		".content_block.name": output,
+	},
+	lastEvents: map[string]ending{"message_stop": stopped, "error": failed},
+}
+
+// FromAnthropicClient reports whether a request has the header that Anthropic requires.
+func FromAnthropicClient(header http.Header) bool { return header.Get("Anthropic-Version") != "" }

@@ -1,0 +1,129 @@
+package provider
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/loopbench/loopbench/internal/rawjson"
+)
+
+// A Prompt holds the parts of a request that providers cache, in the order
+// in which they cache them, whatever the order in the body.
+type Prompt struct {
+	Tools, System, Messages Section
+
+	Model string
+	// Continues is the id of the reply or conversation whose history the
+	// provider holds, in which case Messages has only what is new.
+	Continues string
+}
+
+// A Section is one member of a request. Its items share the body's memory.
+type Section struct {
+	Key   string // empty if the request has no such member
+	Items [][]byte
+	List  bool // Items are the member's elements, and not its one value
+}
+
+// A section says what a member of a request contributes to the [Prompt].
+type section int
+
+const (
+	modelName section = iota + 1
+	toolList
+	systemPrompt
+	storedHistory // an id, or an object with an "id"
+)
+
+var sections = union(func(api *API) map[string]section { return api.sections })
+
+func isHistoryKey(key []byte) bool {
+	return slices.ContainsFunc(apis, func(api *API) bool { return api.HistoryKey == string(key) })
+}
+
+// ReadPrompt finds the prompt in the body of a request.
+func ReadPrompt(body []byte) (p Prompt, err error) {
+	var listErr error
+	read := func(key, value []byte, split bool) Section {
+		s := Section{Key: string(key), List: split && value[0] == '['}
+		add := func(item rawjson.Extent) { s.Items = append(s.Items, item.In(value)) }
+		if !s.List {
+			s.Items = [][]byte{value}
+		} else if _, err := rawjson.Elements(value, 0, add); err != nil {
+			listErr = err
+		}
+		return s
+	}
+	_, err = rawjson.Members(body, 0, func(key []byte, at rawjson.Extent) {
+		switch value, kind := at.In(body), sections[string(key)]; {
+		case !rawjson.IsSet(value):
+		case isHistoryKey(key):
+			p.Messages = read(key, value, true)
+		case kind == toolList:
+			p.Tools = read(key, value, true)
+		case kind == systemPrompt:
+			p.System = read(key, value, false)
+		case kind == modelName:
+			p.Model = rawjson.Unquote(value)
+		case kind == storedHistory:
+			p.Continues = cmp.Or(rawjson.Unquote(value), rawjson.Unquote(rawjson.Member(value, "id")))
+		}
+	})
+	return p, cmp.Or(err, listErr)
+}
+
+// Opening returns how many messages at the start are system prompts, and
+// whether the rest are all from the user, so that the model has not yet replied.
+func (p *Prompt) Opening() (system int, unanswered bool) {
+	if !p.Messages.List {
+		return 0, true
+	}
+	for i, message := range p.Messages.Items {
+		switch rawjson.Unquote(rawjson.Member(message, "role")) {
+		case "system", "developer":
+			if i == system {
+				system++
+			}
+		case "user":
+		default:
+			return system, false
+		}
+	}
+	return system, true
+}
+
+// A Field says what kind of value a key within a prompt holds.
+type Field int
+
+// The kinds of field. A path that has no UnknownField is made of the providers'
+// own keys, so it reveals none of the user's text.
+const (
+	UnknownField Field = iota // a key that no provider defines
+	OpaqueField               // a string, or a value whose keys the user chose
+	NestedField               // objects whose keys are the provider's again
+	ContentField              // a string, or the blocks for which a string is shorthand
+	MarkerField               // a cache marker, which is not part of the prompt
+)
+
+var fields = union(func(api *API) map[string]Field { return api.fields })
+
+// FieldOf returns the kind of the field with the given key.
+func FieldOf(key []byte) Field { return fields[string(key)] }
+
+// PlainTextOf returns the JSON string in a block that holds text and nothing
+// else but a cache marker. Providers read a string content as one such block.
+func PlainTextOf(block []byte) (text []byte, ok bool) {
+	typed, other := false, false
+	_, err := rawjson.Members(block, 0, func(key []byte, at rawjson.Extent) {
+		switch value := at.In(block); string(key) {
+		case "type":
+			kind := rawjson.Unquote(value)
+			typed = kind == "text" || kind == "input_text"
+		case "text":
+			text = value
+		default:
+			other = other || FieldOf(key) != MarkerField
+		}
+	})
+	return text, err == nil && typed && !other && len(text) > 0 && text[0] == '"'
+}

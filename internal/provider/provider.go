@@ -1,0 +1,64 @@
+// Package provider describes the HTTP APIs of model providers: their paths, where
+// a request keeps its prompt, and where a reply keeps its usage and its output.
+//
+// Each API is one file, which declares an [API] value. The readers are driven by
+// those tables: [IsModelCall] recognises a request, [ReadPrompt] finds the
+// sections of its prompt, and a [ReplyReader] follows its reply. The APIs give
+// no key two meanings, and gateways mix their shapes, so the readers use the
+// union of the tables and need not be told which API they are reading.
+package provider
+
+import (
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+)
+
+// An API describes one provider's interface for asking a model for a reply.
+type API struct {
+	// Path is the end of a request's URL path, after the base URL and a slash.
+	Path string
+	// HistoryKey is the member of a request that holds the messages.
+	HistoryKey string
+
+	// confirm, if not nil, tells a call from other requests whose path ends in
+	// Path. It is given the part of the path before that.
+	confirm func(prefix string, header http.Header) bool
+
+	sections map[string]section // by the key of a request's member, besides HistoryKey
+	fields   map[string]Field   // by the key of a member within the prompt
+
+	// envelope is the path under which stream events repeat the reply's id and usage.
+	envelope   string
+	replyPaths map[string]replyField // by a path as rawjson.Stream spells it
+	lastEvents map[string]ending     // by the event's "type"
+}
+
+var apis = []*API{Chat, Responses, Messages}
+
+// union merges one table of every API.
+func union[V any](table func(*API) map[string]V) map[string]V {
+	all := map[string]V{}
+	for _, api := range apis {
+		maps.Copy(all, table(api))
+	}
+	return all
+}
+
+// IsModelCall reports whether a POST with the given URL path and header asks a
+// model for a reply. Only the end of the path counts, since gateways add prefixes.
+func IsModelCall(path string, header http.Header) bool {
+	path = strings.TrimSuffix(path, "/")
+	return slices.ContainsFunc(apis, func(api *API) bool {
+		prefix, ok := strings.CutSuffix(path, "/"+api.Path)
+		return ok && (api.confirm == nil || api.confirm(prefix, header))
+	})
+}
+
+// The reply headers in which the stub model gives the token counts of a stream
+// whose client did not ask for usage, so that a recorder can still write them.
+const (
+	PromptTokensHeader    = "Loopbench-Prompt-Tokens"
+	GeneratedTokensHeader = "Loopbench-Generated-Tokens"
+)

@@ -1,0 +1,37 @@
+package provider
+
+// Responses is OpenAI's Responses API.
+var Responses = &API{
+	Path:       "responses",
+	HistoryKey: "input",
+	sections: map[string]section{
+		"model": modelName, "tools": toolList, "instructions": systemPrompt,
+		"previous_response_id": storedHistory, "conversation": storedHistory,
+	},
+	fields: map[string]Field{
+		"content": ContentField, "instructions": ContentField, "output": ContentField,
+
+		"summary": NestedField,
+
+		"type": OpaqueField, "role": OpaqueField, "name": OpaqueField, "id": OpaqueField, "text": OpaqueField,
+		"description": OpaqueField, "strict": OpaqueField, "parameters": OpaqueField, "arguments": OpaqueField,
+		"input": OpaqueField, "call_id": OpaqueField, "status": OpaqueField, "encrypted_content": OpaqueField,
+	},
+	envelope: ".response.",
+	replyPaths: map[string]replyField{
+		".id":            replyID,
+		".type":          eventType,
+		".error.message": failure,
+
+		".usage.input_tokens":                       inputTokens,
+		".usage.input_tokens_details.cached_tokens": cachedTokens,
+		".usage.output_tokens":                      generatedTokens,
+
+		".delta":     output,
+		".item.name": output,
+	},
+	lastEvents: map[string]ending{
+		"response.completed": stopped, "response.incomplete": stopped,
+		"response.failed": failed, "error": failed,
+	},
+}

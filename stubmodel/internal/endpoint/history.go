@@ -1,0 +1,123 @@
+package endpoint
+
+import (
+	"bytes"
+	"fmt"
+	"iter"
+
+	"github.com/loopbench/loopbench/internal/rawjson"
+)
+
+// A speaker is the party that an item of a history comes from.
+type speaker int
+
+const (
+	fromOther speaker = iota
+	fromUser
+	fromModel
+	fromModelAgain // a further item of the same reply
+	fromTool
+)
+
+// readItems reads the array under key. speakerOf is given each item and the
+// speaker of the one before, and returns false for an item that is not valid.
+func (q *Query) readItems(r request, key string, speakerOf func(item, speaker) (speaker, bool)) error {
+	q.historyKey = key
+	items, offset := r.get(key), r.members[key].Start
+	if items == nil {
+		return fmt.Errorf("%s: is required", key)
+	}
+	var bad error
+	n, last := 0, fromOther
+	_, err := rawjson.Elements(items, 0, func(at rawjson.Extent) {
+		from := fromOther
+		it, ok := readItem(at.In(items))
+		if ok {
+			from, ok = speakerOf(it, last)
+		}
+		if n == 0 || from == fromModel {
+			q.turns = append(q.turns, rawjson.Extent{Start: offset + at.Start})
+		}
+		q.turns[len(q.turns)-1].End = offset + at.End
+		switch {
+		case !ok && bad == nil:
+			bad = fmt.Errorf("%s[%d]: must be an object with a role", key, n)
+		case from == fromUser:
+			q.ToolRounds = 0
+		case from == fromTool && last != fromTool:
+			q.ToolRounds++
+		case from == fromModel:
+			q.Turns++
+		}
+		n, last = n+1, from
+	})
+	if err != nil || n == 0 {
+		return fmt.Errorf("%s: must be an array of at least one message", key)
+	}
+	return bad
+}
+
+// An item holds the members that identify a message or a block of content.
+type item struct {
+	role, kind string
+	content    []byte
+}
+
+func readItem(raw []byte) (it item, ok bool) {
+	_, err := rawjson.Members(raw, 0, func(key []byte, value rawjson.Extent) {
+		switch string(key) {
+		case "role":
+			it.role = rawjson.Unquote(value.In(raw))
+		case "type":
+			it.kind = rawjson.Unquote(value.In(raw))
+		case "content":
+			it.content = value.In(raw)
+		}
+	})
+	return it, err == nil
+}
+
+// speakerByRole returns the speaker of a message that has a role.
+func speakerByRole(it item, _ speaker) (from speaker, ok bool) {
+	switch it.role {
+	case "assistant":
+		return fromModel, true
+	case "tool", "function":
+		return fromTool, true
+	case "user":
+		if !bytes.HasPrefix(it.content, []byte("[")) {
+			return fromUser, true
+		}
+		// Anthropic sends tool results as blocks of a user message.
+		from = fromUser
+		_, err := rawjson.Elements(it.content, 0, func(at rawjson.Extent) {
+			if block, _ := readItem(at.In(it.content)); block.kind == "tool_result" {
+				from = fromTool
+			}
+		})
+		return from, err == nil
+	}
+	return fromOther, it.role != ""
+}
+
+// Split divides the request that q was read from into smaller requests, most of
+// which recur in the next request of the conversation, so that their token counts
+// can be cached.
+//
+// head is the request without its history from the first reply on. empty is a
+// request with only the model and an empty history. Each of turns is the empty
+// request with one reply and the messages up to the next.
+func (q *Query) Split(body []byte) (head, empty string, turns iter.Seq[string]) {
+	if len(q.turns) == 0 {
+		return string(body), "", func(func(string) bool) {}
+	}
+	open, shut := fmt.Sprintf(`{"model":%s,%q:[`, rawjson.Quote(q.Model), q.historyKey), "]}"
+	head = string(body[:q.turns[0].End]) + string(body[q.turns[len(q.turns)-1].End:])
+	return head, open + shut, func(yield func(string) bool) {
+		for _, turn := range q.turns[1:] {
+			if !yield(open + string(turn.In(body)) + shut) {
+				return
+			}
+		}
+	}
+}
