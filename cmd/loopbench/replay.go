@@ -1,19 +1,22 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/loopbench/loopbench/internal/corpus"
+	"github.com/loopbench/loopbench/internal/escape"
 	"github.com/loopbench/loopbench/internal/loop"
 	"github.com/loopbench/loopbench/internal/loop/render"
 	"github.com/loopbench/loopbench/internal/outdir"
-	"github.com/loopbench/loopbench/internal/phases"
-	"github.com/loopbench/loopbench/internal/progress"
+	"github.com/loopbench/loopbench/internal/view"
 	"github.com/loopbench/loopbench/stubmodel"
 )
 
@@ -31,15 +34,15 @@ func newReplayCommand() *cobra.Command {
 	var o replayOptions
 	cmd := &cobra.Command{
 		Use:   "replay [TRANSCRIPT]",
-		Short: "Drive the reference agent loop, and see where client time passes model time",
-		Long: `Replay plays a transcript, or the generated corpus, through the reference loop: a
-request for each of its replies, with the whole history before it. It prints a
-row a round, and saves a span file for "loopbench report".
+		Short: "Play a transcript through the reference agent loop, and time each round",
+		Long: `Play a transcript, or a generated history, through loopbench's reference agent
+loop. Each round sends the whole history up to one of the transcript's replies.
+Replay prints each round's client time beside its model time, says from which
+round the client is the slower, and saves a span file for "loopbench report".
 
-The model is a stub in this process. With --base-url and --model, or LLM_BASE_URL
-and LLM_MODEL, it is a live OpenAI-compatible endpoint, with the key from
-LLM_API_KEY. That costs money, so replay states what it would send, and sends it
-only with --yes.`,
+By default the model is a stub in this process. To use a live OpenAI-compatible
+endpoint, give --base-url and --model, and put its key in LLM_API_KEY. That costs
+money, so replay says what it would send, and sends it only with --yes.`,
 		Example: `  loopbench replay --payload 100k --rounds 12 --impl quadratic
   loopbench replay session.json --impl tuned --runs 3 --prompt-token-delay 2us
   loopbench replay session.json --rounds 10 --base-url https://HOST/v1 --model NAME --yes`,
@@ -47,21 +50,27 @@ only with --yes.`,
 		RunE: o.run,
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&o.impl, "impl", string(loop.Naive), "the loop's `form`: quadratic, naive or tuned")
-	flags.IntVar(&o.runs, "runs", 1, "how often to play it; the first run is cold")
-	flags.IntVar(&o.rounds, "rounds", 0, "rounds in a run (default the whole transcript, 50 without one, 12 with --payload)")
-	flags.StringVar(&o.payload, "payload", "", "instead of a transcript, add a file listing of this `size` in characters each round, such as 100k")
+	impls := []string{string(loop.Quadratic), string(loop.Naive), string(loop.Tuned)}
+	flags.StringVar(&o.impl, "impl", string(loop.Naive), "the loop's `implementation`: quadratic, naive or tuned")
+	flags.IntVar(&o.runs, "runs", 1, "play the history `n` times; the chart leaves out the first of several runs")
+	flags.IntVar(&o.rounds, "rounds", 0,
+		"send `n` requests in each run (default: the whole transcript, 50 without one, 12 with --payload)")
+	flags.StringVar(&o.payload, "payload", "",
+		"use no transcript, and add a file listing of this `size` in characters each round, such as 100k")
 	addStubDelayFlags(cmd, &o.stub)
-	flags.StringVar(&o.target.BaseURL, "base-url", "", "`URL` of a live endpoint (default $LLM_BASE_URL)")
-	flags.StringVar(&o.target.Model, "model", "", "`name` of the model (default $LLM_MODEL)")
+	flags.StringVar(&o.target.BaseURL, "base-url", "",
+		"send the requests to the live endpoint at this `URL` (default $LLM_BASE_URL, or else the stub)")
+	flags.StringVar(&o.target.Model, "model", "",
+		"`name` of the model to ask for (default $LLM_MODEL for a live endpoint)")
 	flags.BoolVar(&o.yes, "yes", false, "agree to send the requests to a live endpoint")
-	flags.IntVar(&o.target.MaxTokens, "max-tokens", 256, "limit on each reply of a live endpoint")
-	flags.DurationVar(&o.target.Timeout, "timeout", 2*time.Minute, "limit on each request")
-	flags.IntVar(&o.target.Retries, "retries", 3, "repeats of a request after a 429, a 5xx or a broken connection")
+	flags.IntVar(&o.target.MaxTokens, "max-tokens", 256, "limit each reply of a live endpoint to `n` tokens")
+	flags.DurationVar(&o.target.Timeout, "timeout", 2*time.Minute, "stop if a request takes longer than this")
+	flags.IntVar(&o.target.Retries, "retries", 3,
+		"retry a live request up to `n` times after a 408, a 429, a 5xx or a broken connection")
 	flags.BoolVar(&o.json, "json", false, "print the result as JSON")
 	addOutFlag(cmd, &o.out)
 	_ = cmd.RegisterFlagCompletionFunc("impl", // Fails only for an unknown flag.
-		cobra.FixedCompletions([]string{string(loop.Quadratic), string(loop.Naive), string(loop.Tuned)}, cobra.ShellCompDirectiveNoFileComp))
+		cobra.FixedCompletions(impls, cobra.ShellCompDirectiveNoFileComp))
 	return cmd
 }
 
@@ -77,38 +86,33 @@ func (o *replayOptions) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	result := &render.Replay{Version: render.ReplayVersion, Impl: string(impl), Source: script.Name, Corpus: script.Hash, Notes: script.Notes}
-	l, release, err := o.connect(cmd, script, result)
+	l, err := o.connect(cmd, script)
 	if err != nil {
 		return err
 	}
-	defer release()
+	defer l.Close()
 	dir, err := outdir.Open(o.out)
 	if err != nil {
 		return err
 	}
 	defer dir.Close()
 
-	total, begun := o.runs*len(script.Ends), 0
-	meter := progress.Start(cmd.ErrOrStderr(), "replaying", total)
-	next := func() {
-		if begun < total {
-			meter.Step(fmt.Sprintf("run %d, round %d", begun/len(script.Ends)+1, begun%len(script.Ends)+1))
-			begun++
-		}
+	result, replayErr := l.Replay(cmd.Context(), impl, o.runs, cmd.ErrOrStderr())
+	if result == nil {
+		return replayErr
 	}
-	next()
-	recording, failure := l.Replay(cmd.Context(), impl, o.runs, next)
-	meter.Finish()
-	if len(recording.Runs) == 0 {
-		return failure
+	// The rounds may have cost money, so they are printed even if they cannot be saved.
+	saveErr := dir.Save(map[string][]byte{result.SpanFileName(): result.Spans})
+	if saveErr == nil {
+		result.SpanFile = dir.Path(result.SpanFileName())
 	}
-	if failure != nil {
-		if result.Error = failure.Error(); cmd.Context().Err() != nil {
-			result.Error = "interrupted"
-		}
+	if !o.json {
+		render.Text(cmd.OutOrStdout(), result)
+		return errors.Join(replayErr, saveErr)
 	}
-	return errors.Join(failure, o.finish(cmd, dir, recording, result))
+	encoder := json.NewEncoder(cmd.OutOrStdout())
+	encoder.SetIndent("", "  ")
+	return errors.Join(replayErr, saveErr, encoder.Encode(result))
 }
 
 func (o *replayOptions) check(cmd *cobra.Command, args []string) error {
@@ -144,39 +148,33 @@ func (o *replayOptions) script(cmd *cobra.Command, args []string) (*loop.Script,
 	return loop.FromCorpus(c, o.rounds)
 }
 
-// finish saves and prints the rounds that finished. They may have cost money, so
-// they are printed even if they cannot be saved.
-func (o *replayOptions) finish(cmd *cobra.Command, dir *outdir.Dir, recording *loop.Recording, result *render.Replay) error {
-	// Neither a free run nor a broken one replaces the spans of a better one.
-	name := "replay-" + result.Impl
-	if result.Live {
-		name += "-live"
+// connect returns a loop for the stub or, if the user agrees, for a live endpoint.
+func (o *replayOptions) connect(cmd *cobra.Command, script *loop.Script) (*loop.Loop, error) {
+	target, stderr := o.target, cmd.ErrOrStderr()
+	if !cmd.Flags().Changed("base-url") {
+		target.BaseURL = os.Getenv("LLM_BASE_URL")
 	}
-	if result.Error != "" {
-		name += "-partial"
+	if target.BaseURL == "" {
+		return loop.NewWithStub(script, target, withStubDelayFlags(cmd, o.stub), stderr)
 	}
-	name += ".jsonl"
-	saveErr := errors.Join(dir.Write(name, recording.Spans), dir.Commit())
-	if saveErr == nil {
-		result.SpanFile = dir.Path(name)
+	if i := slices.IndexFunc(stubDelayFlags, cmd.Flags().Changed); i >= 0 {
+		return nil, fmt.Errorf(`--%s is for the stub, but --base-url or LLM_BASE_URL names a live endpoint; `+
+			`--base-url "" chooses the stub`, stubDelayFlags[i])
 	}
-	for i, run := range recording.Runs {
-		result.Runs = append(result.Runs, render.ReplayRun{Run: i + 1, Cold: i == 0, Rounds: len(run), ReplayCost: render.ReplayCost(loop.Sum(run))})
+	if target.Model = cmp.Or(target.Model, os.Getenv("LLM_MODEL")); target.Model == "" {
+		return nil, errors.New("a live endpoint needs a model: give --model, or set LLM_MODEL")
 	}
-	var typical []loop.Cost
-	var costs []phases.RoundCost
-	typical, result.WarmRuns = recording.Typical()
-	for i, cost := range typical {
-		result.Rounds = append(result.Rounds, render.ReplayRound{Round: i + 1, ReplayCost: render.ReplayCost(cost)})
-		costs = append(costs, phases.RoundCost{Round: i + 1, Client: cost.Client, Model: cost.Model})
+	target.Key = os.Getenv("LLM_API_KEY")
+	target.OnRetry = func(cause error, wait time.Duration) {
+		fmt.Fprintf(stderr, "Trying again in %s, after %s\n", view.Duration(wait.Seconds()), escape.Line(cause.Error()))
 	}
-	result.Crossover = phases.FindCrossover(costs)
-
-	if !o.json {
-		render.ReplayText(cmd.OutOrStdout(), result)
-		return saveErr
+	l, err := loop.New(script, target)
+	if err != nil {
+		return nil, err
 	}
-	encoder := json.NewEncoder(cmd.OutOrStdout())
-	encoder.SetIndent("", "  ")
-	return errors.Join(saveErr, encoder.Encode(result))
+	render.Estimate(stderr, l.Estimate(o.runs))
+	if !o.yes {
+		return nil, errors.New("nothing was sent: add --yes to send it, or ask for less with --rounds")
+	}
+	return l, nil
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/loopbench/loopbench/internal/loop/render"
+	"github.com/loopbench/loopbench/internal/loop"
 	"github.com/loopbench/loopbench/stubmodel"
 )
 
@@ -50,7 +50,7 @@ func TestReplayAgainstTheStub(t *testing.T) {
 	replayEnv(t, "", "")
 	code, stdout, stderr := runCLI(t, "", "replay", "--payload", "4k", "--rounds", "3", "--runs", "2", "--impl", "tuned", "--delay", "3ms", "--json", "--out", t.TempDir())
 	require.Equal(t, exitOK, code, stderr)
-	var result render.Replay
+	var result loop.Result
 	require.NoError(t, json.Unmarshal([]byte(stdout), &result))
 	assert.Equal(t, 1, result.Version)
 	assert.False(t, result.Live)
@@ -103,7 +103,7 @@ func TestReplayKeepsFinishedRounds(t *testing.T) {
 	out := t.TempDir()
 	code, stdout, stderr := runCLI(t, "", "replay", "--base-url", url, "--model", "m", "--yes", "--retries", "1", "--out", out)
 	assert.Equal(t, exitNoVerdict, code)
-	assert.Contains(t, stderr, "Trying again in 1ms, after status 429")
+	assert.Contains(t, stderr, "Trying again in 1.00 ms, after status 429")
 	assert.Contains(t, stderr, "round 3: status 500")
 	assert.Contains(t, stdout, "stopped early")
 	assert.Len(t, readSpanFile(t, filepath.Join(out, "replay-naive-live-partial.jsonl")), 2)
@@ -120,7 +120,7 @@ func TestReplayInterrupted(t *testing.T) {
 	replayEnv(t, url, "m")
 	var stdout, stderr bytes.Buffer
 	assert.Equal(t, exitNoVerdict, execute(ctx, []string{"replay", "--yes", "--json", "--out", t.TempDir()}, nil, &stdout, &stderr))
-	var result render.Replay
+	var result loop.Result
 	require.NoError(t, json.Unmarshal(stdout.Bytes(), &result))
 	assert.Equal(t, "interrupted", result.Error)
 	// The third reply races with the interruption.

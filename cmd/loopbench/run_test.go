@@ -9,13 +9,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/loopbench/loopbench/internal/benchfile"
-
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/loopbench/loopbench/internal/benchfile"
 	"github.com/loopbench/loopbench/internal/profiles"
-	"github.com/loopbench/loopbench/internal/suite/render"
+	"github.com/loopbench/loopbench/internal/suite"
 )
 
 const runTranscript = `{"role":"user","content":"What is in this folder?"}
@@ -28,13 +27,13 @@ func TestRunSavesAllThatItNames(t *testing.T) {
 		"run", "-bench", "Encode/append/full|Encode/append/incremental", "--sizes", "4,16", "--count", "2", "--benchtime", "1x", "--corpus", "-", "--json")
 	require.Equal(t, exitOK, code, stderr)
 	assert.Contains(t, stderr, "timing 1/4")
-	var run render.Run
+	var run suite.Result
 	require.NoError(t, json.Unmarshal([]byte(stdout), &run))
 	assert.Equal(t, 1, run.Version)
 	assert.Contains(t, run.Corpus.Note, "extended from 2 to 16 messages")
 	saved := func(name string) string { return filepath.Join(".loopbench", name) }
 	assert.FileExists(t, saved(run.JSONFile))
-	assert.FileExists(t, saved(runPage))
+	assert.FileExists(t, saved("run.html"))
 
 	file, err := benchfile.Read(saved(run.ResultsFile), nil)
 	require.NoError(t, err)
@@ -45,7 +44,7 @@ func TestRunSavesAllThatItNames(t *testing.T) {
 	assert.Equal(t, []string{"ns/op", "ns/turn", "B/op", "allocs/op"}, file.Benchmarks[0].Units)
 	assert.Equal(t, []int{1, 1}, file.Benchmarks[0].Iters)
 
-	forms := run.Families[0].Edits[0].Forms
+	forms := run.Families[0].Edits[0].Curves
 	require.Len(t, forms, 2)
 	for _, form := range forms {
 		assert.Equal(t, 8, form.Points[1].Turns)

@@ -5,20 +5,19 @@ import (
 	"context"
 	"io"
 
+	"github.com/loopbench/loopbench/encode"
 	"github.com/loopbench/loopbench/internal/provider"
 	"github.com/loopbench/loopbench/internal/rawjson"
-
-	"github.com/loopbench/loopbench/encode"
 )
 
 // An envelope is the JSON of a request before and after its messages.
 type envelope struct{ before, after []byte }
 
-// A request is a body in pieces, which nobody changes any more.
+// A request is a request body in pieces, which must not be changed.
 type request struct {
 	ctx    context.Context // may hold an array for encode.Transport to splice in
 	pieces [][]byte
-	size   int64 // once spliced
+	size   int64 // of the body that is sent, with that array in it
 }
 
 func (e envelope) around(ctx context.Context, messages ...[]byte) request {
@@ -64,8 +63,9 @@ func newEncoder[M any](impl Impl, e envelope, history []M) encoder {
 	}
 }
 
-// Wire returns a run that only posts the bytes which every form sends, and reads
-// the replies. It is the floor under them: all encoding is done before it returns.
+// Wire returns a run that only posts the bytes which every implementation sends,
+// and reads the replies. All encoding is done before Wire returns, so the run's
+// cost is a lower bound on theirs.
 func (l *Loop) Wire() (run func(context.Context) error, err error) {
 	var all []byte
 	if l.verbatim != nil {
@@ -80,10 +80,10 @@ func (l *Loop) Wire() (run func(context.Context) error, err error) {
 	if _, err := rawjson.Elements(all, 0, func(m rawjson.Extent) { ends = append(ends, m.End) }); err != nil {
 		return nil, err
 	}
-	caller, shut := l.endpoint.newCaller(nil), []byte("]")
+	client, closeArray := l.endpoint.newClient(nil), []byte("]")
 	return func(ctx context.Context) error {
 		for _, n := range l.script.Ends {
-			if _, err := caller.post(l.envelope.around(ctx, all[:ends[n]], shut)); err != nil {
+			if _, err := client.post(l.envelope.around(ctx, all[:ends[n]], closeArray)); err != nil {
 				return err
 			}
 		}

@@ -11,6 +11,7 @@ import (
 	"unicode"
 
 	"github.com/loopbench/loopbench/internal/provider"
+	"github.com/loopbench/loopbench/internal/view"
 )
 
 // A Target is an OpenAI-compatible endpoint. Only BaseURL is required.
@@ -51,9 +52,11 @@ func newEndpoint(t Target) (*endpoint, error) {
 	if strings.ContainsFunc(t.Key, func(r rune) bool { return unicode.IsControl(r) || unicode.IsSpace(r) }) {
 		return nil, errors.New("the key holds a space or a control character")
 	}
-	e := &endpoint{Target: t, url: u, secrets: []string{t.Key}, transport: http.DefaultTransport.(*http.Transport).Clone()}
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	e := &endpoint{Target: t, url: u, secrets: []string{t.Key}, transport: transport}
 	for _, values := range u.Query() {
-		e.secrets = append(e.secrets, slices.DeleteFunc(values, func(v string) bool { return len(v) < telltale })...)
+		tooShort := func(v string) bool { return len(v) < minSecretPart }
+		e.secrets = append(e.secrets, slices.DeleteFunc(values, tooShort)...)
 	}
 	return e, nil
 }
@@ -68,15 +71,15 @@ func (l *Loop) Address() string {
 	return u.Scheme + "://" + u.Host + strings.Join(path, "/")
 }
 
-// telltale is the shortest part of a secret that is hidden. Providers echo the
-// ends of a key that they refuse.
-const telltale = 8
+// minSecretPart is the shortest part of a secret that is hidden, in bytes. Parts
+// are hidden because providers echo the start and end of a key that they refuse.
+const minSecretPart = 8
 
 // hideSecrets replaces each word of text that holds a part of a secret.
 func (e *endpoint) hideSecrets(text string) string {
 	words := strings.Split(text, " ")
 	for _, secret := range e.secrets {
-		n := min(len(secret), telltale)
+		n := min(len(secret), minSecretPart)
 		for at := 0; n > 0 && at+n <= len(secret); at++ {
 			for i, word := range words {
 				if strings.Contains(word, secret[at:at+n]) {
@@ -88,21 +91,22 @@ func (e *endpoint) hideSecrets(text string) string {
 	return strings.Join(words, " ")
 }
 
-// withoutKey returns err as text that is safe to show, however much of the
+// redact returns err as text that is safe to show, however much of the
 // request a server or a library has quoted in it.
-func (e *endpoint) withoutKey(err error) error {
+func (e *endpoint) redact(err error) error {
 	if err == nil {
 		return nil
 	}
 	if quotesURL, ok := errors.AsType[*url.Error](err); ok {
 		err = quotesURL.Err
 	}
-	const longest = 500
+	// Secrets are hidden before the text is clipped, since a cut can leave a part
+	// that is too short to be recognised. maxSearched bounds the work.
+	const maxSearched, maxShown = 4000, 500
 	text := err.Error()
-	// Cut twice: first to bound the work, and then so as not to cut through a secret.
-	text = e.hideSecrets(text[:min(len(text), 8*longest)])
-	if len(text) > longest {
-		text = strings.ToValidUTF8(text[:longest], "") + "..."
+	hidden := e.hideSecrets(text[:min(len(text), maxSearched)])
+	if len(text) > maxSearched {
+		hidden = hidden[:len(hidden)-minSecretPart] // Drop what that cut may have left of one.
 	}
-	return errors.New(text)
+	return errors.New(view.Clip(hidden, maxShown))
 }

@@ -1,10 +1,14 @@
-// Package loop is the reference agent loop, in three forms that send the same
-// bytes and differ only in what it costs them.
+// Package loop is the reference agent loop, in three implementations that send the
+// same bytes and differ only in what it costs them.
 //
 // Each round takes the next messages of a [Script], joins the history's text
 // into a prompt, counts that prompt's tokens, encodes the history as a chat
-// request, posts it and decodes the reply. The history goes on from the script
+// request, posts it and decodes the reply. The history continues from the script
 // and not from the reply, so a run is the same whichever model answers.
+//
+// A script comes from [FromCorpus] or [FromPayload], and [New] or [NewWithStub]
+// gives it an endpoint. The benchmarks time [Loop.Run]. [Loop.Replay] also records
+// each round's phases, and summarises them in a [Result] for package render.
 package loop
 
 import (
@@ -13,17 +17,17 @@ import (
 	"strings"
 
 	"github.com/loopbench/loopbench/internal/chat"
+	"github.com/loopbench/loopbench/internal/localserver"
 	"github.com/loopbench/loopbench/internal/provider"
-
 	"github.com/loopbench/loopbench/rebuild"
 	"github.com/loopbench/loopbench/span"
 	"github.com/loopbench/loopbench/tokencount"
 )
 
-// An Impl is a form of the loop.
+// An Impl is an implementation of the loop.
 type Impl string
 
-// The forms.
+// The implementations.
 const (
 	// Quadratic is Naive, but joins every prefix of the history to get the last.
 	Quadratic Impl = "quadratic"
@@ -33,7 +37,7 @@ const (
 	Tuned Impl = "tuned"
 )
 
-// ParseImpl returns the form called name.
+// ParseImpl returns the implementation called name.
 func ParseImpl(name string) (Impl, error) {
 	switch impl := Impl(strings.ToLower(name)); impl {
 	case Quadratic, Naive, Tuned:
@@ -51,6 +55,9 @@ type Loop struct {
 	encoding *tokencount.Encoding
 	envelope envelope
 	verbatim []chat.Verbatim // the history, if plain structs would lose some of it
+
+	stub            *localserver.Server // nil unless the loop started its own model
+	stubDescription string
 }
 
 // New does all the set-up that a run needs, so that none of it is timed.
@@ -74,8 +81,13 @@ func New(script *Script, target Target) (*Loop, error) {
 	return l, nil
 }
 
-// Close frees the loop's connections.
-func (l *Loop) Close() { l.endpoint.transport.CloseIdleConnections() }
+// Close frees the loop's connections, and stops its stub if it has one.
+func (l *Loop) Close() {
+	l.endpoint.transport.CloseIdleConnections()
+	if l.stub != nil {
+		l.stub.Stop(0)
+	}
+}
 
 // Run plays the whole script, from an empty history and empty caches. The
 // recorder may be nil. After an error, its round in progress is unfinished.
@@ -96,7 +108,7 @@ func (l *Loop) Run(ctx context.Context, impl Impl, recorder *span.Recorder) erro
 // An agent is the state of one run.
 type agent struct {
 	recorder *span.Recorder
-	caller   *caller
+	client   *client
 	parts    []string // the text of each message so far
 
 	build  func(parts []string) string
@@ -105,7 +117,7 @@ type agent struct {
 }
 
 func (l *Loop) newAgent(impl Impl, recorder *span.Recorder) *agent {
-	a := &agent{recorder: recorder, caller: l.endpoint.newCaller(recorder), count: l.encoding.Count}
+	a := &agent{recorder: recorder, client: l.endpoint.newClient(recorder), count: l.encoding.Count}
 	switch impl {
 	case Quadratic:
 		a.build = func(parts []string) string { return rebuild.Quadratic(parts, separator) }
@@ -115,7 +127,7 @@ func (l *Loop) newAgent(impl Impl, recorder *span.Recorder) *agent {
 		a.build = (&rebuild.Incremental{Sep: separator}).Build
 		a.count = runningCount(l.encoding)
 	default:
-		panic("loop: unknown form " + impl)
+		panic("loop: unknown implementation " + impl)
 	}
 	if l.verbatim != nil {
 		a.encode = newEncoder(impl, l.envelope, l.verbatim)
@@ -125,7 +137,7 @@ func (l *Loop) newAgent(impl Impl, recorder *span.Recorder) *agent {
 	return a
 }
 
-// runningCount returns a count that reads only what a prompt adds to the one before.
+// runningCount returns a token counter that reads only what each prompt adds to the one before.
 func runningCount(encoding *tokencount.Encoding) func(prompt string) int {
 	running, counted := encoding.NewRunning(), ""
 	return func(prompt string) int {
@@ -140,7 +152,7 @@ func runningCount(encoding *tokencount.Encoding) func(prompt string) int {
 }
 
 func (a *agent) round(ctx context.Context, history []chat.Message) error {
-	// The tools' results are in the script, so this phase only takes them over.
+	// The tools' results are in the script, so this phase only copies their text.
 	s := a.recorder.Start(span.Tool)
 	for _, m := range history[len(a.parts):] {
 		a.parts = append(a.parts, m.Text())
@@ -161,10 +173,10 @@ func (a *agent) round(ctx context.Context, history []chat.Message) error {
 	if err != nil {
 		return err
 	}
-	// These stand in the span file unless the model reports its own.
+	// The span file keeps these figures unless the model reports its own.
 	a.recorder.Add(span.Usage{PromptBytes: request.size, PromptTokens: int64(tokens)})
 
-	reply, err := a.caller.post(request)
+	reply, err := a.client.post(request)
 	if err != nil {
 		return err
 	}
@@ -172,5 +184,5 @@ func (a *agent) round(ctx context.Context, history []chat.Message) error {
 	s = a.recorder.Start(span.Decode)
 	_, err = provider.ReadChatCompletion(reply)
 	s.End()
-	return a.caller.withoutKey(err)
+	return a.client.redact(err)
 }

@@ -127,16 +127,16 @@ func TestRunningCountEqualsARecount(t *testing.T) {
 
 func TestReplayRecordsEveryPhase(t *testing.T) {
 	script := scriptOf(t, "", 4)
-	l := newLoop(t, script, Target{}, newStub(t, stubmodel.Config{Transcript: script.Replies()}))
+	l := newLoop(t, script, Target{}, newStub(t, stubmodel.Config{Transcript: script.replies()}))
 	var sizes [][]int64
 	for _, impl := range []Impl{Naive, Tuned} {
 		finished := 0
-		recording, err := l.Replay(t.Context(), impl, 2, func() { finished++ })
+		recording, err := l.record(t.Context(), impl, 2, func() { finished++ })
 		require.NoError(t, err)
 		assert.Equal(t, 8, finished)
-		assert.Equal(t, 8, bytes.Count(recording.Spans, []byte("\n")))
+		assert.Equal(t, 8, bytes.Count(recording.spans.Bytes(), []byte("\n")))
 		var size []int64
-		for i, run := range recording.Runs {
+		for i, run := range recording.runs {
 			for _, round := range run {
 				assert.Equal(t, i == 0, round.Cold)
 				assert.Equal(t, script.Hash, round.Corpus)
@@ -149,12 +149,12 @@ func TestReplayRecordsEveryPhase(t *testing.T) {
 			}
 		}
 		sizes = append(sizes, size)
-		assert.InEpsilon(t, Sum(recording.Runs[0]).PromptTokens, l.PromptTokens(), 0.25, "the estimate given before spending")
+		assert.InEpsilon(t, costPerRun(recording.runs[0], 1).PromptTokens, l.Estimate(1).PromptTokens, 0.25, "the estimate given before spending")
 	}
 	assert.Equal(t, sizes[0], sizes[1])
 }
 
-func TestTypical(t *testing.T) {
+func TestRoundsAreMeansOfTheFinishedWarmRuns(t *testing.T) {
 	round := func(build time.Duration) span.Round {
 		phases := map[string]time.Duration{span.Build: build, span.Decode: time.Second, span.Model: 4 * time.Second, span.RetryWait: 8 * time.Second}
 		return span.Round{Wall: build + 13*time.Second, Phases: phases, Usage: span.Usage{PromptBytes: 10}}
@@ -162,11 +162,12 @@ func TestTypical(t *testing.T) {
 	run := func(build time.Duration) []span.Round { return []span.Round{round(build), round(2 * build)} }
 	cold, unfinished := run(100*time.Second), run(time.Hour)[:1]
 
-	rounds, warm := (&Recording{Runs: [][]span.Round{cold, run(time.Second), run(3 * time.Second), unfinished}}).Typical()
-	assert.Equal(t, 2, warm)
-	assert.Equal(t, Cost{Build: 4, Rebuild: 4, Client: 5, Model: 4, Wall: 17, PromptBytes: 10}, rounds[1])
+	var warm, onlyCold Result
+	warm.summarize([][]span.Round{cold, run(time.Second), run(3 * time.Second), unfinished})
+	assert.Equal(t, 2, warm.WarmRuns)
+	assert.Equal(t, Cost{Build: 4, Rebuild: 4, Client: 5, Model: 4, Wall: 17, PromptBytes: 10}, warm.Rounds[1].Cost)
 
-	rounds, warm = (&Recording{Runs: [][]span.Round{cold, unfinished}}).Typical()
-	assert.Zero(t, warm)
-	assert.Equal(t, 200.0, rounds[1].Build)
+	onlyCold.summarize([][]span.Round{cold, unfinished})
+	assert.Zero(t, onlyCold.WarmRuns)
+	assert.Equal(t, 200.0, onlyCold.Rounds[1].Build)
 }

@@ -10,7 +10,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/loopbench/loopbench/internal/chat"
-
 	"github.com/loopbench/loopbench/internal/corpus"
 )
 
@@ -34,9 +33,9 @@ func ParsePayload(text string) (int, error) {
 	return int(n), nil
 }
 
-// FromPayload returns the script of an agent that lists files. To two short
-// messages, each round adds one result with size characters of previews, 2,000
-// to a file. Zero rounds means 12.
+// FromPayload returns the script of an agent that lists files. It starts with two
+// short messages. Each round adds a listing with size characters of previews,
+// 2,000 for each file. Zero rounds means 12.
 func FromPayload(size, rounds int) (*Script, error) {
 	if rounds == 0 {
 		rounds = payloadRounds
@@ -71,7 +70,8 @@ func FromPayload(size, rounds int) (*Script, error) {
 }
 
 // previewText returns at least n ASCII characters of the generated corpus's tool
-// results. Repeating one character would flatter every counter and encoder.
+// results. Repeating one character would make counting and encoding
+// unrealistically fast.
 func previewText(n int) string {
 	for messages := 16 + n/500; ; messages *= 2 {
 		text := make([]byte, 0, n)

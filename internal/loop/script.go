@@ -7,7 +7,6 @@ import (
 	"fmt"
 
 	"github.com/loopbench/loopbench/internal/chat"
-
 	"github.com/loopbench/loopbench/internal/corpus"
 )
 
@@ -17,7 +16,7 @@ type Script struct {
 	Ends    []int
 	Tools   json.RawMessage
 
-	// What follows only labels a replay.
+	// The remaining fields only label the result of a replay.
 	Name  string
 	Hash  string
 	Notes []string // what a reader of the results should know
@@ -32,8 +31,9 @@ const maxHistory = 50_000_000
 // generatedRounds is how much of the endless generated corpus is played by default.
 const generatedRounds = 50
 
-// FromCorpus returns the script that asks for each of a corpus's first replies
-// in turn, with all that came before it. Zero rounds means the whole transcript.
+// FromCorpus returns a script with one round for each reply in a corpus, which
+// sends all that came before that reply. It stops after the given number of
+// rounds. Zero rounds means the whole transcript.
 func FromCorpus(c *corpus.Corpus, rounds int) (*Script, error) {
 	if rounds == 0 && c.Len() == 0 {
 		rounds = generatedRounds
@@ -43,13 +43,14 @@ func FromCorpus(c *corpus.Corpus, rounds int) (*Script, error) {
 		s.Tools = chat.AsChatTools(c.Tools)
 		s.Notes = append(s.Notes, "sent as chat completions, without what is not text, such as images and signatures")
 	}
-	s.take(c, cmp.Or(c.Len(), 2*rounds+2))
+	s.setHistory(c, cmp.Or(c.Len(), 2*rounds+2))
 	recorded := len(s.Ends)
 	rounds = cmp.Or(rounds, recorded)
 	if c.Len() > 0 && rounds > recorded {
-		s.Notes = append(s.Notes, fmt.Sprintf("extended from %d to %d rounds by repeating the transcript with each text and id altered", recorded, rounds))
+		s.Notes = append(s.Notes, fmt.Sprintf(
+			"extended from %d to %d rounds by repeating the transcript with each text and id altered", recorded, rounds))
 	}
-	for n := max(c.Len(), len(s.History)); len(s.Ends) < rounds && s.size() <= maxHistory; s.take(c, n) {
+	for n := max(c.Len(), len(s.History)); len(s.Ends) < rounds && s.size() <= maxHistory; s.setHistory(c, n) {
 		n += n/2 + 1
 	}
 	if len(s.Ends) < rounds {
@@ -65,9 +66,9 @@ func FromCorpus(c *corpus.Corpus, rounds int) (*Script, error) {
 
 var errTooLarge = errors.New("the history would grow past the limit of 50 MB of text; ask for fewer rounds")
 
-// take sets the history to the first n messages of c, with a request before each
+// setHistory sets the history to the first n messages of c, with a request before each
 // reply. A history with no reply to ask for has a request for each message.
-func (s *Script) take(c *corpus.Corpus, n int) {
+func (s *Script) setHistory(c *corpus.Corpus, n int) {
 	s.History, s.Ends = c.History(n), nil
 	if c.Format != chat.ChatTranscript {
 		s.History = chat.AsChatHistory(s.History)
@@ -91,9 +92,9 @@ func (s *Script) size() (bytes int) {
 	return bytes
 }
 
-// Replies returns the script's replies as a transcript for a stub to play, or
+// replies returns the script's replies as a transcript for a stub to play, or
 // nil if it has none.
-func (s *Script) Replies() []byte {
+func (s *Script) replies() []byte {
 	var replies []chat.Message
 	for _, m := range s.History {
 		if m.StartsReply() {

@@ -101,6 +101,16 @@ func (d *Dir) Commit() error {
 	return nil
 }
 
+// Save writes the files, which are given by name, and commits them.
+func (d *Dir) Save(files map[string][]byte) error {
+	for name, data := range files {
+		if err := d.Write(name, data); err != nil {
+			return err
+		}
+	}
+	return d.Commit()
+}
+
 // Close discards what was not committed, and frees the folder. It cannot fail:
 // the next Open clears whatever is left.
 func (d *Dir) Close() {

@@ -138,18 +138,6 @@ func shiftOf(values []float64, trim int, p float64) Shift {
 	return Shift{(values[last/2] + values[(last+1)/2]) / 2, values[trim], values[last-trim], p}
 }
 
-// Median returns the median of values as benchstat does, with its interval, or
-// with the range of values if they are too few for one.
-func Median(values []float64) (median, low, high float64) {
-	s := sample(values)
-	sum := benchmath.AssumeNothing.Summary(s, Confidence)
-	return sum.Center, max(sum.Lo, s.Values[0]), min(sum.Hi, s.Values[len(s.Values)-1])
-}
-
-func sample(values []float64) *benchmath.Sample {
-	return benchmath.NewSample(slices.Clone(values), &benchmath.DefaultThresholds)
-}
-
 // Holm reports which of the p-values are significant, such that the chance of
 // even one false report is at most alpha.
 func Holm(ps []float64, alpha float64) []bool {

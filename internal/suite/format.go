@@ -8,11 +8,10 @@ import (
 
 	"github.com/loopbench/loopbench/internal/benchfile"
 	"github.com/loopbench/loopbench/internal/corpus"
-	"github.com/loopbench/loopbench/internal/provenance"
 )
 
 // benchPackage is where "go test" finds the same cases. Results carry its name,
-// so that those from either source can be compared.
+// so that results from "loopbench run" and from "go test" can be compared.
 const benchPackage = "github.com/loopbench/loopbench/bench"
 
 // WriteCorpus writes the configuration line that names the corpus, and the note
@@ -30,18 +29,18 @@ func noteLine(note string) string {
 	return "Note: the corpus was " + note + ".\n"
 }
 
-// Format returns results in Go's benchmark format.
-func Format(results []Result, source *corpus.Corpus, note string) []byte {
+// format returns the samples in Go's benchmark format.
+func format(measured []measurement, cpu string, source CorpusInfo) []byte {
 	config := benchfile.Config{
-		"goos": runtime.GOOS, "goarch": runtime.GOARCH, "pkg": benchPackage, "cpu": provenance.CPU(), "corpus": source.Hash(),
+		"goos": runtime.GOOS, "goarch": runtime.GOARCH, "pkg": benchPackage, "cpu": cpu, "corpus": source.Hash,
 	}
 	var w benchfile.Writer
-	for _, r := range results {
-		for _, s := range r.Samples {
-			w.Add(config, benchfile.WithProcs(r.Name()), s.N, values(s))
+	for _, m := range measured {
+		for _, s := range m.samples {
+			w.Add(config, benchfile.WithProcs(m.Name()), s.N, values(s))
 		}
 	}
-	return append([]byte(noteLine(note)), w.Bytes()...)
+	return append([]byte(noteLine(source.Note)), w.Bytes()...)
 }
 
 // values returns what "go test -benchmem" prints of a sample.

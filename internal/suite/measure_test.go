@@ -17,35 +17,40 @@ import (
 
 func TestMeasureTakesTheSamplesAskedFor(t *testing.T) {
 	before := flag.Lookup("test.benchtime").Value.String()
-	results, err := Measure(t.Context(), selected(t, corpus.Generated(), "Rebuild/append/join", 16), Plan{Benchtime: "3x", Count: 2}, io.Discard)
+	results, err := measure(t.Context(), selected(t, corpus.Generated(), "Rebuild/append/join", 16), Plan{Benchtime: "3x", Count: 2}, io.Discard)
 	require.NoError(t, err)
 	assert.Equal(t, before, flag.Lookup("test.benchtime").Value.String())
 
 	require.Len(t, results, 1)
 	r := results[0]
-	require.Len(t, r.Samples, 2)
-	assert.Equal(t, 3, r.Samples[1].N)
-	assert.Len(t, corpus.Turns(corpus.Generated().History(16)), r.Turns)
-	ns, _, _ := r.PerTurn()
-	assert.InDelta(t, float64(r.Samples[1].T), ns[1]*3*float64(r.Turns), 1)
+	require.Len(t, r.samples, 2)
+	assert.Equal(t, 3, r.samples[1].N)
+	assert.Len(t, corpus.Turns(corpus.Generated().History(16)), r.turns)
+	assert.InDelta(t, float64(r.samples[1].T), r.samples[1].Extra[perTurn]*3*float64(r.turns), 1)
 }
 
 func TestAShortBudgetCostsTheSlowestCasesTheirSamples(t *testing.T) {
-	results := []Result{{took: 100}, {took: 1}, {took: 10}}
-	assert.Equal(t, []int{6, 6, 6}, share(results, 6, 555))
-	assert.Equal(t, []int{2, 6, 6}, share(results, 6, 200))
-	assert.Equal(t, []int{1, 6, 3}, share(results, 6, 25))
-	assert.Equal(t, []int{1, 1, 1}, share(results, 6, -1))
+	results := []measurement{{took: 100}, {took: 1}, {took: 10}}
+	assert.Equal(t, []int{6, 6, 6}, sampleCounts(results, 6, 555))
+	assert.Equal(t, []int{2, 6, 6}, sampleCounts(results, 6, 200))
+	assert.Equal(t, []int{1, 6, 3}, sampleCounts(results, 6, 25))
+	assert.Equal(t, []int{1, 1, 1}, sampleCounts(results, 6, -1))
 }
 
 func TestTheLargestQuickCaseOfEachFormIsProfiled(t *testing.T) {
-	var results []Result
+	var results []measurement
 	for _, c := range selected(t, corpus.Generated(), "Encode") {
-		results = append(results, Result{Case: c, Samples: []testing.BenchmarkResult{{N: 1, T: time.Duration(c.Size)}}})
+		results = append(results, measurement{Case: c, samples: []testing.BenchmarkResult{{N: 1, T: time.Duration(c.Size)}}})
 	}
-	assert.Equal(t, []int{1024, 1024, 4096}, sizesOf(ToProfile(results, time.Hour)))
-	assert.Equal(t, []int{64, 64, 64}, sizesOf(ToProfile(results, 100)))
-	assert.Equal(t, []int{16, 16, 16}, sizesOf(ToProfile(results, 0)))
+	profiled := func(maxOp time.Duration) (sizes []int) {
+		for _, m := range toProfile(results, maxOp) {
+			sizes = append(sizes, m.Size)
+		}
+		return sizes
+	}
+	assert.Equal(t, []int{1024, 1024, 4096}, profiled(time.Hour))
+	assert.Equal(t, []int{64, 64, 64}, profiled(100))
+	assert.Equal(t, []int{16, 16, 16}, profiled(0))
 }
 
 func TestAnAllocationProfileHoldsOneOpOfOneForm(t *testing.T) {
@@ -53,7 +58,7 @@ func TestAnAllocationProfileHoldsOneOpOfOneForm(t *testing.T) {
 	var alloc []byte
 	for _, c := range cases {
 		var err error
-		_, alloc, err = c.Profile(t.Context(), time.Millisecond)
+		_, alloc, err = c.takeProfiles(t.Context(), time.Millisecond)
 		require.NoError(t, err)
 	}
 	p, err := profile.ParseData(alloc)

@@ -12,32 +12,76 @@ import (
 	"time"
 
 	"github.com/google/pprof/profile"
+
+	"github.com/loopbench/loopbench/internal/progress"
 )
 
-// ToProfile returns one case of each form among results: under the form's first
-// edit, the largest that was seen to do an op within the given time.
-func ToProfile(results []Result, within time.Duration) []Case {
-	var cases []Case
-	for _, r := range results {
-		at := slices.IndexFunc(cases, func(c Case) bool { return c.Family == r.Family && c.Impl() == r.Impl() })
-		switch {
-		case at < 0:
-			cases = append(cases, r.Case)
-		case cases[at].Variant() == r.Variant() && r.Size > cases[at].Size && time.Duration(r.Samples[0].NsPerOp()) <= within:
-			cases[at] = r.Case
+// The bounds on the length of a CPU profile, which has 100 samples a second.
+const (
+	shortestProfile = 250 * time.Millisecond
+	longestProfile  = 2 * time.Second
+)
+
+// addProfiles profiles one case of each form that was measured.
+func addProfiles(ctx context.Context, measured []measurement, plan Plan, log io.Writer) error {
+	length, _ := time.ParseDuration(plan.Benchtime) // A number of ops gets the shortest.
+	if plan.ProfileBudget > 0 {
+		forms := len(toProfile(measured, 0))
+		length = min(plan.ProfileBudget/time.Duration(forms), longestProfile)
+	}
+	length = max(length, shortestProfile)
+	chosen := toProfile(measured, length/2)
+
+	meter := progress.Start(log, "profiling", len(chosen))
+	defer meter.Finish()
+	for _, m := range chosen {
+		meter.Step(m.label())
+		cpu, alloc, err := m.takeProfiles(ctx, length)
+		if err != nil {
+			return err
+		}
+		stem := "run-profiles/" + m.Family.Name + "-" + m.Impl()
+		m.profile = &Profile{
+			Benchmark: m.Name(),
+			CPU:       stem + ".cpu.pprof", CPUFlame: flameName(stem+".cpu", cpu), CPUData: cpu,
+			Alloc: stem + ".alloc.pprof", AllocFlame: flameName(stem+".alloc", alloc), AllocData: alloc,
 		}
 	}
-	return cases
+	return nil
 }
 
-// Profile returns a CPU profile of whole ops that take at least length, and a
-// profile of every allocation in one more op. Set-up is in neither. Both are in
+// flameName returns the file name of a profile's flame graph, or "" if it is empty.
+func flameName(stem string, data []byte) string {
+	if p, err := profile.ParseData(data); err == nil && len(p.Sample) == 0 {
+		return ""
+	}
+	return stem + ".flame.html"
+}
+
+// toProfile picks one case of each form: under the form's first edit, the largest
+// whose op took no longer than maxOp, or else the smallest.
+func toProfile(measured []measurement, maxOp time.Duration) (chosen []*measurement) {
+	for i, m := range measured {
+		at := slices.IndexFunc(chosen, func(c *measurement) bool { return c.Family == m.Family && c.Impl() == m.Impl() })
+		quick := time.Duration(m.samples[0].NsPerOp()) <= maxOp
+		switch {
+		case at < 0:
+			chosen = append(chosen, &measured[i])
+		case quick && m.editName() == chosen[at].editName() && m.Size > chosen[at].Size:
+			chosen[at] = &measured[i]
+		}
+	}
+	return chosen
+}
+
+// takeProfiles returns a CPU profile of whole ops that take at least length, and
+// a profile of every allocation in one more op. Set-up is in neither. Both are in
 // pprof's format, and cover the whole process, which should be otherwise idle.
-func (c Case) Profile(ctx context.Context, length time.Duration) (cpu, alloc []byte, err error) {
-	err = c.with(func(w workload) (err error) {
+func (c Case) takeProfiles(ctx context.Context, length time.Duration) (cpu, alloc []byte, err error) {
+	err = c.withWorkload(func(w workload) (err error) {
 		out := &output{Writer: io.Discard}
 		op := func() error { return w.op(ctx, out) }
-		// On a goroutine of its own, the op's stacks start here and not in the command.
+		// A new goroutine keeps the command's own frames out of the op's stacks.
 		var profiling sync.WaitGroup
 		profiling.Go(func() {
 			if cpu, err = profileCPU(op, length); err == nil {
@@ -51,7 +95,7 @@ func (c Case) Profile(ctx context.Context, length time.Duration) (cpu, alloc []b
 }
 
 func profileCPU(op func() error, length time.Duration) ([]byte, error) {
-	runtime.GC() // The garbage of the set-up is not the op's to collect.
+	runtime.GC() // Collect the set-up's garbage now, so that the op is not charged for it.
 	var data bytes.Buffer
 	err := pprof.StartCPUProfile(&data)
 	if err != nil {
@@ -95,7 +139,7 @@ func profileAllocations(op func() error) ([]byte, error) {
 }
 
 func allocationsSoFar() (*profile.Profile, error) {
-	runtime.GC() // The profile is as of the latest collection.
+	runtime.GC() // The profile is as of the latest garbage collection.
 	var data bytes.Buffer
 	if err := pprof.Lookup("allocs").WriteTo(&data, 0); err != nil {
 		return nil, err
@@ -104,22 +148,24 @@ func allocationsSoFar() (*profile.Profile, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The change in what is in use would count the freeing of older garbage.
+	// Keep alloc_objects and alloc_space. A change in the two inuse types would
+	// also count older garbage that was freed meanwhile.
 	const allocTypes = 2
 	p.SampleType = p.SampleType[:allocTypes]
 	for _, s := range p.Sample {
 		s.Value = s.Value[:allocTypes]
 	}
-	p.Sample = slices.DeleteFunc(p.Sample, isProfilers)
+	p.Sample = slices.DeleteFunc(p.Sample, madeByProfiler)
 	return p, nil
 }
 
-// isProfilers reports whether s was allocated by the profiling itself. The
+// madeByProfiler reports whether s was allocated by the profiling itself. The
 // runtime records one allocation after each change of rate, even to 0.
-func isProfilers(s *profile.Sample) bool {
+func madeByProfiler(s *profile.Sample) bool {
 	for _, location := range s.Location {
 		for _, line := range location.Line {
-			if name := line.Function.Name; strings.HasPrefix(name, "runtime/pprof.") || strings.HasSuffix(name, ".allocationsSoFar") {
+			name := line.Function.Name
+			if strings.HasPrefix(name, "runtime/pprof.") || strings.HasSuffix(name, ".allocationsSoFar") {
 				return true
 			}
 		}

@@ -1,5 +1,11 @@
-// Package suite defines the benchmarks once, as a flat table of cases, for both
-// "go test -bench" and "loopbench run".
+// Package suite defines loopbench's own benchmarks, for both "go test -bench" and
+// "loopbench run".
+//
+// A family is one job of an agent loop, such as encoding its history, and a form
+// is one implementation of that job. [Cases] lists a benchmark for each form,
+// workload and size, and [Select] narrows the list. Then "go test" calls
+// [Case.Benchmark], or [Run] times and profiles the cases and summarises them in
+// a [Result], which package render prints.
 //
 // One op is a whole run of a loop, from an empty history and empty caches to its
 // full size. Nothing is rolled back or left out of the timer, so an incremental
@@ -24,10 +30,13 @@ var Families = []*Family{rebuildFamily, encodeFamily, countFamily, trimFamily, d
 // A Family is one job of a loop, and the forms that do it. All its forms give
 // the same output.
 type Family struct {
-	Name, About string
-	SizeUnit    string
-	// Baseline is the form that loops commonly use, and Fast is ours.
-	Baseline, Fast string
+	Name  string `json:"name"`  // "Rebuild"
+	About string `json:"about"` // the job, in a few words
+	// SizeUnit is what a size counts: "messages", "deltas" or "bytes".
+	SizeUnit string `json:"size_unit"`
+	// A speed-up compares Baseline, the form that loops commonly use, with Fast.
+	Baseline string `json:"baseline"`
+	Fast     string `json:"fast"`
 
 	sizeKey  string // in a case's name
 	variants []variant
@@ -40,11 +49,11 @@ type variant struct {
 	sizes      []int
 }
 
-// A form is one way to do a family's job.
+// A form is one implementation of a family's job: the "impl=" in a case's name.
 type form struct {
 	name       string
 	limit      int  // the largest default size, or 0 for any
-	appendOnly bool // it cannot find an edit
+	appendOnly bool // it does not notice changes to earlier messages
 	prepare    func(Case) (workload, error)
 }
 
@@ -95,8 +104,8 @@ type Case struct {
 // Impl returns the name of the case's form.
 func (c Case) Impl() string { return c.form.name }
 
-// Variant returns the case's edit ("append"), its hit rate ("hit=50"), or "".
-func (c Case) Variant() string {
+// editName returns the case's edit ("append"), its hit rate ("hit=50"), or "".
+func (c Case) editName() string {
 	if c.variant.key == editKey || c.variant.key == "" {
 		return c.variant.value
 	}
@@ -115,16 +124,19 @@ func (c Case) SubName() string {
 // Name returns the case's full name, as "go test" prints it.
 func (c Case) Name() string { return "Benchmark" + c.Family.Name + "/" + c.SubName() }
 
+// label is the case's name in a progress log.
+func (c Case) label() string { return c.Family.Name + "/" + c.SubName() }
+
 // Benchmark runs the case.
 func (c Case) Benchmark(b *testing.B) {
-	err := c.with(func(w workload) error { return w.benchmark(b.Context(), b) })
+	err := c.withWorkload(func(w workload) error { return w.benchmark(b.Context(), b) })
 	if err != nil {
 		b.Fatal(err)
 	}
 }
 
-// with prepares the case's workload for use.
-func (c Case) with(use func(workload) error) error {
+// withWorkload prepares the case's workload, calls use with it, and releases it.
+func (c Case) withWorkload(use func(workload) error) error {
 	w, err := c.form.prepare(c)
 	if err == nil {
 		if w.close != nil {

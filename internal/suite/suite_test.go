@@ -57,12 +57,12 @@ func checkForms(t *testing.T, source *corpus.Corpus, sizes ...int) {
 	nothing := digest(sha256.New().Sum(nil), 0)
 	first := map[string]string{}
 	for _, c := range selected(t, source, ".", sizes...) {
-		require.NoError(t, c.with(func(w workload) error {
+		require.NoError(t, c.withWorkload(func(w workload) error {
 			for range 2 {
 				h := sha256.New()
 				out := &output{Writer: h}
 				require.NoError(t, w.op(t.Context(), out), c.Name())
-				got, group := digest(h.Sum(nil), out.counts), fmt.Sprint(c.Family.Name, c.Variant(), c.Size)
+				got, group := digest(h.Sum(nil), out.counts), fmt.Sprint(c.Family.Name, c.editName(), c.Size)
 				if first[group] == "" {
 					first[group] = got
 				}
@@ -123,7 +123,7 @@ func checkAllocations(t *testing.T, source *corpus.Corpus) {
 	for _, pattern := range []string{"Rebuild/append/incremental", "Encode/append/incremental", "TokenCount/append/cached", "TokenCount/append/running"} {
 		var perTurn []float64
 		for _, c := range selected(t, source, pattern, 256, 4096) {
-			require.NoError(t, c.with(func(w workload) error {
+			require.NoError(t, c.withWorkload(func(w workload) error {
 				var before, after runtime.MemStats
 				runtime.ReadMemStats(&before)
 				err := w.op(t.Context(), &output{Writer: io.Discard})
@@ -167,7 +167,7 @@ func TestEveryFormStopsWhenInterrupted(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	for _, c := range selected(t, corpus.Generated(), ".", 4) {
-		err := c.with(func(w workload) error { return w.op(ctx, &output{Writer: io.Discard}) })
+		err := c.withWorkload(func(w workload) error { return w.op(ctx, &output{Writer: io.Discard}) })
 		assert.ErrorIs(t, err, context.Canceled, c.Name())
 	}
 }

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"html/template"
 	"io"
-	"slices"
 
+	"github.com/loopbench/loopbench/internal/suite"
 	"github.com/loopbench/loopbench/internal/view"
 	"github.com/loopbench/loopbench/internal/view/page"
 )
@@ -14,9 +14,9 @@ import (
 //go:embed page.html
 var body string
 
-// RunHTML writes the page of a run, to be saved beside the run's other files.
-func RunHTML(w io.Writer, r *Run) error {
-	p := page.Page[[]RunFamily]{
+// writePage writes the page of a run, which links to the run's other files.
+func writePage(w io.Writer, r *suite.Result) error {
+	p := page.Page[[]suite.FamilyResult]{
 		Command: "run", Finding: r.Finding, Warnings: r.Warnings, Body: r.Families,
 		Files: []string{r.ResultsFile, r.JSONFile},
 		Facts: []page.Fact{
@@ -29,68 +29,32 @@ func RunHTML(w io.Writer, r *Run) error {
 	if r.Corpus.Note != "" {
 		p.Notes = append(p.Notes, r.Corpus.Note)
 	}
-	p.Notes = append(p.Notes, "Each point is a median. Its whiskers are the 95% interval, or the range if there are fewer than six samples. "+
+	p.Notes = append(p.Notes, "Each point is a median. "+
+		"Its whiskers are the 95% interval, or the range if there are fewer than six samples. "+
 		"Both axes are logarithmic, so the slope is the growth exponent per turn.")
 	return p.Write(w, body, template.FuncMap{
-		"chart": runChart, "rows": runRows, "profiles": runProfiles, "workload": workloadTitle,
-		"time": view.Nanoseconds, "bytes": view.Bytes, "factor": runFactor,
+		"chart": chart, "sizes": sizes, "editTitle": editTitle,
+		"time": view.Nanoseconds, "bytes": view.Bytes, "factor": view.Factor,
 	})
 }
 
-func runChart(family RunFamily, edit RunEdit) (template.HTML, error) {
-	chart := page.Chart{SizeLabel: "N, in " + family.SizeUnit, CostLabel: "time per turn", FormatCost: view.Nanoseconds}
-	for _, form := range edit.Forms {
-		c := page.Curve{Label: form.Name}
-		if form.Exponent != nil {
-			c.Label += fmt.Sprintf(": about N^%.1f per turn", *form.Exponent)
+func chart(family suite.FamilyResult, edit suite.Edit) (template.HTML, error) {
+	c := page.Chart{SizeLabel: "N, in " + family.SizeUnit, CostLabel: "time per turn", FormatCost: view.Nanoseconds}
+	for _, curve := range edit.Curves {
+		line := page.Curve{Label: curve.Impl}
+		if curve.Exponent != nil {
+			line.Label += fmt.Sprintf(": about N^%.1f per turn", *curve.Exponent)
 		}
-		for _, p := range form.Points {
-			c.Points = append(c.Points, page.Point{Size: float64(p.Size), Cost: p.Median, Low: p.Low, High: p.High})
+		for _, p := range curve.Points {
+			point := page.Point{Size: float64(p.Size), Cost: p.Median, Low: p.Low, High: p.High}
+			line.Points = append(line.Points, point)
 		}
-		chart.Curves = append(chart.Curves, c)
+		c.Curves = append(c.Curves, line)
 	}
-	return chart.SVG()
+	return c.SVG()
 }
 
-// A runRow holds all forms at one size. A form that was not run there has nil.
-type runRow struct {
-	Size    int
-	Points  []*RunPoint
-	SpeedUp float64 // 0 if there is none
-}
-
-func runRows(edit RunEdit) []runRow {
-	var rows []runRow
-	for column, form := range edit.Forms {
-		for i, p := range form.Points {
-			at, found := slices.BinarySearchFunc(rows, p.Size, func(row runRow, size int) int { return row.Size - size })
-			if !found {
-				rows = slices.Insert(rows, at, runRow{Size: p.Size, Points: make([]*RunPoint, len(edit.Forms))})
-			}
-			rows[at].Points[column] = &form.Points[i]
-		}
-	}
-	for _, s := range edit.SpeedUps {
-		if at := slices.IndexFunc(rows, func(row runRow) bool { return row.Size == s.Size }); at >= 0 {
-			rows[at].SpeedUp = s.Factor
-		}
-	}
-	return rows
-}
-
-// runProfiles returns the forms of a family that were profiled.
-func runProfiles(family RunFamily) (forms []RunForm) {
-	for _, edit := range family.Edits {
-		for _, form := range edit.Forms {
-			if form.Profile != nil {
-				forms = append(forms, form)
-			}
-		}
-	}
-	return forms
-}
-
-func workloadTitle(name string) string {
+func editTitle(name string) string {
 	if does, ok := map[string]string{
 		"append":   "each turn adds messages",
 		"last":     "each turn also changes the last message",

@@ -2,9 +2,11 @@ package loop
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
@@ -22,10 +24,10 @@ func TestRetriesAreKeptApart(t *testing.T) {
 	stub := newStub(t, stubmodel.Config{RetryAfter: asked, Faults: []stubmodel.Fault{stubmodel.RateLimit, stubmodel.CutReply, stubmodel.NoFault}})
 	var waits []time.Duration
 	l := newLoop(t, scriptOf(t, "", 1), Target{Retries: 2, OnRetry: func(_ error, wait time.Duration) { waits = append(waits, wait) }}, stub)
-	recording, err := l.Replay(t.Context(), Tuned, 1, func() {})
+	recording, err := l.record(t.Context(), Tuned, 1, func() {})
 	require.NoError(t, err)
 	assert.Equal(t, []time.Duration{asked, firstBackoff}, waits)
-	round := recording.Runs[0][0]
+	round := recording.runs[0][0]
 	assert.Equal(t, 1, round.ModelCalls)
 	assert.Equal(t, 2, round.Retries)
 	assert.GreaterOrEqual(t, round.Phases[span.RetryWait], asked+firstBackoff)
@@ -34,11 +36,11 @@ func TestRetriesAreKeptApart(t *testing.T) {
 func TestFinishedRoundsOutliveAFailure(t *testing.T) {
 	ok, limited := stubmodel.NoFault, stubmodel.RateLimit
 	stub := newStub(t, stubmodel.Config{RetryAfter: time.Millisecond, Faults: []stubmodel.Fault{ok, ok, ok, ok, limited, limited}})
-	recording, err := newLoop(t, scriptOf(t, "", 3), Target{Retries: 1}, stub).Replay(t.Context(), Naive, 3, func() {})
+	recording, err := newLoop(t, scriptOf(t, "", 3), Target{Retries: 1}, stub).record(t.Context(), Naive, 3, func() {})
 	assert.ErrorContains(t, err, "run 2, round 2: status 429")
 	assert.ErrorContains(t, err, "after 2 attempts")
-	require.Len(t, recording.Runs, 2)
-	assert.Len(t, recording.Runs[1], 1)
+	require.Len(t, recording.runs, 2)
+	assert.Len(t, recording.runs[1], 1)
 }
 
 func TestLongWaits(t *testing.T) {
@@ -92,6 +94,19 @@ func TestErrorsNeverQuoteASecret(t *testing.T) {
 		err := l.Run(t.Context(), Naive, nil)
 		require.ErrorContains(t, err, want)
 		assert.NotRegexp(t, "dummy|"+inQuery, err.Error()+l.Address())
+	}
+}
+
+func TestALongErrorShowsNoPartOfASecret(t *testing.T) {
+	e, err := newEndpoint(Target{BaseURL: "http://127.0.0.1:1", Key: dummyKey})
+	require.NoError(t, err)
+	for _, cut := range []int{250, 4000} {
+		for before := cut - len(dummyKey); before <= cut; before++ {
+			text := strings.Repeat("x", before) + " " + dummyKey + " " + strings.Repeat("x", 1000)
+			shown := e.redact(errors.New(text)).Error()
+			assert.NotContains(t, shown, "du")
+			assert.Less(t, len(shown), 510)
+		}
 	}
 }
 

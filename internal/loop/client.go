@@ -11,9 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/loopbench/loopbench/internal/provider"
-
 	"github.com/loopbench/loopbench/encode"
+	"github.com/loopbench/loopbench/internal/provider"
 	"github.com/loopbench/loopbench/span"
 )
 
@@ -22,34 +21,34 @@ const (
 	// firstBackoff is the wait, doubled each time, when a server names none.
 	firstBackoff = 250 * time.Millisecond
 	maxBackoff   = 8 * time.Second
-	// maxRetryAfter is the longest wait that is sat out. A longer one means a spent quota.
+	// maxRetryAfter is the longest wait that is honoured. A longer one means that a quota is used up.
 	maxRetryAfter = 5 * time.Minute
 )
 
-// A caller posts the requests of one run.
-type caller struct {
+// A client posts the requests of one run.
+type client struct {
 	*endpoint
-	client *http.Client
+	http *http.Client
 }
 
-func (e *endpoint) newCaller(recorder *span.Recorder) *caller {
-	return &caller{e, &http.Client{
+func (e *endpoint) newClient(recorder *span.Recorder) *client {
+	return &client{e, &http.Client{
 		Transport: encode.Transport(recorder.Transport(e.transport)),
-		// The history and the key go only where the user sent them.
+		// Following a redirect could send the history and the key to another host.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}
 }
 
-// A passing error is one that the same request may not meet again.
-type passing struct {
+// A retryableError is a failure that may not recur if the request is sent again.
+type retryableError struct {
 	error
 	header http.Header // of the reply, if one came
 }
 
-func (p passing) Unwrap() error { return p.error }
+func (e retryableError) Unwrap() error { return e.error }
 
 // post sends r until it gets a reply, and returns the reply's body.
-func (c *caller) post(r request) ([]byte, error) {
+func (c *client) post(r request) ([]byte, error) {
 	backoff := firstBackoff
 	for tries := 1; ; tries++ {
 		reply, err := c.attempt(r)
@@ -59,8 +58,8 @@ func (c *caller) post(r request) ([]byte, error) {
 		if r.ctx.Err() != nil {
 			return nil, r.ctx.Err()
 		}
-		cause := c.withoutKey(err)
-		failure, ok := errors.AsType[passing](err)
+		cause := c.redact(err)
+		failure, ok := errors.AsType[retryableError](err)
 		if !ok || tries > c.Retries {
 			if tries > 1 {
 				cause = fmt.Errorf("%w (after %d attempts)", cause, tries)
@@ -72,7 +71,8 @@ func (c *caller) post(r request) ([]byte, error) {
 			wait, backoff = backoff, min(2*backoff, maxBackoff)
 		}
 		if wait > maxRetryAfter {
-			return nil, fmt.Errorf("%w (the server asks for a wait of %v, which is over the limit of %v)", cause, wait, maxRetryAfter)
+			return nil, fmt.Errorf("%w (the server asks for a wait of %v, which is over the limit of %v)",
+				cause, wait, maxRetryAfter)
 		}
 		if c.OnRetry != nil {
 			c.OnRetry(cause, wait)
@@ -85,7 +85,7 @@ func (c *caller) post(r request) ([]byte, error) {
 	}
 }
 
-func (c *caller) attempt(r request) ([]byte, error) {
+func (c *client) attempt(r request) ([]byte, error) {
 	ctx := r.ctx
 	if c.Timeout > 0 {
 		var cancel context.CancelFunc
@@ -96,12 +96,12 @@ func (c *caller) attempt(r request) ([]byte, error) {
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	switch {
 	case err != nil && ctx.Err() != nil:
-		// Not repeated: the provider may be at work on it, and will bill it.
+		// It is not retried, because the provider may still be working on it and will bill it.
 		return nil, fmt.Errorf("no reply within the time-out of %v", c.Timeout)
 	case untrusted:
 		return nil, err
 	case err != nil:
-		return nil, passing{error: err}
+		return nil, retryableError{error: err}
 	case len(reply) > maxReply:
 		return nil, fmt.Errorf("the reply is larger than the limit of %d MB", maxReply>>20)
 	}
@@ -113,14 +113,16 @@ func (c *caller) attempt(r request) ([]byte, error) {
 		// The body is left out, because it is where a server quotes the key.
 		return nil, fmt.Errorf("status %d: the server refused the key; check LLM_API_KEY", status)
 	}
-	err = errors.New(strings.TrimSuffix(fmt.Sprintf("status %d %s: %s", status, http.StatusText(status), provider.FailureMessage(reply)), ": "))
-	if status == http.StatusTooManyRequests || status == http.StatusRequestTimeout || status >= http.StatusInternalServerError {
-		return nil, passing{err, header}
+	message := fmt.Sprintf("status %d %s: %s", status, http.StatusText(status), provider.FailureMessage(reply))
+	err = errors.New(strings.TrimSuffix(message, ": "))
+	if status == http.StatusTooManyRequests || status == http.StatusRequestTimeout ||
+		status >= http.StatusInternalServerError {
+		return nil, retryableError{err, header}
 	}
 	return nil, err
 }
 
-func (c *caller) exchange(ctx context.Context, r request) (status int, header http.Header, reply []byte, err error) {
+func (c *client) exchange(ctx context.Context, r request) (status int, _ http.Header, reply []byte, err error) {
 	body, _ := r.open() // It never fails.
 	post, err := http.NewRequestWithContext(ctx, http.MethodPost, c.url.String(), body)
 	if err != nil {
@@ -131,7 +133,7 @@ func (c *caller) exchange(ctx context.Context, r request) (status int, header ht
 	if c.Key != "" {
 		post.Header.Set("Authorization", "Bearer "+c.Key)
 	}
-	response, err := c.client.Do(post)
+	response, err := c.http.Do(post)
 	if err != nil {
 		return 0, nil, nil, err
 	}

@@ -1,0 +1,82 @@
+package suite
+
+import (
+	"encoding/json"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// madeUp has a baseline that grows with size and a fast form that does not.
+func madeUp(edit string, fastNs float64, sizes ...int) (measured []measurement) {
+	family := *encodeFamily
+	family.About = "encoding"
+	for _, impl := range []string{"full", "incremental"} {
+		for _, size := range sizes {
+			ns := fastNs
+			if impl == "full" {
+				ns = 1000 * float64(size)
+			}
+			c := Case{Family: &family, Size: size, variant: variant{key: editKey, value: edit}, form: form{name: impl}}
+			m := measurement{Case: c, turns: size / 2}
+			for _, noise := range []float64{1.25, 1, 1, 0.875, 1, 1} {
+				m.samples = append(m.samples, testing.BenchmarkResult{
+					N: 1, MemBytes: uint64(64 * m.turns), MemAllocs: uint64(2 * m.turns),
+					Extra: map[string]float64{perTurn: ns * noise},
+				})
+			}
+			measured = append(measured, m)
+		}
+	}
+	return measured
+}
+
+func summarized(measured ...measurement) *Result {
+	r := new(Result)
+	r.summarize(measured)
+	return r
+}
+
+func TestSummaryMatchesTheStoredSample(t *testing.T) {
+	text, err := os.ReadFile("render/testdata/v1-run.json")
+	require.NoError(t, err)
+	var stored Result
+	require.NoError(t, json.Unmarshal(text, &stored))
+
+	measured := append(madeUp("append", 2000, 16, 256), madeUp("rerender", 64000, 256)...)
+	measured[0].profile = stored.Families[0].Edits[0].Curves[0].Profile
+	r := summarized(measured...)
+	assert.Equal(t, stored.Finding, r.Finding)
+	assert.Empty(t, r.Warnings)
+	for i, exponent := range []float64{1, 0} {
+		curve := &r.Families[0].Edits[0].Curves[i]
+		assert.InDelta(t, exponent, *curve.Exponent, 1e-9)
+		curve.Exponent = stored.Families[0].Edits[0].Curves[i].Exponent
+	}
+	assert.Equal(t, stored.Families[0].Edits, r.Families[0].Edits)
+}
+
+func TestIntervalsStateTheirConfidence(t *testing.T) {
+	for count, confidence := range map[int]float64{1: 0, 2: 0.5, 5: 0.9375, 6: 0.96875} {
+		m := madeUp("append", 8, 16)[1]
+		m.samples = m.samples[:count]
+		r := summarized(m)
+		point := r.Families[0].Edits[0].Curves[0].Points[0]
+		assert.InDelta(t, confidence, point.Confidence, 1e-9)
+		assert.InDelta(t, 10, point.High, 1e-9)
+		assert.Equal(t, count < 6, strings.Contains(strings.Join(r.Warnings, ""), "too few samples"))
+		assert.Contains(t, r.Finding, "No speed-up can be given")
+		_, err := json.Marshal(r)
+		assert.NoError(t, err)
+	}
+}
+
+func TestAFindingSaysWhatWasNotMeasuredAndWhatLoses(t *testing.T) {
+	assert.Equal(t, "At 16 messages, Encode incremental runs 0.50× as fast as full (rerender not measured).",
+		summarized(madeUp("append", 32000, 16)...).Finding)
+	assert.Equal(t, "At 16 messages, Encode incremental runs 16× as fast as full (edit=drop).",
+		summarized(madeUp("drop", 1000, 16)...).Finding)
+}
