@@ -1,42 +1,58 @@
 package bpe
 
 import (
+	"bufio"
+	"bytes"
+	"encoding/base64"
+	"encoding/binary"
 	"errors"
+	"fmt"
 	"io"
 	"runtime"
-	"slices"
+	"strconv"
 )
 
-// chunksInFlight is how far decoding may run ahead of filling the tables.
-const chunksInFlight = 4
-
-// Read reads a rank file: on each line a token in base64, a blank and its rank,
-// which counts up from 0. Each single byte is taken to be a token.
+// Read reads a rank file. Each line has a token in base64, a space and the token's
+// rank, which counts up from 0. Each single byte is assumed to be a token.
+//
+// Tokens come in order of rank, so the common ones get the places in the tables
+// that are quickest to reach.
 func Read(r io.Reader) (*Vocab, error) {
-	free, decoded := make(chan *chunk, chunksInFlight), make(chan *chunk, chunksInFlight)
-	for range chunksInFlight {
-		free <- new(chunk)
+	// Decoding takes about as long as filling the tables, so the two run side by side.
+	free, decoded := make(chan *batch, batchesInFlight), make(chan *batch, batchesInFlight)
+	for range batchesInFlight {
+		free <- new(batch)
 	}
 	var err error
 	go func() {
 		defer close(decoded)
-		err = decodeFile(r, free, decoded)
+		lines := bufio.NewReaderSize(r, 64<<10)
+		for rank := 0; err == nil; rank += batchSize {
+			b := <-free
+			err = b.read(lines, rank)
+			decoded <- b
+		}
 	}()
 
 	v := new(Vocab)
-	// Fresh memory that is read before it is written is faulted in twice.
+	// Writing first saves a page fault: fresh memory that is first read is faulted in twice.
 	clear(v.short[:])
 	clear(v.long.slots[:])
 	for i := range v.pairs {
 		v.pairs[i] = noToken
 	}
-	fits := true
-	for c := range decoded {
-		fits = fits && v.addChunk(c)
-		free <- c
+
+	fits, rank := true, uint32(0)
+	for b := range decoded {
+		v.prefetch(b)
+		for i := range b.n {
+			fits = fits && v.add(b.token(i), b.head(i), rank)
+			rank++
+		}
+		free <- b
 	}
 	switch {
-	case err != nil:
+	case !errors.Is(err, io.EOF):
 		return nil, err
 	case !fits:
 		return nil, errors.New("more tokens than the tables hold")
@@ -44,40 +60,65 @@ func Read(r io.Reader) (*Vocab, error) {
 	return v, nil
 }
 
-// addChunk enters a chunk's tokens, if there is room. Tokens come in order of
-// rank, so the common ones get the places that are quickest to reach.
-func (v *Vocab) addChunk(c *chunk) bool {
-	const batchSize = 64
-	rest, rank := view(c.bytes[:]), c.firstRank
-	for lengths := range slices.Chunk(c.lengths, batchSize) {
-		v.warm(rest, lengths)
-		for _, n := range lengths {
-			token, head := rest[:n], load64(rest)
-			v.cuts.add(token, head)
-			if n == 2 {
-				v.pairs[uint16(head)] = rank
-			}
-			if !v.short.add(head, len(token), rank) && !v.long.add(token, head, rank) {
-				return false
-			}
-			rest, rank = rest[n:], rank+1
-		}
-	}
-	return true
+const (
+	batchSize = 1024
+	// batchesInFlight is how far decoding may run ahead of filling the tables.
+	batchesInFlight = 4
+)
+
+// A batch holds tokens of consecutive ranks.
+type batch struct {
+	n      int
+	sizes  [batchSize]int
+	tokens [batchSize][maxToken + 2]byte // base64 decodes three bytes at a time
 }
 
-// warm reads the places of the next tokens. Waiting for memory is most of the
-// work of adding them, and the waits overlap in a loop that depends on none.
-func (v *Vocab) warm(rest string, lengths []uint8) {
-	var sink uint64
-	for _, n := range lengths {
-		if head := load64(rest); n <= maxShort {
-			b, _ := v.short.locate(head, int(n))
-			sink += b[0]
-		} else {
-			sink += uint64(v.long.slots[longHash(rest[:n], head)>>(64-slotBits)])
+func (b *batch) token(i int) string { return view(b.tokens[i][:b.sizes[i]]) }
+
+// head returns the first eight bytes of a token's buffer, which may run past the token.
+func (b *batch) head(i int) uint64 { return binary.LittleEndian.Uint64(b.tokens[i][:]) }
+
+// read fills b from the next lines, of which the first must have the given rank.
+// At the end of the file it returns io.EOF, and b may still hold tokens.
+func (b *batch) read(lines *bufio.Reader, first int) error {
+	for b.n = 0; b.n < batchSize; b.n++ {
+		rank := first + b.n
+		line, err := lines.ReadSlice('\n')
+		if err != nil && len(line) == 0 {
+			return err
 		}
-		rest = rest[n:]
+		line, whole := bytes.CutSuffix(line, []byte("\n"))
+		encoded, number, _ := bytes.Cut(line, []byte(" "))
+		token, err := base64.StdEncoding.AppendDecode(b.tokens[b.n][:0], encoded)
+		stated, rankErr := strconv.Atoi(view(number))
+		if !whole || err != nil || len(token) == 0 || len(token) > maxToken || rankErr != nil || stated != rank {
+			return fmt.Errorf("line %d: want a token in base64 and the rank %d", rank+1, rank)
+		}
+		b.sizes[b.n] = len(token)
+	}
+	return nil
+}
+
+// prefetch reads the places in the tables that b's tokens will take. Cache misses
+// are most of the cost of adding tokens, and in this loop they overlap.
+func (v *Vocab) prefetch(b *batch) {
+	var sink uint64
+	for i, size := range b.sizes[:b.n] {
+		if size <= maxShort {
+			bucket, _ := v.short.locate(b.head(i), size)
+			sink += bucket[0]
+		} else {
+			sink += uint64(v.long.slots[longHash(b.token(i), b.head(i))>>(64-slotBits)])
+		}
 	}
 	runtime.KeepAlive(sink)
+}
+
+// add enters a token in the tables, and reports whether there was room.
+func (v *Vocab) add(token string, head uint64, rank uint32) bool {
+	v.cuts.add(token, head)
+	if len(token) == 2 {
+		v.pairs[uint16(head)] = rank
+	}
+	return rank < noToken && (v.short.add(head, len(token), rank) || v.long.add(token, head, rank))
 }
