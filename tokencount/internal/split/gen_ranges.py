@@ -1,7 +1,8 @@
 """Writes ranges.go from Python's Unicode database.
 
-tiktoken's regular expressions follow Unicode 16, which Python 3.14 has and
-Go 1.26 does not. Run `go generate` here with that Python as python3.
+tiktoken's regular expressions follow Unicode 16, which Python 3.14 has; Go 1.26
+has 15 and Go 1.27 has 17.
+Run `go generate` here with that Python as python3.
 """
 
 import sys

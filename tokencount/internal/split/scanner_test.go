@@ -149,6 +149,8 @@ func TestDecodeWideAgreesWithGo(t *testing.T) {
 	}
 }
 
+// Go's tables may be older or newer than ours, so only the characters on which the
+// versions agree are compared. TestClassesFollowUnicode16 samples the others.
 func TestClassesAgreeWithGo(t *testing.T) {
 	fillCommon()
 	for set, table := range map[class]*unicode.RangeTable{
@@ -156,7 +158,7 @@ func TestClassesAgreeWithGo(t *testing.T) {
 		symbol | upper | lower: unicode.M, number: unicode.N, space: unicode.Z, symbol: unicode.S,
 	} {
 		for r := range rune(unicode.MaxRune + 1) {
-			if classOf(r) != set && unicode.Is(table, r) {
+			if classOf(r) != set && unicode.Is(table, r) && twin.Stable(r) {
 				t.Fatalf("%U has class %08b, want %08b", r, classOf(r), set)
 			}
 		}
@@ -168,6 +170,8 @@ func TestClassesFollowUnicode16(t *testing.T) {
 	assert.Equal(t, letter|upper, classOf(0x10D50), "GARAY CAPITAL LETTER A")
 	assert.Equal(t, number, classOf(0x10D40), "GARAY DIGIT ZERO")
 	assert.Equal(t, letter|upper|lower, classOf(0x2EBF0), "CJK extension I")
+	assert.Equal(t, letter|lower, classOf(0x295), "PHARYNGEAL VOICED FRICATIVE, which became caseless later")
+	assert.Equal(t, symbol, classOf(0xA7CE), "CAPITAL LETTER PHARYNGEAL VOICED FRICATIVE, which came later")
 	assert.Equal(t, symbol, classOf(0x323B0), "CJK extension J, which came later")
 	assert.Equal(t, symbol, classOf(unicode.MaxRune))
 }

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// atoms are the parts that awkward text is made of, by kind. The first
+// atoms are the parts that test input is made of, by kind. The first
 // asciiKinds are ASCII.
 var atoms = [][]string{
 	{"a", "e", "s", "t", "l", "d", "the", "ing", "token", "z"},
@@ -14,7 +14,8 @@ var atoms = [][]string{
 	{"0", "1", "9", "23", "456"},
 	{" ", " ", " ", "  ", "\t", "\v", "\f"},
 	{"\n", "\n", "\r", "\r\n", " \n"},
-	{"/", "/", ".", "=", "-", "_", "(", `"`, "@", "[", "`", "{", ":", "\x00", "\x08", "\x0e", "\x1c", "\x7f", "<|endoftext|>"},
+	{"/", "/", ".", "=", "-", "_", "(", `"`, "@", "[", "`", "{", ":",
+		"\x00", "\x08", "\x0e", "\x1c", "\x7f", "<|endoftext|>"},
 	{"é", "ſ", "'ſ", "É", "ǅ", "ʰ", "ß", "\u212a", "я", "Я", "при", "𐐀"},
 	{"\u0301", "\u093e", "\u20dd", "\ufe0f", "क", "ก", "\u0e31"},
 	{"中", "国", "的", "我们", "の", "です", "カ", "ー", "한", "국", "니다", "뷁", "𠀀", "龘"},

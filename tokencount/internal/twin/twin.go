@@ -1,5 +1,5 @@
 // Package twin is the slow, obvious tokenizer that the fast one is tested
-// against, and a source of awkward text. Only tests import it.
+// against, and a generator of hard test input. Only tests import it.
 package twin
 
 import (
@@ -13,6 +13,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/pkoukk/tiktoken-go-loader/assets"
+	"golang.org/x/text/unicode/rangetable"
 )
 
 // An Encoding is a pattern and a vocabulary.
@@ -22,9 +23,9 @@ type Encoding struct {
 	pattern *regexp.Regexp
 }
 
-// These are tiktoken's patterns, but for two things that Go's lack. \s is
-// spelled out as Unicode's white space. And the last group stands for
-// \s+(?!\S)|\s, whose look-ahead Split supplies.
+// These are tiktoken's patterns, with two changes for Go's regexp package. \s is
+// spelled out as Unicode's white space. The last group stands for \s+(?!\S)|\s,
+// and Split does the look-ahead.
 var (
 	O200k = newEncoding("o200k_base",
 		`[^\r\n\pL\pN]?[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\pM]*[\p{Ll}\p{Lm}\p{Lo}\pM]+(?i:'s|'t|'re|'ve|'m|'ll|'d)?`,
@@ -40,7 +41,8 @@ var (
 
 func newEncoding(name string, alternatives ...string) *Encoding {
 	pattern := strings.ReplaceAll(strings.Join(alternatives, "|"), `\s`, `\t-\r\x{85}\pZ`)
-	return &Encoding{name, sync.OnceValue(func() map[string]int { return readRanks(name) }), regexp.MustCompile("^(?:" + pattern + ")")}
+	ranks := sync.OnceValue(func() map[string]int { return readRanks(name) })
+	return &Encoding{name, ranks, regexp.MustCompile("^(?:" + pattern + ")")}
 }
 
 func readRanks(name string) map[string]int {
@@ -59,12 +61,18 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// Knows reports whether Go's Unicode tables, which the twin uses, have every
-// character of text. They may be older than tiktoken's.
+// Knows reports whether the twin can be trusted on text. It uses Go's Unicode
+// tables, whose version follows the toolchain, while tiktoken's is 16.
 func Knows(text string) bool {
-	return !strings.ContainsFunc(text, func(r rune) bool {
-		return !unicode.In(r, unicode.L, unicode.M, unicode.N, unicode.P, unicode.S, unicode.Z, unicode.Cc, unicode.Cf, unicode.Co)
-	})
+	return !strings.ContainsFunc(text, func(r rune) bool { return !Stable(r) })
+}
+
+var unicode15 = rangetable.Assigned("15.0.0")
+
+// Stable reports whether the patterns treat r alike in Unicode 15, 16 and 17.
+func Stable(r rune) bool {
+	const pharyngealFricative = 'ʕ' // a lower-case letter until Unicode 17 made it caseless
+	return unicode.Is(unicode15, r) && r != pharyngealFricative
 }
 
 // Split returns the pieces of text.
