@@ -32,7 +32,8 @@ func AsChatHistory(history []Message) []Message {
 			unanswered = slices.Delete(unanswered, at, at+1)
 			chat = append(chat, Message{Role: "tool", Content: content, ToolCallID: m.ToolCallID})
 		default:
-			// Anthropic's results share a message, whose text went to the first.
+			// Anthropic puts several results in one message. The first call got its
+			// whole text, so the others get empty results.
 			for _, id := range unanswered {
 				chat = append(chat, Message{Role: "tool", Content: new(""), ToolCallID: id})
 			}
@@ -70,21 +71,4 @@ func AsChatTools(tools json.RawMessage) json.RawMessage {
 		return nil
 	}
 	return json.RawMessage(rawjson.ArrayOf(chat))
-}
-
-// ResponsesHistory returns the instructions and the input of a valid Responses
-// request as chat messages. An item that is not understood becomes user text.
-func ResponsesHistory(request rawjson.Object) []Message {
-	t := Transcript{Format: ResponsesTranscript}
-	for _, member := range []struct{ key, role string }{{"instructions", "system"}, {"input", "user"}} {
-		if text := request.Text(member.key); text != "" {
-			t.Messages = append(t.Messages, Message{Role: member.role, Content: &text})
-		}
-	}
-	for _, item := range rawjson.ElementsOf(request["input"]) {
-		if t.addMessage(item, rawjson.Extent{End: len(item)}) != nil {
-			t.Messages = append(t.Messages, Message{Role: "user", Content: new(string(item))})
-		}
-	}
-	return AsChatHistory(t.Messages)
 }

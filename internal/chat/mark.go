@@ -37,15 +37,17 @@ func (m Message) markedRaw(mark string) Message {
 		// It has neither text nor an id: an image alone, say.
 		raw = []byte(markArguments(m.Raw, mark))
 	}
-	marked, _, err := (&Transcript{Format: ResponsesTranscript}).parseMessage(raw) // That format takes any item.
+	// The Responses format accepts an entry of any type.
+	marked, _, err := (&Transcript{Format: ResponsesTranscript}).parseMessage(raw)
 	if err != nil {
-		panic("wire: Message.Raw is not a message: " + err.Error())
+		panic("chat: Message.Raw is not a message: " + err.Error())
 	}
 	marked.Raw, marked.Continues = string(raw), m.Continues
 	return marked
 }
 
-// markArguments adds a member to a JSON object, so that it stays one.
+// markArguments adds mark to tool arguments: as a new member if they are a JSON
+// object, so that they stay valid, and otherwise at their end.
 func markArguments(arguments, mark string) string {
 	open, ok := strings.CutSuffix(strings.TrimSpace(arguments), "}")
 	if !ok {
@@ -57,8 +59,8 @@ func markArguments(arguments, mark string) string {
 	return open + `"` + mark + `":0}`
 }
 
-// markValue appends to out the compact JSON value raw, which stands under key,
-// with its marks.
+// markValue appends the compact JSON value raw to out, with mark added to its
+// texts and ids. key is the key that raw stands under, in lower case.
 func markValue(out, raw []byte, key, mark string) []byte {
 	switch raw[0] {
 	case '{':

@@ -1,4 +1,11 @@
-// Package chat holds the one message type, and reads each kind of transcript into it.
+// Package chat defines the message type of a conversation, and reads transcripts
+// into it.
+//
+// [Transcript.Add] takes JSON from OpenAI's Chat Completions or Responses API, or
+// from Anthropic's Messages, and tells them apart by their content. Each entry
+// becomes a [Message], which has the Chat Completions shape and keeps the original
+// JSON if that shape would lose anything. [AsChatHistory] and [AsChatTools] then
+// turn any transcript into one that a chat endpoint accepts.
 package chat
 
 import (
@@ -7,8 +14,8 @@ import (
 )
 
 // A Message is one entry of a history, as a Go author would declare it for Chat
-// Completions. It has no MarshalJSON, so it costs what any plain struct costs
-// to encode, which keeps the baselines honest.
+// Completions. It has no MarshalJSON, so that the benchmarks' baselines pay
+// what any plain struct costs to encode.
 //
 // An entry that does not fit the struct (unknown fields, content in parts, an
 // Anthropic message, a Responses item) is kept whole in Raw, and the other
@@ -21,7 +28,7 @@ type Message struct {
 	ToolCalls  []ToolCall `json:"tool_calls,omitempty"`
 	ToolCallID string     `json:"tool_call_id,omitempty"`
 
-	// Raw is the entry as compact JSON, or "" if the fields above say it all.
+	// Raw is the entry as compact JSON, or "" if the fields above hold all of it.
 	Raw string `json:"-"`
 	// Continues marks a Responses item that is not the first of its reply.
 	Continues bool `json:"-"`

@@ -12,7 +12,8 @@ import (
 	"github.com/loopbench/loopbench/internal/rawjson"
 )
 
-// A Transcript is a recorded history with what was sent beside it.
+// A Transcript is a recorded history, with the model, system prompt and tools that
+// were sent with it.
 type Transcript struct {
 	// Format is the API whose shapes the messages have.
 	Format TranscriptFormat
@@ -24,7 +25,7 @@ type Transcript struct {
 	Tools    json.RawMessage
 	Messages []Message
 
-	latest int // where in Messages the latest request starts
+	latest int // the index in Messages at which the latest request starts
 }
 
 // A TranscriptFormat names the API that a transcript was recorded from.
@@ -61,7 +62,8 @@ func (t *Transcript) Add(doc []byte, at rawjson.Extent) error {
 		}
 		return t.addMessage(doc, at)
 	}
-	return &EntryError{at.Start, fmt.Errorf("found %s; want a request body, an array of messages or a message", jsonKind(at.In(doc)))}
+	err := fmt.Errorf("found %s; want a request body, an array of messages or a message", jsonKind(at.In(doc)))
+	return &EntryError{at.Start, err}
 }
 
 func (t *Transcript) addRequest(doc []byte, at rawjson.Extent, body rawjson.Object) error {
@@ -95,8 +97,8 @@ func (t *Transcript) addRequest(doc []byte, at rawjson.Extent, body rawjson.Obje
 	return &EntryError{list.Start, fmt.Errorf("%q is %s; want an array of messages", key, jsonKind(list.In(doc)))}
 }
 
-// addHistory adds the messages of a request. In a log of requests each one starts
-// with all of the one before, and those messages are not added twice.
+// addHistory adds the messages of a request. In a log of requests, each one repeats
+// the history of the one before, and those messages are not added twice.
 func (t *Transcript) addHistory(doc []byte, list rawjson.Extent) error {
 	from := len(t.Messages)
 	if err := t.addList(doc, list); err != nil {
@@ -140,8 +142,6 @@ func (t *Transcript) addMessage(doc []byte, at rawjson.Extent) error {
 	return nil
 }
 
-var messageRoles = []string{"system", "developer", "user", "assistant", "tool", "function"}
-
 // parseMessage returns the chat equivalent of one valid JSON value. isItem
 // reports a Responses item that has a type in place of a role.
 func (t *Transcript) parseMessage(raw []byte) (m Message, isItem bool, err error) {
@@ -155,120 +155,12 @@ func (t *Transcript) parseMessage(raw []byte) (m Message, isItem bool, err error
 		}
 		return m, true, nil
 	}
-	m.Role = e.Label("role")
-	if !slices.Contains(messageRoles, m.Role) {
-		return m, false, fmt.Errorf("the role is %.40s; want one of %s", e["role"], strings.Join(messageRoles, ", "))
-	}
-	switch content := e["content"]; {
-	case content == nil && e["parts"] != nil:
-		return m, false, errors.New(`found "parts" and no "content"; want the shape of OpenAI's or Anthropic's API`)
-	case content == nil && (e["text"] != nil || e["message"] != nil):
-		return m, false, errors.New(`found no "content"; want the text under that key`)
-	case content != nil && !strings.Contains(`"[{n`, string(content[:1])):
-		return m, false, fmt.Errorf(`"content" is %s; want a string, an array of parts or null`, jsonKind(content))
-	}
-	if calls := e["tool_calls"]; calls != nil && calls[0] != '[' && calls[0] != 'n' {
-		return m, false, fmt.Errorf(`"tool_calls" is %s; want an array`, jsonKind(calls))
-	}
-	m.Name, m.ToolCallID = e.Text("name"), e.Text("tool_call_id")
-	for _, key := range []string{"reasoning_content", "content", "refusal"} {
-		t.readContent(&m, e[key])
-	}
-	for _, value := range rawjson.ElementsOf(e["tool_calls"]) {
-		call := rawjson.ObjectOf(value)
-		m.addCall(call.Text("id"), rawjson.ObjectOf(call["function"]), "arguments")
-	}
-	if call := rawjson.ObjectOf(e["function_call"]); len(call) > 0 {
-		m.addCall("", call, "arguments")
-	}
-	return m, false, nil
-}
-
-// readItem reads a Responses item that has no role, and reports whether e is one.
-func (t *Transcript) readItem(m *Message, e rawjson.Object) bool {
-	switch kind := e.Label("type"); {
-	case strings.HasSuffix(kind, "_output"), kind == "mcp_approval_response":
-		m.Role, m.ToolCallID = "tool", e.Text("call_id")
-		t.readContent(m, e["output"])
-	case kind == "function_call":
-		m.Role = "assistant"
-		m.addCall(e.Text("call_id"), e, "arguments")
-	case kind == "custom_tool_call":
-		m.Role = "assistant"
-		m.addCall(e.Text("call_id"), e, "input")
-	case strings.HasSuffix(kind, "_call"), strings.HasPrefix(kind, "mcp_"),
-		kind == "reasoning", kind == "item_reference", kind == "compaction",
-		kind != "" && t.Format == ResponsesTranscript: // The API gains kinds of item often.
-		m.Role = "assistant"
-		for _, key := range []string{"summary", "content", "arguments", "code", "output"} {
-			t.readContent(m, e[key])
-		}
-	default:
-		return false
-	}
-	return true
-}
-
-// readContent adds to m the text, calls and results in a string, a part or an
-// array of parts.
-func (t *Transcript) readContent(m *Message, content []byte) {
-	if len(content) == 0 {
-		return
-	}
-	switch content[0] {
-	case '"':
-		text := rawjson.Unquote(content)
-		if m.Content != nil {
-			text = *m.Content + "\n" + text
-		}
-		m.Content = &text
-	case '[':
-		// Joined once, so that many parts cost no more than their length.
-		var texts []string
-		if m.Content != nil {
-			texts = append(texts, *m.Content)
-		}
-		for _, part := range rawjson.ElementsOf(content) {
-			m.Content = nil
-			if t.readContent(m, part); m.Content != nil {
-				texts = append(texts, *m.Content)
-			}
-		}
-		if texts != nil {
-			m.Content = new(strings.Join(texts, "\n"))
-		}
-	case '{':
-		part := rawjson.ObjectOf(content)
-		switch part.Label("type") {
-		case "tool_use":
-			t.Format = AnthropicTranscript
-			m.addCall(part.Text("id"), part, "input")
-		case "tool_result":
-			t.Format = AnthropicTranscript
-			if m.ToolCallID == "" {
-				m.ToolCallID = part.Text("tool_use_id")
-			}
-		case "thinking", "redacted_thinking", "image", "document":
-			t.Format = AnthropicTranscript
-		case "input_text", "output_text", "input_image", "input_file":
-			t.Format = ResponsesTranscript
-		}
-		for _, key := range []string{"thinking", "text", "refusal", "content"} {
-			t.readContent(m, part[key])
-		}
-	}
-}
-
-func (m *Message) addCall(id string, call rawjson.Object, argumentsKey string) {
-	arguments := call.Text(argumentsKey)
-	if raw := call[argumentsKey]; raw != nil && raw[0] != '"' {
-		arguments = rawjson.Compact(raw)
-	}
-	m.ToolCalls = append(m.ToolCalls, ToolCall{id, "function", FunctionCall{call.Text("name"), arguments}})
+	m, err = t.readMessage(e)
+	return m, false, err
 }
 
 func isRequest(e rawjson.Object) bool {
-	// Many things that are no request have an "input" of text, such as a trace.
+	// A string under "input" is not enough, since traces and other files have one too.
 	input := e["input"]
 	isResponses := input != nil && e["type"] == nil && (input[0] == '[' || e["model"] != nil)
 	return e["role"] == nil && (e["messages"] != nil || isResponses)
@@ -279,7 +171,8 @@ func notAMessage(e rawjson.Object) error {
 	if isRequest(e) {
 		return errors.New("found a request body inside an array; save one request to a file, or one to a line")
 	}
-	return fmt.Errorf(`found an object with the keys %.30q; want a message with a "role", a Responses item, or a request with "messages" or "input"`, keys[:min(len(keys), 6)])
+	return fmt.Errorf(`found an object with the keys %.30q; want a message with a "role", a Responses item, `+
+		`or a request with "messages" or "input"`, keys[:min(len(keys), 6)])
 }
 
 // sameEntry reports whether two JSON values differ at most in spacing, escapes

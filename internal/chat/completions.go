@@ -1,0 +1,93 @@
+package chat
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/loopbench/loopbench/internal/rawjson"
+)
+
+var messageRoles = []string{"system", "developer", "user", "assistant", "tool", "function"}
+
+// readMessage reads an entry that has a role. That is the shape of Chat
+// Completions, which the messages of the other APIs share apart from their content.
+func (t *Transcript) readMessage(e rawjson.Object) (m Message, err error) {
+	m.Role = e.Label("role")
+	if !slices.Contains(messageRoles, m.Role) {
+		return m, fmt.Errorf("the role is %.40s; want one of %s", e["role"], strings.Join(messageRoles, ", "))
+	}
+	switch content := e["content"]; {
+	case content == nil && e["parts"] != nil:
+		return m, errors.New(`found "parts" and no "content"; want the shape of OpenAI's or Anthropic's API`)
+	case content == nil && (e["text"] != nil || e["message"] != nil):
+		return m, errors.New(`found no "content"; want the text under that key`)
+	case content != nil && !strings.Contains(`"[{n`, string(content[:1])):
+		return m, fmt.Errorf(`"content" is %s; want a string, an array of parts or null`, jsonKind(content))
+	}
+	if calls := e["tool_calls"]; calls != nil && calls[0] != '[' && calls[0] != 'n' {
+		return m, fmt.Errorf(`"tool_calls" is %s; want an array`, jsonKind(calls))
+	}
+	m.Name, m.ToolCallID = e.Text("name"), e.Text("tool_call_id")
+	for _, key := range []string{"reasoning_content", "content", "refusal"} {
+		t.readContent(&m, e[key])
+	}
+	for _, value := range rawjson.ElementsOf(e["tool_calls"]) {
+		call := rawjson.ObjectOf(value)
+		m.addCall(call.Text("id"), rawjson.ObjectOf(call["function"]), "arguments")
+	}
+	if call := rawjson.ObjectOf(e["function_call"]); len(call) > 0 {
+		m.addCall("", call, "arguments")
+	}
+	return m, nil
+}
+
+// readContent adds to m the text, calls and results in a string, a part or an
+// array of parts. A part that only one API has sets the format of t.
+func (t *Transcript) readContent(m *Message, content []byte) {
+	if len(content) == 0 {
+		return
+	}
+	switch content[0] {
+	case '"':
+		text := rawjson.Unquote(content)
+		if m.Content != nil {
+			text = *m.Content + "\n" + text
+		}
+		m.Content = &text
+	case '[':
+		// The texts are joined once, since appending each in turn would take quadratic time.
+		var texts []string
+		if m.Content != nil {
+			texts = append(texts, *m.Content)
+		}
+		for _, part := range rawjson.ElementsOf(content) {
+			m.Content = nil
+			if t.readContent(m, part); m.Content != nil {
+				texts = append(texts, *m.Content)
+			}
+		}
+		if texts != nil {
+			m.Content = new(strings.Join(texts, "\n"))
+		}
+	case '{':
+		part := rawjson.ObjectOf(content)
+		if readAnthropicBlock(m, part) {
+			t.Format = AnthropicTranscript
+		} else if isResponsesPart(part) {
+			t.Format = ResponsesTranscript
+		}
+		for _, key := range []string{"thinking", "text", "refusal", "content"} {
+			t.readContent(m, part[key])
+		}
+	}
+}
+
+func (m *Message) addCall(id string, call rawjson.Object, argumentsKey string) {
+	arguments := call.Text(argumentsKey)
+	if raw := call[argumentsKey]; raw != nil && raw[0] != '"' {
+		arguments = rawjson.Compact(raw)
+	}
+	m.ToolCalls = append(m.ToolCalls, ToolCall{id, "function", FunctionCall{call.Text("name"), arguments}})
+}
