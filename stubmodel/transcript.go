@@ -4,14 +4,16 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-
-	"github.com/loopbench/loopbench/internal/httpbody"
+	"io"
 
 	"github.com/loopbench/loopbench/internal/chat"
 	"github.com/loopbench/loopbench/internal/corpus"
 	"github.com/loopbench/loopbench/internal/textfile"
 	"github.com/loopbench/loopbench/stubmodel/internal/endpoint"
 )
+
+// maxTranscript limits the text of a transcript, after unpacking.
+const maxTranscript = 64 << 20
 
 // A reply is a turn of the model in a transcript.
 type reply struct {
@@ -26,10 +28,10 @@ func readReplies(file []byte) ([]reply, error) {
 	var text []byte
 	decoded, err := textfile.Decode(bytes.NewReader(file))
 	if err == nil {
-		text, err = httpbody.Read(decoded, int64(len(file)))
+		text, err = io.ReadAll(io.LimitReader(decoded, maxTranscript+1))
 	}
-	if len(text) > httpbody.Max {
-		err = fmt.Errorf("larger than the limit of %d MB", httpbody.Max>>20)
+	if len(text) > maxTranscript {
+		err = fmt.Errorf("larger than the limit of %d MB", maxTranscript>>20)
 	}
 	if err != nil {
 		return nil, &corpus.Error{Name: name, Err: err}
@@ -50,6 +52,7 @@ func readReplies(file []byte) ([]reply, error) {
 	return replies, nil
 }
 
+// play sets the text and the tool calls of a.
 func (r reply) play(a *endpoint.Answer, e endpoint.Endpoint) {
 	a.Text = r.text
 	for i, call := range r.calls {

@@ -18,8 +18,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/loopbench/loopbench/internal/stubserver"
 	"github.com/loopbench/loopbench/span"
-	"github.com/loopbench/loopbench/stubmodel"
 )
 
 // startStub runs the command until ctx ends, as if by Ctrl-C. It returns the URL, and
@@ -103,7 +103,7 @@ func TestStubStopsWhenItCannotRecord(t *testing.T) {
 func TestStubServesTLS(t *testing.T) {
 	out := t.TempDir()
 	url, _ := startStub(t.Context(), t, "--tls", "--out", out, "--drain-only")
-	authority, err := os.ReadFile(filepath.Join(out, stubAuthorityFile))
+	authority, err := os.ReadFile(filepath.Join(out, stubserver.AuthorityFile))
 	require.NoError(t, err)
 	trusted := x509.NewCertPool()
 	require.True(t, trusted.AppendCertsFromPEM(authority))
@@ -128,22 +128,4 @@ func TestStubWrongUsage(t *testing.T) {
 		assert.Empty(t, stdout)
 		assert.Contains(t, stderr, want)
 	}
-}
-
-func TestParseStubFaults(t *testing.T) {
-	faults, err := parseStubFaults("ok:2, 429,500,CUT")
-	require.NoError(t, err)
-	assert.Equal(t, []stubmodel.Fault{stubmodel.NoFault, stubmodel.NoFault, stubmodel.RateLimit, stubmodel.ServerError, stubmodel.CutReply}, faults)
-}
-
-func FuzzParseStubFaults(f *testing.F) {
-	for _, seed := range []string{"ok:9,429", "cut:-1", "500:99999999999999999999", ",,"} {
-		f.Add(seed)
-	}
-	f.Fuzz(func(t *testing.T, list string) {
-		if faults, err := parseStubFaults(list); err == nil {
-			_, err := stubmodel.New(stubmodel.Config{Faults: faults, DrainOnly: true})
-			require.NoError(t, err)
-		}
-	})
 }
