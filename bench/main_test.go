@@ -20,8 +20,8 @@ import (
 )
 
 var (
-	corpusFlag = flag.String("corpus", "", "benchmark on the transcript in `file` (default: a generated one)")
-	sizesFlag  = flag.String("sizes", "", "run every form at these `sizes`, such as 16,64, whatever its cap")
+	corpusFlag = flag.String("corpus", "", "take the history from the transcript in this `file` (default: generated)")
+	sizesFlag  = flag.String("sizes", "", "run every benchmark at these comma-separated history `sizes`, such as 16,64")
 )
 
 var cases []suite.Case
@@ -60,9 +60,9 @@ func load(pattern string) error {
 	return nil
 }
 
-// locate finds a file that was named from where the user stands, which "go test"
-// leaves for the package's folder. Linux can say where that was. Elsewhere the
-// likely places are the package's folder and the root of the repository.
+// locate resolves a path that is relative to the user's working directory, since
+// "go test" runs the binary in the package's folder. On Linux, /proc has the go
+// command's directory. Elsewhere it tries this folder and the repository's root.
 func locate(path string) string {
 	if path == "" || path == "-" || filepath.IsAbs(path) {
 		return path

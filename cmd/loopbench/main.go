@@ -27,8 +27,9 @@ var errCheckFailed = errors.New("check failed")
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	// A second Ctrl-C ends a clean-up that hangs. One that comes at once is an
-	// echo: timeout and CI runners signal both the process and its group.
+	// After a second, the handler is removed, so that another Ctrl-C ends a clean-up
+	// that hangs. The delay is there because timeout(1) and CI runners signal both
+	// the process and its group, so one interrupt can arrive twice.
 	context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, stop) })
 	// With a handler, a closed pipe is a write error, and clean-up still runs.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)

@@ -14,12 +14,13 @@ import (
 func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "loopbench",
-		Short: "Measure what an agent loop spends on its own history, and keep that cost out",
-		Long: `Loopbench measures what an LLM agent loop spends on its own history, and gates
-pull requests on Go benchmarks.
+		Short: "Benchmark LLM agent loops, and check pull requests for slower Go benchmarks",
+		Long: `An LLM agent loop sends its whole history to the model on every turn, so building
+the prompt, counting its tokens and encoding the request cost more each turn.
+Loopbench measures that cost, and fails a pull request that makes a Go benchmark slower.
 
-Exit codes: 0 fine; 1 a regression or a broken budget; 2 could not measure, or wrong usage.`,
-		Example: `  loopbench run                  # naive against incremental, at growing history sizes
+Exit codes: 0 success; 1 a regression or an exceeded budget; 2 could not measure, or wrong usage.`,
+		Example: `  loopbench run                  # compare naive and incremental loops as the history grows
   loopbench gate ./...           # has this branch made a benchmark slower?
   loopbench report spans.jsonl   # where did a real run's time go?`,
 		Version:       provenance.Version(),
@@ -36,8 +37,8 @@ Exit codes: 0 fine; 1 a regression or a broken budget; 2 could not measure, or w
 	return root
 }
 
-// addCobraCommands adds help and completion, with examples like the others'.
-// Completion keeps the output that root has now, so set that first.
+// addCobraCommands adds cobra's help and completion commands, and gives them examples.
+// The completion command captures root's output writer, so set that first.
 func addCobraCommands(root *cobra.Command) {
 	root.InitDefaultHelpCmd()
 	root.InitDefaultCompletionCmd()
@@ -56,7 +57,7 @@ func addCobraCommands(root *cobra.Command) {
 
 // addOutFlag gives cmd the --out flag that all commands which save files share.
 func addOutFlag(cmd *cobra.Command, path *string) {
-	cmd.Flags().StringVar(path, "out", outdir.Default, "`folder` for the result files")
+	cmd.Flags().StringVar(path, "out", outdir.Default, "save the result files in this `folder`")
 	_ = cmd.MarkFlagDirname("out") // Fails only for an unknown flag.
 }
 
@@ -67,7 +68,8 @@ func acceptGoSpelling(root *cobra.Command, args []string) []string {
 	cmd := root
 	for i := 0; i < len(args) && args[i] != "--"; i++ {
 		if !strings.HasPrefix(args[i], "-") {
-			if at := slices.IndexFunc(cmd.Commands(), func(c *cobra.Command) bool { return c.Name() == args[i] }); at >= 0 {
+			named := func(c *cobra.Command) bool { return c.Name() == args[i] }
+			if at := slices.IndexFunc(cmd.Commands(), named); at >= 0 {
 				cmd = cmd.Commands()[at]
 			}
 			continue

@@ -5,11 +5,12 @@ import (
 	"io"
 )
 
-// An interruptible reader stops during a read when its context ends, since stdin may never answer.
+// An interruptible reader abandons a blocked read when its context ends, so that
+// Ctrl-C works while a command waits for stdin.
 type interruptible struct {
 	ctx    context.Context
 	r      io.Reader
-	buffer [64 << 10]byte // An abandoned read must not write to the caller's.
+	buffer [64 << 10]byte // An abandoned read must not write to the caller's buffer.
 }
 
 func (r *interruptible) Read(p []byte) (int, error) {

@@ -1,13 +1,15 @@
-// Package benchfile reads the output of "go test -bench" as people save it, and
-// fits how a benchmark's cost grows with its size.
+// Package benchfile reads and writes Go's benchmark format, and interprets the
+// names of benchmarks.
 //
-// Saved output is rarely the clean format that benchfmt reads. It comes from
-// -json, from a CI log with a time before each line, or from benchmarks that
-// print in the middle of their own result. This package restores the lines and
-// leaves the numbers to benchfmt.
+// Saved output of "go test -bench" is rarely the clean format that benchfmt reads.
+// It may be -json events, a CI log with a time before each line, or results that
+// a benchmark's own output has split in two. [Read] restores each result line,
+// leaves its numbers to benchfmt, and gathers the samples in a [File]. It also
+// keeps the failures and skips that benchfmt ignores, so that a benchmark that
+// failed does not look like one that never existed.
 //
-// It also keeps what benchfmt passes over: a benchmark that failed must not
-// look like one that was never there.
+// A [Writer] writes results in the clean format. A [Pattern] selects names as
+// -bench does, and [Group] finds the names that differ only in a size.
 package benchfile
 
 import (
@@ -23,7 +25,7 @@ import (
 
 const maxFileSize = 256 << 20
 
-// An ID tells one benchmark from all others.
+// An ID identifies a benchmark.
 type ID struct {
 	Package string // the import path, or "" if the input does not say
 	Name    string // as printed: "BenchmarkJoin/msgs=64-8"
@@ -43,7 +45,7 @@ type Benchmark struct {
 // Go prints some failures without the -N suffix.
 type Failure struct {
 	ID
-	Message string // the first lines of what it said, if anything
+	Message string // the first lines of its output, if any
 	Line    int
 }
 
@@ -81,18 +83,18 @@ func (f *File) Config(key string) []string { return f.config[key] }
 // Text returns the results in the clean format that benchstat reads.
 func (f *File) Text() []byte { return f.text.Bytes() }
 
-// Better returns +1 if more of unit is better, -1 if less is, and 0 if nothing
-// says. A "Unit" line in the file comes first. Without one, a rate ("/s") should
-// be high, and a time or an amount of memory should be low.
+// Better returns +1 if more of unit is better, -1 if less is, and 0 if that is
+// unknown. A "Unit" line in the file decides. Without one, more is better for
+// a rate ("/s"), and less for a time or an amount of memory.
 func (f *File) Better(unit string) int {
 	if better := f.units.GetBetter(unit); better != 0 || f.units.Get(unit, "better") != nil {
 		return better
 	}
-	top, per, _ := strings.Cut(unit, "/")
-	switch top = top[strings.LastIndexAny(top, "-_")+1:]; {
+	quantity, per, _ := strings.Cut(unit, "/")
+	switch quantity = quantity[strings.LastIndexAny(quantity, "-_")+1:]; {
 	case per == "s" || per == "sec":
 		return +1
-	case slices.Contains([]string{"ns", "us", "µs", "ms", "sec", "B", "bytes", "allocs"}, top):
+	case slices.Contains([]string{"ns", "us", "µs", "ms", "sec", "B", "bytes", "allocs"}, quantity):
 		return -1
 	}
 	return 0

@@ -48,9 +48,9 @@ func (p *parser) result(number int, line string, config Config) error {
 			return errors.New("the iteration count is not positive")
 		}
 		for _, v := range record.Values {
-			// Read as it stands, "1 234 567 ns/op" would be 1 iteration of 234 "567".
+			// benchfmt reads "1 234 567 ns/op" as 1 iteration with the value 234 in the unit "567".
 			if strings.Trim(v.Unit, "0123456789.,") == "" {
-				return fmt.Errorf("the number %q stands where a unit belongs", v.Unit)
+				return fmt.Errorf("found the number %q where a unit should be", v.Unit)
 			}
 		}
 		p.add(number, record, config)
@@ -115,7 +115,7 @@ func (p *parser) finish() *File {
 	if more := p.warnings - maxWarnings; more > 0 {
 		f.Warnings = append(f.Warnings, fmt.Sprintf("%s: %d more lines like these", f.Name, more))
 	}
-	// A failure is reported again by each repeat, and by each of its parents.
+	// Go reports a failure again for each -count, and for each parent benchmark.
 	drop := map[ID]bool{}
 	for _, failure := range f.Failures {
 		for i, c := range failure.Name {

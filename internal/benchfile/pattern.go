@@ -42,12 +42,13 @@ func ParsePattern(text string) (Pattern, error) {
 func (p Pattern) Matches(name string) bool {
 	parts := strings.Split(name, "/")
 	return slices.ContainsFunc(p.alternatives, func(a alternative) bool {
-		return len(a.levels) <= len(parts) && slices.EqualFunc(a.levels, parts[:len(a.levels)], (*regexp.Regexp).MatchString)
+		return len(a.levels) <= len(parts) &&
+			slices.EqualFunc(a.levels, parts[:len(a.levels)], (*regexp.Regexp).MatchString)
 	})
 }
 
-// Within returns the -bench value that selects what p does of one benchmark
-// function, or "" if that is nothing.
+// Within returns the -bench value that selects the same benchmarks as p, but only
+// within one benchmark function. It returns "" if p selects none there.
 func (p Pattern) Within(function string) string {
 	var choices []string
 	for _, a := range p.alternatives {
@@ -58,7 +59,7 @@ func (p Pattern) Within(function string) string {
 	return strings.Join(choices, "|")
 }
 
-// Exactly returns the -bench value for the name and all below it.
+// Exactly returns the -bench value that selects name and its sub-benchmarks.
 func Exactly(name string) string {
 	return "^" + strings.ReplaceAll(regexp.QuoteMeta(name), "/", "$/^") + "$"
 }

@@ -5,12 +5,12 @@ import (
 	"strings"
 )
 
-// TrimProcs takes the -N suffix, which is GOMAXPROCS, off every name in files,
+// TrimProcs removes the -N suffix, which is GOMAXPROCS, from every name in files,
 // so that results from machines of different sizes match. It returns each
 // file's N, which is "1" where Go printed none.
 //
-// Under "-cpu 1,4" the suffix is all that tells two benchmarks apart. So unless
-// each file is all of one N, the names stay as they are and the result is nil.
+// Under "-cpu 1,4" the suffix is all that tells two benchmarks apart. So if any
+// file has more than one N, the names stay as they are and the result is nil.
 func TrimProcs(files ...*File) []string {
 	procs := make([]string, len(files))
 	for i, f := range files {
@@ -20,11 +20,16 @@ func TrimProcs(files ...*File) []string {
 	// except by how the other files spell that name.
 	for i, f := range files {
 		for j, other := range files {
-			switch {
-			case i == j:
-			case procs[i] == "" && procs[j] != "" && procs[j] != "1" && other.sharesName(f, "-"+procs[j]) && !other.sharesName(f, ""):
+			if i == j || procs[j] == "" {
+				continue
+			}
+			// The names of f are the other file's names without their -N.
+			isTrimmed := func() bool { return other.sharesName(f, "-"+procs[j]) && !other.sharesName(f, "") }
+			if procs[i] == "" && procs[j] != "1" && isTrimmed() {
 				procs[i] = "1"
-			case procs[i] != "" && procs[j] == "1" && other.sharesName(f, ""):
+			}
+			// The other file has no -N, and spells a name as f does.
+			if procs[i] != "" && procs[j] == "1" && other.sharesName(f, "") {
 				procs[i] = "1"
 			}
 		}
@@ -76,13 +81,15 @@ func (f *File) sharedProcs() string {
 	return "1"
 }
 
-// sharesName reports whether some name in f, less suffix, is a name in other.
+// sharesName reports whether some name in f, without suffix, is a name in other.
 func (f *File) sharesName(other *File, suffix string) bool {
 	names := map[string]bool{}
 	for _, b := range other.Benchmarks {
 		names[b.Name] = true
 	}
-	return slices.ContainsFunc(f.Benchmarks, func(b *Benchmark) bool { return names[strings.TrimSuffix(b.Name, suffix)] })
+	return slices.ContainsFunc(f.Benchmarks, func(b *Benchmark) bool {
+		return names[strings.TrimSuffix(b.Name, suffix)]
+	})
 }
 
 // cutProcs splits "Join-8" into "Join" and "8".

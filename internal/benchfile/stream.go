@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/loopbench/loopbench/internal/view"
 )
 
 const (
@@ -14,55 +16,67 @@ const (
 	maxMessageWidth = 300
 )
 
-// A stream follows the output of one test binary after another.
+// A stream parses the output of test binaries that ran one after another. Plain
+// text is one stream, and -json output has a stream for each package.
 type stream struct {
 	*parser
-	config Config // replaced on change, since benchmarks share it
-	pkg    string // of the binary now running, once known
-	fixed  string // the package of a -json stream
+	config  Config // replaced on change, since benchmarks share it
+	jsonPkg string // the package of a -json stream
 
+	// The -json output since the last line feed, and the input line where it began.
 	partial     strings.Builder
 	partialLine int
 
-	running   string // a name whose numbers have not come yet
-	flaw      error  // why its line was not a result, if there was more than the name
-	flawLine  int
-	said      []string  // the last lines that were nothing else
-	failures  []Failure // of the binary now running
+	// The rest describes the binary that is now running.
+	pkg       string // "" until it is known
+	pending   pendingResult
+	recent    []string // the latest lines of other output, which may explain a failure
+	failures  []Failure
 	skipped   []string
-	listening bool // indented lines belong to the last failure
-	crashed   bool
+	inFailure bool // indented lines belong to the last failure
+	crashed   bool // the last failure is a crash, unless retractCrash finds otherwise
+}
+
+// A pendingResult is a benchmark whose name has been printed, but not its numbers.
+// Go prints the name first, so a benchmark's own output can come between the two.
+type pendingResult struct {
+	name string
+	err  error // why the name's line was not a result, if it held more than the name
+	line int   // where err was found
 }
 
 func (p *parser) newStream(pkg string) *stream {
-	return &stream{parser: p, pkg: pkg, fixed: pkg, config: Config{"pkg": pkg}}
+	return &stream{parser: p, pkg: pkg, jsonPkg: pkg, config: Config{"pkg": pkg}}
 }
 
 const namePattern = `Benchmark(?:[^\p{Ll}\s]\S*)?`
 
 var (
 	leadingName = regexp.MustCompile(`^` + namePattern + `(?:\s|$)`)
-	// What a benchmark prints without a line feed runs into its name or its numbers.
-	buriedName    = regexp.MustCompile(namePattern + `(?: *\t| +\d+ +[\d.]+ ns/op)`)
-	buriedNumbers = regexp.MustCompile(`\d+(?:\s+[\d.]+ ns/op(?:\s.*)?|(?:\t *[\d.e+-]+ \S+)+)$`)
+	// Output without a final line feed ends up on the same line as a name or numbers.
+	embeddedName    = regexp.MustCompile(namePattern + `(?: *\t| +\d+ +[\d.]+ ns/op)`)
+	embeddedNumbers = regexp.MustCompile(`\d+(?:\s+[\d.]+ ns/op(?:\s.*)?|(?:\t *[\d.e+-]+ \S+)+)$`)
 
-	logLine    = regexp.MustCompile(`^\s+\S+\.go:\d+: `)
-	unitLine   = regexp.MustCompile(`^Unit\s+\S+\s+\S+=`)
-	outcome    = regexp.MustCompile(`--- (FAIL|SKIP): (\S+)`)
-	crash      = regexp.MustCompile(`(?:^|\t| {2})((?:panic: |fatal error: |signal: |SIG[A-Z]+: |\*\*\* Test killed).*)`)
+	logLine  = regexp.MustCompile(`^\s+\S+\.go:\d+: `)
+	unitLine = regexp.MustCompile(`^Unit\s+\S+\s+\S+=`)
+	outcome  = regexp.MustCompile(`--- (FAIL|SKIP): (\S+)`)
+	crash    = regexp.MustCompile(
+		`(?:^|\t| {2})((?:panic: |fatal error: |signal: |SIG[A-Z]+: |\*\*\* Test killed).*)`)
 	stackFrame = regexp.MustCompile(`^(?:created by )?\S+?\.(Benchmark[\pL\pN_]*)(?:[.(\s-]|$)`)
 	packageEnd = regexp.MustCompile(`^(ok|FAIL)\s+(\S+)\s+(\[.*\]|\(cached\)|[\d.]+s)`)
 )
 
+// read parses one line. Each of the read methods below reports whether it has
+// consumed the line.
 func (s *stream) read(number int, line string) {
 	text := strings.TrimSpace(line)
 	switch {
 	case text == "":
 	case logLine.MatchString(line):
-		s.hear(line)
+		s.keepOutput(line)
 	case s.readResult(number, strings.TrimLeftFunc(line, unicode.IsSpace)):
-		s.survive()
-		s.said, s.listening = nil, false
+		s.retractCrash()
+		s.recent, s.inFailure = nil, false
 	case s.readConfig(text):
 	case unitLine.MatchString(text):
 		s.unit(number, text)
@@ -70,69 +84,72 @@ func (s *stream) read(number int, line string) {
 	case s.readCrash(number, text):
 	case s.readEnd(number, text):
 	default:
-		s.hear(line)
+		s.keepOutput(line)
 	}
 }
 
-// readResult takes a result, or either half of one.
+// readResult reads a whole result, or its name alone, or its numbers alone.
 func (s *stream) readResult(number int, line string) bool {
 	rest, named := line, leadingName.MatchString(line)
 	if !named && !strings.Contains(line, "--- ") {
-		if at := buriedName.FindStringIndex(line); at != nil {
+		if at := embeddedName.FindStringIndex(line); at != nil {
 			rest, named = line[at[0]:], true
 		}
 	}
 	if named {
-		s.settle()
-		s.said = nil
+		s.dropPending()
+		s.recent = nil
 		err := s.result(number, rest, s.config)
 		if err == nil {
 			return true
 		}
-		s.running = strings.Fields(rest)[0]
-		if rest = strings.TrimSpace(rest[len(s.running):]); rest == "" {
+		s.pending.name = strings.Fields(rest)[0]
+		if rest = strings.TrimSpace(rest[len(s.pending.name):]); rest == "" {
 			return true
 		}
-		s.flaw, s.flawLine = err, number
-		// This is a damaged result, unless numbers follow on a later line. To
-		// look for them in this one would read "1,234 5 ns/op" from the comma on.
+		s.pending.err, s.pending.line = err, number
+		// If only number-like text precedes "ns/op", this is a damaged result, unless
+		// numbers follow on a later line. Searching this line for numbers would
+		// misread "1,234 5 ns/op" as 234 iterations.
 		if strings.Trim(rest[:max(0, strings.Index(rest, " ns/op"))], "0123456789.,'+- \t") == "" {
 			return false
 		}
 	}
-	numbers := buriedNumbers.FindString(strings.TrimSpace(rest))
+	numbers := embeddedNumbers.FindString(strings.TrimSpace(rest))
 	if numbers == "" {
 		return false
 	}
-	if s.running == "" {
+	if s.pending.name == "" {
 		if strings.Contains(numbers, " ns/op") {
 			s.warn(number, "measurements without a benchmark name")
 		}
 		return false
 	}
-	if s.result(number, s.running+" "+numbers, s.config) != nil {
+	if s.result(number, s.pending.name+" "+numbers, s.config) != nil {
 		return false
 	}
-	s.running, s.flaw = "", nil
+	s.pending = pendingResult{}
 	return true
 }
 
-// settle gives up waiting for the numbers of the running benchmark.
-func (s *stream) settle() {
-	if s.flaw != nil {
-		s.warn(s.flawLine, clip(s.running)+": "+s.flaw.Error())
+// dropPending stops waiting for the numbers of the pending result, and warns if
+// its line was damaged.
+func (s *stream) dropPending() {
+	if s.pending.err != nil {
+		s.warn(s.pending.line, clip(s.pending.name)+": "+s.pending.err.Error())
 	}
-	s.running, s.flaw = "", nil
+	s.pending = pendingResult{}
 }
 
 func (s *stream) readConfig(text string) bool {
-	// The first line of the header follows whatever the first benchmark printed.
+	// Go prints the header after the first benchmark's first iteration, so its first
+	// line may follow that benchmark's output.
 	if at := strings.LastIndex(text, "goos: "); at > 0 && !strings.Contains(text[at+len("goos: "):], " ") {
 		text = text[at:]
 	}
 	key, value, ok := strings.Cut(text, ":")
-	// While a result is half printed, such a line is the benchmark's own.
-	if !ok || !slices.Contains(configKeys, key) || s.flaw != nil && key == "cpu" {
+	// A "cpu:" line in the middle of a result was printed by the benchmark.
+	if !ok || !slices.Contains(configKeys, key) || s.pending.err != nil && key == "cpu" {
 		return false
 	}
 	if value != "" && value[0] != ' ' && value[0] != '\t' {
@@ -157,12 +174,12 @@ func (s *stream) readOutcome(number int, text string) bool {
 	}
 	switch isBenchmark := strings.HasPrefix(m[2], "Benchmark"); {
 	case m[1] == "FAIL" && isBenchmark:
-		s.fail(number, m[2], strings.Join(s.said, "\n"))
+		s.fail(number, m[2], strings.Join(s.recent, "\n"))
 	case m[1] == "FAIL":
 		s.fail(number, "", clip(m[2])+" failed")
 	case isBenchmark:
 		s.skipped = append(s.skipped, m[2])
-		s.running, s.flaw, s.said, s.listening = "", nil, nil, false
+		s.pending, s.recent, s.inFailure = pendingResult{}, nil, false
 	}
 	return true
 }
@@ -181,61 +198,62 @@ func (s *stream) readCrash(number int, text string) bool {
 	if m == nil {
 		return false
 	}
-	// The name stays open, in case the benchmark only printed these words.
-	s.failures = append(s.failures, Failure{ID{Name: s.running}, clip(m[1]), number})
-	s.crashed, s.listening, s.flaw = true, false, nil
+	// The name stays pending, in case the benchmark merely printed such a line.
+	s.failures = append(s.failures, Failure{ID{Name: s.pending.name}, clip(m[1]), number})
+	s.crashed, s.inFailure, s.pending.err = true, false, nil
 	return true
 }
 
 func (s *stream) readEnd(number int, text string) bool {
 	m := packageEnd.FindStringSubmatch(text)
 	if text == "PASS" || m != nil && m[1] == "ok" {
-		s.survive()
+		s.retractCrash()
 	}
 	if m == nil {
 		return text == "PASS" || text == "FAIL"
 	}
 	if m[1] == "FAIL" && len(s.failures) == 0 {
 		if strings.HasPrefix(m[3], "[") {
-			s.said = append(s.said, clip(strings.Trim(m[3], "[]")))
+			s.recent = append(s.recent, clip(strings.Trim(m[3], "[]")))
 		}
-		s.fail(number, s.running, strings.Join(s.said, "\n"))
+		s.fail(number, s.pending.name, strings.Join(s.recent, "\n"))
 	}
 	s.pkg = cmp.Or(s.pkg, m[2])
 	s.finish()
 	return true
 }
 
-// survive takes back a crash: the binary went on, so it had only printed the words.
-func (s *stream) survive() {
+// retractCrash is called when the binary is seen to be still running. A line that
+// looked like a crash was then ordinary output.
+func (s *stream) retractCrash() {
 	if s.crashed {
 		s.failures, s.crashed = s.failures[:len(s.failures)-1], false
 	}
 }
 
 func (s *stream) fail(number int, name, message string) {
-	s.survive()
+	s.retractCrash()
 	s.failures = append(s.failures, Failure{ID{Name: name}, message, number})
-	s.running, s.flaw, s.said, s.listening = "", nil, nil, true
+	s.pending, s.recent, s.inFailure = pendingResult{}, nil, true
 }
 
-// hear keeps a line that may explain a failure. Under -v it comes before the
-// "--- FAIL" line, and otherwise after it, indented.
-func (s *stream) hear(line string) {
+// keepOutput keeps a line that may explain a failure. Under -v such a line comes
+// before the "--- FAIL" line, and otherwise after it, indented.
+func (s *stream) keepOutput(line string) {
 	text := clip(strings.TrimSpace(line))
-	if s.listening = s.listening && (line[0] == ' ' || line[0] == '\t'); s.listening {
+	if s.inFailure = s.inFailure && (line[0] == ' ' || line[0] == '\t'); s.inFailure {
 		if last := &s.failures[len(s.failures)-1]; strings.Count(last.Message, "\n") < maxMessageLines-1 {
 			last.Message = strings.TrimPrefix(last.Message+"\n"+text, "\n")
 		}
 		return
 	}
-	s.said = append(s.said[max(0, len(s.said)-maxMessageLines+1):], text)
+	s.recent = append(s.recent[max(0, len(s.recent)-maxMessageLines+1):], text)
 }
 
 // finish ends one binary's output. Its first failure can precede its "pkg:"
 // line, so packages are filled in only now.
 func (s *stream) finish() {
-	s.settle()
+	s.dropPending()
 	for _, failure := range s.failures {
 		failure.Package = s.pkg
 		s.file.Failures = append(s.file.Failures, failure)
@@ -243,12 +261,7 @@ func (s *stream) finish() {
 	for _, name := range s.skipped {
 		s.file.Skipped = append(s.file.Skipped, ID{s.pkg, name})
 	}
-	s.pkg, s.failures, s.skipped, s.said, s.listening, s.crashed = s.fixed, nil, nil, nil, false, false
+	s.pkg, s.failures, s.skipped, s.recent, s.inFailure, s.crashed = s.jsonPkg, nil, nil, nil, false, false
 }
 
-func clip(s string) string {
-	if len(s) <= maxMessageWidth {
-		return s
-	}
-	return strings.ToValidUTF8(s[:maxMessageWidth], "") + "…"
-}
+func clip(s string) string { return view.Clip(s, maxMessageWidth) }

@@ -1,8 +1,8 @@
 // Package corpus supplies the histories that benchmarks and replays run on: one
 // generated from a fixed seed, or a recorded transcript.
 //
-// A history of any length can be had from either. The history of n messages is
-// always the start of any longer one.
+// [Load] returns either kind as a [Corpus], and [Corpus.History] gives its first n
+// messages, for any n. A shorter history is always the start of a longer one.
 package corpus
 
 import (
@@ -88,7 +88,8 @@ func (c *Corpus) Note(n int) string {
 	if c.Len() == 0 || n <= c.Len() {
 		return ""
 	}
-	return fmt.Sprintf("extended from %d to %d messages by repeating the transcript with each text and id altered", c.Len(), n)
+	return fmt.Sprintf("extended from %d to %d messages by repeating the transcript with each text and id altered",
+		c.Len(), n)
 }
 
 // Bytes estimates the memory that the texts of History(n) take, without making it.

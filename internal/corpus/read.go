@@ -10,7 +10,6 @@ import (
 
 	"github.com/loopbench/loopbench/internal/chat"
 	"github.com/loopbench/loopbench/internal/rawjson"
-
 	"github.com/loopbench/loopbench/internal/textfile"
 )
 
@@ -20,7 +19,8 @@ const (
 	maxDepth = 64       // of arrays and objects inside one another
 )
 
-const accepted = "a transcript is an OpenAI chat, Anthropic Messages or OpenAI Responses request body, an array of messages, or a message a line"
+const accepted = "a transcript is an OpenAI chat, Anthropic Messages or OpenAI Responses request body, " +
+	"an array of messages, or one message on each line"
 
 // Load returns the transcript in the file at path, the one on stdin for "-", or
 // the generated corpus for "". An error reads "file:line:column: cause".
@@ -87,7 +87,7 @@ func (c *Corpus) read(text []byte) error {
 	return nil
 }
 
-// skipBetween passes white space, and the byte order marks left by joining files.
+// skipBetween skips white space, and the byte order marks left by joining files.
 func skipBetween(text []byte, at int) int {
 	const mark = "\ufeff"
 	for {
@@ -104,18 +104,26 @@ func next(text []byte, at int) (rawjson.Extent, error) {
 	if value, err := rawjson.Skip(text, at); err == nil && json.Valid(value.In(text)) {
 		return value, nil
 	}
+	// Only a decoder says where the JSON is wrong.
 	err := json.NewDecoder(bytes.NewReader(text[at:])).Decode(new(json.RawMessage))
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return rawjson.Extent{}, &chat.EntryError{Offset: at + int(syntax.Offset) - 1, Err: fmt.Errorf("not JSON: %w; %s", err, accepted)}
+	switch syntax, isSyntax := errors.AsType[*json.SyntaxError](err); {
+	case isSyntax:
+		err = errorAt(at+int(syntax.Offset)-1, "not JSON: %w; %s", err, accepted)
+	case err == nil:
+		err = errorAt(at, "not JSON; %s", accepted)
+	default:
+		end := len(bytes.TrimRight(text, " \t\r\n"))
+		err = errorAt(end, "the JSON stops in the middle of a value; was the file cut short?")
 	}
-	if err == nil {
-		return rawjson.Extent{}, &chat.EntryError{Offset: at, Err: errors.New("not JSON; " + accepted)}
-	}
-	return rawjson.Extent{}, &chat.EntryError{Offset: len(bytes.TrimRight(text, " \t\r\n")), Err: errors.New("the JSON stops in the middle of a value; was the file cut short?")}
+	return rawjson.Extent{}, err
 }
 
-// checkText refuses text that is not UTF-8, which encoding/json would alter
-// without a word, or that is nested past the limit.
+func errorAt(offset int, format string, args ...any) error {
+	return &chat.EntryError{Offset: offset, Err: fmt.Errorf(format, args...)}
+}
+
+// checkText refuses text that is not UTF-8, which encoding/json would silently
+// alter, or that is nested past the limit.
 func checkText(text []byte) error {
 	depth, inString := 0, false
 	for i := 0; i < len(text); i++ {
@@ -123,7 +131,7 @@ func checkText(text []byte) error {
 		case c >= utf8.RuneSelf:
 			r, size := utf8.DecodeRune(text[i:])
 			if r == utf8.RuneError && size == 1 {
-				return &chat.EntryError{Offset: i, Err: fmt.Errorf("the byte 0x%02x is not UTF-8; save the file as UTF-8", c)}
+				return errorAt(i, "the byte 0x%02x is not UTF-8; save the file as UTF-8", c)
 			}
 			i += size - 1
 		case c == '"':
@@ -134,7 +142,7 @@ func checkText(text []byte) error {
 			}
 		case c == '[' || c == '{':
 			if depth++; depth > maxDepth {
-				return &chat.EntryError{Offset: i, Err: fmt.Errorf("nested deeper than the limit of %d levels", maxDepth)}
+				return errorAt(i, "nested deeper than the limit of %d levels", maxDepth)
 			}
 		case c == ']' || c == '}':
 			depth--

@@ -3,7 +3,7 @@ package corpus
 import "strings"
 
 // A style is a kind of text: templates for its lines, with the placeholders of
-// [writer.fill]. Any change here changes the corpus hash.
+// [textGenerator.fill]. Any change here changes the corpus hash.
 type style struct {
 	lines    []string
 	margin   string // starts each line
@@ -51,9 +51,10 @@ var outputs = []style{
 		"+\t// Now %c\n", "-\tif (%e) {\n", "diff --git a/%p b/%p\nindex %h..%h 100644\n",
 	}},
 	{lines: []string{
-		" ✓ %p (%n tests) %nms\n", "--- FAIL: Test%T (0.%ns)\n", "%p(%n,%n): error: %c.\n", "    at %T.%i (%p:%n:%n)\n",
-		"Replaced the text in %p.\n", "warning: %c\n", "%h Fix the %a %w\n", "%p\n", "expected \"%u\", got \"%w\"\n",
-		"{\"level\":\"info\",\"%w\":%n,\"%i\":\"%a %w\"}\n",
+		" ✓ %p (%n tests) %nms\n", "--- FAIL: Test%T (0.%ns)\n", "%p(%n,%n): error: %c.\n",
+		"    at %T.%i (%p:%n:%n)\n",
+		"Replaced the text in %p.\n", "warning: %c\n", "%h Fix the %a %w\n", "%p\n",
+		"expected \"%u\", got \"%w\"\n", "{\"level\":\"info\",\"%w\":%n,\"%i\":\"%a %w\"}\n",
 	}},
 	prose,
 }
@@ -71,10 +72,13 @@ var expressions = []string{
 }
 
 var paths = []string{
-	"src/%w/%w.ts", "packages/%w/src/%w-%w.ts", "internal/%w/%w_test.go", "docs/%w.md", "packages/%w-%w/test/%i.test.ts",
+	"src/%w/%w.ts", "packages/%w/src/%w-%w.ts", "internal/%w/%w_test.go", "docs/%w.md",
+	"packages/%w-%w/test/%i.test.ts",
 }
 
-var foreign = []string{"→ ✓", "────────", "größer als", "déjà ouvert", "設定を保存", "파일 없음", "не найдено", "无法连接", "🎉 ✅"}
+var nonASCII = []string{
+	"→ ✓", "────────", "größer als", "déjà ouvert", "設定を保存", "파일 없음", "не найдено", "无法连接", "🎉 ✅",
+}
 
 var nouns = strings.Fields(`
 	text file line value name state message result error index item type path data config user event

@@ -1,5 +1,6 @@
-// Package escape keeps text from a user's files as text, wherever it is shown.
-// HTML is not here, since html/template sees to it.
+// Package escape makes untrusted text, such as a name from a user's file, safe to
+// show on a terminal, in Markdown or in CSV. Renderers call it on each such string
+// as they print it. For HTML, html/template does the same job.
 package escape
 
 import (
@@ -11,17 +12,19 @@ import (
 
 // Line returns s as one line that is safe on a terminal: control characters,
 // direction overrides and invalid UTF-8 are spelled as Go escapes.
-func Line(s string) string { return spell(s, "") }
+func Line(s string) string { return escapeControls(s, "") }
 
 // Lines is [Line] for text of several lines. It keeps line feeds and tabs.
-func Lines(s string) string { return spell(strings.ReplaceAll(s, "\r\n", "\n"), "\n\t") }
+func Lines(s string) string { return escapeControls(strings.ReplaceAll(s, "\r\n", "\n"), "\n\t") }
 
-func spell(s, keep string) string {
+// escapeControls writes control characters as Go escapes, except those in keep.
+func escapeControls(s, keep string) string {
 	var b strings.Builder
 	for len(s) > 0 {
 		r, size := utf8.DecodeRuneInString(s)
 		invalid := r == utf8.RuneError && size == 1
-		if invalid || unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) && !strings.ContainsRune(keep, r) {
+		control := unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
+		if invalid || control && !strings.ContainsRune(keep, r) {
 			quoted := strconv.QuoteToASCII(s[:size])
 			b.WriteString(quoted[1 : len(quoted)-1])
 		} else {
@@ -56,8 +59,9 @@ func Block(s string) string {
 	return fence + "text\n" + s + "\n" + fence + "\n"
 }
 
-// fenceFor returns a run of backticks longer than any in s.
-func fenceFor(s string, least int) string {
+// fenceFor returns a run of backticks that is longer than any in s, and at least
+// minLength long.
+func fenceFor(s string, minLength int) string {
 	run := 0
 	for i := range len(s) {
 		if s[i] != '`' {
@@ -65,9 +69,9 @@ func fenceFor(s string, least int) string {
 			continue
 		}
 		run++
-		least = max(least, run+1)
+		minLength = max(minLength, run+1)
 	}
-	return strings.Repeat("`", least)
+	return strings.Repeat("`", minLength)
 }
 
 // CSV returns s as a field that a spreadsheet will not run as a formula.

@@ -13,8 +13,8 @@ import (
 )
 
 // newCertificate returns a certificate for host and for loopback, and the
-// authority that signed it, in PEM. The authority's key is dropped here, so
-// trusting it vouches for this one server and nothing else.
+// authority that signed it, in PEM. The authority's key is dropped here, so a
+// client that trusts the authority trusts only this one server.
 func newCertificate(host string) (tls.Certificate, []byte, error) {
 	authority, authorityKey, err := sign(&x509.Certificate{
 		Subject:               pkix.Name{CommonName: "loopbench stub authority"},
@@ -46,7 +46,9 @@ func newCertificate(host string) (tls.Certificate, []byte, error) {
 }
 
 // sign issues template for a new key. With no parent, it signs itself.
-func sign(template, parent *x509.Certificate, parentKey *ecdsa.PrivateKey) (*x509.Certificate, *ecdsa.PrivateKey, error) {
+func sign(
+	template, parent *x509.Certificate, parentKey *ecdsa.PrivateKey,
+) (*x509.Certificate, *ecdsa.PrivateKey, error) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
 		return nil, nil, err

@@ -21,7 +21,7 @@ import (
 type Server struct {
 	// URL is where a client on this machine reaches it.
 	URL string
-	// Exposed says that other machines may reach it too.
+	// Exposed reports whether other machines may reach it too.
 	Exposed bool
 	// Authority is the certificate, in PEM, that a client must trust. It is nil without TLS.
 	Authority []byte
@@ -32,7 +32,7 @@ type Server struct {
 }
 
 // Start serves handler at addr, which is HOST:PORT. An empty host means
-// loopback, and port 0 a free one. Trouble with a connection is told to warnings.
+// loopback, and port 0 a free one. Connection errors are logged to warnings.
 func Start(addr string, useTLS bool, handler http.Handler, warnings io.Writer) (*Server, error) {
 	host, port, err := net.SplitHostPort(addr)
 	if err != nil {
@@ -84,8 +84,8 @@ func Start(addr string, useTLS bool, handler http.Handler, warnings io.Writer) (
 // Failed yields the error if the server stops by itself.
 func (s *Server) Failed() <-chan error { return s.failed }
 
-// Stop gives the requests in progress the grace to finish, then breaks their
-// connections, and returns once their handlers have.
+// Stop waits up to grace for the requests in progress, then closes their
+// connections. It returns once every handler has returned.
 func (s *Server) Stop(grace time.Duration) {
 	ctx, cancel := context.WithTimeout(context.Background(), grace)
 	defer cancel()

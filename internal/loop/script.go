@@ -48,7 +48,8 @@ func FromCorpus(c *corpus.Corpus, rounds int) (*Script, error) {
 	rounds = cmp.Or(rounds, recorded)
 	if c.Len() > 0 && rounds > recorded {
 		s.Notes = append(s.Notes, fmt.Sprintf(
-			"extended from %d to %d rounds by repeating the transcript with each text and id altered", recorded, rounds))
+			"extended from %d to %d rounds by repeating the transcript with each text and id altered",
+			recorded, rounds))
 	}
 	for n := max(c.Len(), len(s.History)); len(s.Ends) < rounds && s.size() <= maxHistory; s.setHistory(c, n) {
 		n += n/2 + 1

@@ -1,5 +1,8 @@
 // Package outdir writes a command's result files, so that a failure, a full
 // disk or a second run never damages earlier results.
+//
+// [Open] locks the folder. Files are written to a staging folder inside it, and
+// renamed into place only when all of them are on the disk.
 package outdir
 
 import (
@@ -21,7 +24,7 @@ const (
 	stagingName = ".loopbench.staging"
 )
 
-// A Dir is an output folder that this process holds alone. Files written to it
+// A Dir is an output folder that this process has locked. Files written to it
 // are staged, and replace earlier ones only in [Dir.Commit].
 type Dir struct {
 	path   string
@@ -29,11 +32,11 @@ type Dir struct {
 	staged []string // staged[i] is the name of the staging file called i
 }
 
-// Open takes the folder at path, making it if need be. Call it before long
+// Open locks the folder at path, making it if need be. Call it before long
 // work, so that an unusable folder costs the user no time.
 //
-// A folder made here ignores itself in git. One that exists may hold the user's
-// own files, and is left visible.
+// A new folder gets a .gitignore that hides it from git. An existing one may hold
+// the user's own files, so it gets none.
 func Open(path string) (*Dir, error) {
 	d := &Dir{path: path, lock: flock.New(filepath.Join(path, lockName))}
 	if _, err := os.Stat(path); err != nil {
@@ -50,7 +53,8 @@ func Open(path string) (*Dir, error) {
 		return nil, d.fail(err)
 	}
 	if !locked {
-		return nil, fmt.Errorf("another loopbench is writing to %s: wait for it, or choose another folder with --out", path)
+		return nil, fmt.Errorf(
+			"another loopbench is writing to %s: wait for it, or choose another folder with --out", path)
 	}
 	staging := d.Path(stagingName)
 	if err := errors.Join(os.RemoveAll(staging), os.Mkdir(staging, 0o777)); err != nil {
@@ -72,7 +76,7 @@ func (d *Dir) Write(name string, data []byte) error {
 	}
 	f, err := os.Create(d.stagingPath(len(d.staged)))
 	if err == nil {
-		err = fill(f, data)
+		err = writeAndClose(f, data)
 	}
 	if err != nil {
 		return d.fail(err)
@@ -111,7 +115,7 @@ func (d *Dir) Save(files map[string][]byte) error {
 	return d.Commit()
 }
 
-// Close discards what was not committed, and frees the folder. It cannot fail:
+// Close discards what was not committed, and unlocks the folder. It cannot fail:
 // the next Open clears whatever is left.
 func (d *Dir) Close() {
 	_ = os.RemoveAll(d.Path(stagingName))
@@ -123,7 +127,8 @@ func (d *Dir) stagingPath(i int) string {
 }
 
 func (d *Dir) fail(err error) error {
-	return fmt.Errorf("cannot save results in %s: %w; free some room or choose another folder with --out", d.path, cause(err))
+	return fmt.Errorf("cannot save results in %s: %w; free some room or choose another folder with --out",
+		d.path, cause(err))
 }
 
 // WriteFile replaces the single file at path, whole or not at all.
@@ -131,7 +136,7 @@ func WriteFile(path string, data []byte) error {
 	temp := fmt.Sprintf("%s.%d.tmp", path, os.Getpid())
 	f, err := os.Create(temp)
 	if err == nil {
-		if err = fill(f, data); err == nil {
+		if err = writeAndClose(f, data); err == nil {
 			err = os.Rename(temp, path)
 		}
 	}
@@ -142,8 +147,8 @@ func WriteFile(path string, data []byte) error {
 	return nil
 }
 
-// fill writes data to the disk and closes f.
-func fill(f *os.File, data []byte) error {
+// writeAndClose writes data to f, syncs it to the disk and closes it.
+func writeAndClose(f *os.File, data []byte) error {
 	_, err := f.Write(data)
 	if err == nil {
 		err = f.Sync()

@@ -7,13 +7,13 @@ import (
 	"slices"
 )
 
-// A Culprit is the function of the user's own whose cost per op grew most. Its
-// cost is that of its own code and of all the foreign code that it calls.
+// A Culprit is the function in the user's modules whose cost per op grew most. Its
+// cost is that of its own code, and of the code outside those modules that it calls.
 type Culprit struct {
 	Function   string  // with its import path
 	File       string  // on head, with forward slashes
 	Line       int     // where in the function the cost grew most
-	Via        string  // the foreign function called there, or "" for its own code
+	Via        string  // the outside function called there, or "" if the cost is its own
 	Base, Head float64 // per op
 	Unit       string  // pprof's: "nanoseconds", "bytes" or "count"
 }
@@ -26,8 +26,8 @@ func Blame(base, head Side, sampleType string, modules ...string) (*Culprit, err
 	if err != nil {
 		return nil, err
 	}
-	before, after := charge(base, baseIndex, modules), charge(head, headIndex, modules)
-	function, ok := grewMost(before, after, account.total)
+	before, after := attribute(base, baseIndex, modules), attribute(head, headIndex, modules)
+	function, ok := grewMost(before, after, functionCosts.total)
 	if !ok {
 		return nil, nil
 	}
@@ -47,10 +47,11 @@ type place struct {
 
 type lineCosts map[place]float64
 
-// An account is one function's cost, by the foreign function that it went to.
-type account map[string]lineCosts
+// A functionCosts is one function's cost, by the outside function that it called.
+// The key is "" for its own code.
+type functionCosts map[string]lineCosts
 
-// Sums run in a fixed order, so that equal costs give equal totals.
+// total adds in a fixed order, so that equal costs give equal totals.
 func (c lineCosts) total() (sum float64) {
 	for _, cost := range slices.Sorted(maps.Values(c)) {
 		sum += cost
@@ -58,18 +59,19 @@ func (c lineCosts) total() (sum float64) {
 	return sum
 }
 
-func (a account) total() (sum float64) {
+func (a functionCosts) total() (sum float64) {
 	for _, via := range slices.Sorted(maps.Keys(a)) {
 		sum += a[via].total()
 	}
 	return sum
 }
 
-// charge gives each sample to the own frame nearest its leaf. Samples without
-// one, such as the collector's background work, go to nobody.
-func charge(side Side, index int, modules []string) map[string]account {
+// attribute assigns each sample to the innermost frame in the user's modules, and
+// returns the costs by function. Samples without such a frame, like the garbage
+// collector's background work, are left out.
+func attribute(side Side, index int, modules []string) map[string]functionCosts {
 	own := newOwner(side, modules)
-	accounts := map[string]account{}
+	costs := map[string]functionCosts{}
 	for sample, cost := range side.samples(index) {
 		via := ""
 		for f := range frames(sample) {
@@ -82,17 +84,17 @@ func charge(side Side, index int, modules []string) map[string]account {
 				via = ""
 			}
 			f.function = enclosing(f.function)
-			if accounts[f.function] == nil {
-				accounts[f.function] = account{}
+			if costs[f.function] == nil {
+				costs[f.function] = functionCosts{}
 			}
-			if accounts[f.function][via] == nil {
-				accounts[f.function][via] = lineCosts{}
+			if costs[f.function][via] == nil {
+				costs[f.function][via] = lineCosts{}
 			}
-			accounts[f.function][via][place{file, f.line}] += cost
+			costs[f.function][via][place{file, f.line}] += cost
 			break
 		}
 	}
-	return accounts
+	return costs
 }
 
 func grewMost[V any](before, after map[string]V, total func(V) float64) (key string, ok bool) {
@@ -105,22 +107,22 @@ func grewMost[V any](before, after map[string]V, total func(V) float64) (key str
 	return key, most > 0
 }
 
-// grownLine returns the line of after that before explains least. An edit moves
-// lines, so they are paired by cost, nearest first, and not by number.
+// grownLine returns the line whose cost grew most. An edit renumbers lines, so the
+// lines of before and after are paired by cost, the closest costs first.
 func grownLine(before, after lineCosts) place {
 	was, now := hottest(before), hottest(after)
 	growth := maps.Clone(after)
-	for open := slices.Clone(now); len(was) > 0 && len(open) > 0; {
+	for unpaired := slices.Clone(now); len(was) > 0 && len(unpaired) > 0; {
 		bestWas, bestNow, nearest := 0, 0, math.Inf(1)
 		for i, a := range was {
-			for j, b := range open {
+			for j, b := range unpaired {
 				if gap := math.Abs(after[b] - before[a]); gap < nearest {
 					bestWas, bestNow, nearest = i, j, gap
 				}
 			}
 		}
-		growth[open[bestNow]] -= before[was[bestWas]]
-		was, open = slices.Delete(was, bestWas, bestWas+1), slices.Delete(open, bestNow, bestNow+1)
+		growth[unpaired[bestNow]] -= before[was[bestWas]]
+		was, unpaired = slices.Delete(was, bestWas, bestWas+1), slices.Delete(unpaired, bestNow, bestNow+1)
 	}
 	if len(now) == 0 {
 		return place{}
@@ -128,10 +130,11 @@ func grownLine(before, after lineCosts) place {
 	return slices.MaxFunc(now, func(a, b place) int { return cmp.Compare(growth[a], growth[b]) })
 }
 
+// hottest returns the costliest lines. It returns few, since pairing takes cubic time.
 func hottest(costs lineCosts) []place {
-	const enough = 32
+	const maxLines = 32
 	places := slices.SortedFunc(maps.Keys(costs), func(a, b place) int {
 		return cmp.Or(cmp.Compare(costs[b], costs[a]), cmp.Compare(a.line, b.line), cmp.Compare(a.file, b.file))
 	})
-	return places[:min(len(places), enough)]
+	return places[:min(len(places), maxLines)]
 }

@@ -22,16 +22,16 @@ var driverMu sync.Mutex
 func serveFlame(p *Profile, divideBy float64) (string, error) {
 	driverMu.Lock()
 	defer driverMu.Unlock()
-	defer lendConfigDir()()
+	defer ensureConfigDir()()
 	reply := httptest.NewRecorder()
 	err := driver.PProf(&driver.Options{
 		Flagset: flags{divideBy},
-		Fetch:   source{p},
-		Sym:     source{},
-		Obj:     source{},
-		UI:      silence{},
+		Fetch:   memorySource{p},
+		Sym:     memorySource{},
+		Obj:     memorySource{},
+		UI:      silentUI{},
 		// Without a transport of ours, the driver makes one and reads its flags.
-		HTTPTransport: source{},
+		HTTPTransport: memorySource{},
 		HTTPServer: func(args *driver.HTTPServerArgs) error {
 			args.Handlers["/flamegraph"].ServeHTTP(reply, httptest.NewRequest(http.MethodGet, "/flamegraph", nil))
 			return nil
@@ -46,9 +46,9 @@ func serveFlame(p *Profile, divideBy float64) (string, error) {
 	return reply.Body.String(), nil
 }
 
-// lendConfigDir lets the driver start where the user has no home, as in some
-// containers. It only looks there for a menu, which [standAlone] removes.
-func lendConfigDir() (restore func()) {
+// ensureConfigDir lets the driver start where the user has no home, as in some
+// containers. It reads that folder only for a menu, which [standAlone] removes.
+func ensureConfigDir() (restore func()) {
 	if _, err := os.UserConfigDir(); err == nil {
 		return func() {}
 	}
@@ -92,30 +92,33 @@ func (flags) String(name, value, _ string) *string {
 	return &value
 }
 
-// source gives the driver a profile from memory, and nothing from anywhere else.
-type source struct{ p *Profile }
+// memorySource gives the driver a profile from memory, and keeps it from opening
+// files or using the network.
+type memorySource struct{ p *Profile }
 
-func (s source) Fetch(string, time.Duration, time.Duration) (*Profile, string, error) {
+func (s memorySource) Fetch(string, time.Duration, time.Duration) (*Profile, string, error) {
 	return s.p, "", nil
 }
 
-func (source) Symbolize(string, driver.MappingSources, *Profile) error { return nil }
-func (source) RoundTrip(*http.Request) (*http.Response, error)         { return nil, errors.ErrUnsupported }
-
-func (source) Open(string, uint64, uint64, uint64, string) (driver.ObjFile, error) {
+func (memorySource) Symbolize(string, driver.MappingSources, *Profile) error { return nil }
+func (memorySource) RoundTrip(*http.Request) (*http.Response, error) {
 	return nil, errors.ErrUnsupported
 }
 
-func (source) Disasm(string, uint64, uint64, bool) ([]driver.Inst, error) {
+func (memorySource) Open(string, uint64, uint64, uint64, string) (driver.ObjFile, error) {
 	return nil, errors.ErrUnsupported
 }
 
-// silence is a terminal that nobody is at.
-type silence struct{}
+func (memorySource) Disasm(string, uint64, uint64, bool) ([]driver.Inst, error) {
+	return nil, errors.ErrUnsupported
+}
 
-func (silence) ReadLine(string) (string, error)     { return "", io.EOF }
-func (silence) Print(...any)                        {}
-func (silence) PrintErr(...any)                     {}
-func (silence) IsTerminal() bool                    { return false }
-func (silence) WantBrowser() bool                   { return false }
-func (silence) SetAutoComplete(func(string) string) {}
+// silentUI discards what the driver prints, and gives it no input.
+type silentUI struct{}
+
+func (silentUI) ReadLine(string) (string, error)     { return "", io.EOF }
+func (silentUI) Print(...any)                        {}
+func (silentUI) PrintErr(...any)                     {}
+func (silentUI) IsTerminal() bool                    { return false }
+func (silentUI) WantBrowser() bool                   { return false }
+func (silentUI) SetAutoComplete(func(string) string) {}

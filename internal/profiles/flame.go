@@ -44,20 +44,21 @@ func DiffFlame(base, head Side, v View) ([]byte, error) {
 	for _, cost := range head.samples(headIndex) {
 		total += math.Abs(cost)
 	}
-	// pprof's values are integers, and a cost per op may be far below one.
-	magnify := math.Exp2(math.Floor(math.Log2(1e14 / total)))
+	// pprof's values are integers, and a cost per op may be far below one. So they
+	// are scaled up by a power of two, which pprof divides out again.
+	scale := math.Exp2(math.Floor(math.Log2(1e14 / total)))
 	d := newDrawing(head.Profile.SampleType[headIndex])
-	d.add(base, baseIndex, -magnify)
+	d.add(base, baseIndex, -scale)
 	for _, s := range d.Sample {
 		// With this label, pprof gives percentages of the base.
 		s.Label = map[string][]string{"pprof::base": {"true"}}
 	}
-	d.add(head, headIndex, magnify)
+	d.add(head, headIndex, scale)
 	hint := "Striped red grew and plain green shrank: point at a box for the figures, and click it to zoom in."
 	if head.Ops > 0 {
 		hint = "Costs are per op. " + hint
 	}
-	return d.page(v.Title, hint, magnify)
+	return d.page(v.Title, hint, scale)
 }
 
 // A drawing is a profile cut down to one sample type and to function names, so
@@ -69,7 +70,8 @@ type drawing struct {
 
 func newDrawing(t *profile.ValueType) drawing {
 	only := &profile.ValueType{Type: t.Type, Unit: t.Unit}
-	return drawing{&Profile{SampleType: []*profile.ValueType{only}, PeriodType: only}, map[string]*profile.Location{}}
+	p := &Profile{SampleType: []*profile.ValueType{only}, PeriodType: only}
+	return drawing{p, map[string]*profile.Location{}}
 }
 
 func (d drawing) add(side Side, index int, factor float64) {

@@ -34,11 +34,11 @@ func newOwner(side Side, modules []string) owner {
 	return o
 }
 
-// file returns the file of a frame of the user's own: relative to the side's
-// folder where paths allow that, and to the module otherwise.
+// file reports whether a frame is in the user's modules, and returns its file. The
+// path is relative to the side's folder if possible, and otherwise to the module.
 func (o owner) file(f frame) (string, bool) {
 	file, inside := strings.CutPrefix(f.file, o.dir)
-	// A closure of inlined foreign code is named after its caller, and another
+	// A closure of inlined outside code is named after its caller, and another
 	// module's path may start with ours, so the name alone cannot decide.
 	if !inside || strings.Contains("/"+file, "/vendor/") || strings.Contains(file, "@v") {
 		return "", false
@@ -65,7 +65,8 @@ func (o owner) file(f frame) (string, bool) {
 	return "", false
 }
 
-var closureSuffix = regexp.MustCompile(`(?:\.(?:func|gowrap|deferwrap)\d+|-range\d+)(?:\.(?:func|gowrap|deferwrap)?\d+|-range\d+)*$`)
+var closureSuffix = regexp.MustCompile(
+	`(?:\.(?:func|gowrap|deferwrap)\d+|-range\d+)(?:\.(?:func|gowrap|deferwrap)?\d+|-range\d+)*$`)
 
 // enclosing returns the function that a closure or a loop body is written in.
 // Closures are numbered, so a new one would rename those after it.

@@ -11,7 +11,8 @@ import (
 
 const pageHead = `<title>%s</title>
   <meta name="viewport" content="width=device-width, initial-scale=1">
-  <meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:">
+  <meta http-equiv="Content-Security-Policy"
+    content="default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:">
   <link rel="icon" href="data:,">
   `
 
@@ -25,15 +26,16 @@ const pageHeader = `<style>
 </style>
 <div class="top">
   <h1>%s</h1>
-  <input id="search" type="text" placeholder="Search regexp" aria-label="Search" autocomplete="off" autocapitalize="none" size="30">
+  <input id="search" type="text" placeholder="Search regexp" aria-label="Search"
+    autocomplete="off" autocapitalize="none" size="30">
   <p>%s <a href="?">Zoom out</a></p>
 </div>
 `
 
 var nonce = regexp.MustCompile(` nonce="\w+"`)
 
-// standAlone turns the page that pprof serves into one that is whole without
-// the server, by replacing the menus, all of whose links lead back to it.
+// standAlone turns the page that pprof serves into one that works without the
+// server. It replaces the menus, since all their links lead to the server.
 func standAlone(page, title, hint string) ([]byte, error) {
 	title = html.EscapeString(escape.Line(title))
 	// The nonce is random, and equal profiles should give equal pages.

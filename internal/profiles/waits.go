@@ -11,8 +11,9 @@ import (
 	"golang.org/x/exp/trace"
 )
 
-// stall is the part of [Delay] that is nobody else's doing: sleeps, locks and
-// system calls. A wait on a channel or a socket may only echo one of these.
+// stall is the sample type for the part of [Delay] spent in sleeps, locks and system
+// calls. A wait on a channel or a socket is often only the effect of one of these
+// in another goroutine.
 const stall = "stall"
 
 // Waits turns an execution trace (go test -trace) into a profile, of sample type
@@ -33,7 +34,7 @@ func Waits(r io.Reader) (*Profile, error) {
 	for {
 		event, err := reader.ReadEvent()
 		if errors.Is(err, io.EOF) {
-			// Goroutines that are still waiting held nothing up.
+			// Goroutines that are still waiting did not delay the benchmark.
 			return p.Profile, nil
 		}
 		if err != nil {
@@ -66,17 +67,18 @@ func Waits(r io.Reader) (*Profile, error) {
 	}
 }
 
-// BlameWait is [Blame] for two profiles from [Waits]. A goroutine that sleeps
-// makes others wait for it just as long, so it blames a sleep, a lock or a system
-// call where one accounts for a fair part of the growth.
+// BlameWait is [Blame] for two profiles from [Waits]. A goroutine that sleeps makes
+// others wait just as long, and the cause is the better culprit. So it blames a
+// sleep, a lock or a system call if that explains a fair part of the growth.
 func BlameWait(base, head Side, modules ...string) (*Culprit, error) {
-	const mostEchoes = 10
+	// maxWaiters is how many goroutines one stall is assumed to hold up, at most.
+	const maxWaiters = 10
 	waiter, err := Blame(base, head, Delay, modules...)
 	if waiter == nil {
 		return nil, err
 	}
 	cause, err := Blame(base, head, stall, modules...)
-	if cause != nil && (cause.Head-cause.Base)*mostEchoes >= waiter.Head-waiter.Base {
+	if cause != nil && (cause.Head-cause.Base)*maxWaiters >= waiter.Head-waiter.Base {
 		return cause, nil
 	}
 	return waiter, err
@@ -90,7 +92,11 @@ type waitProfile struct {
 
 func newWaitProfile() waitProfile {
 	types := []*profile.ValueType{{Type: stall, Unit: "nanoseconds"}, {Type: Delay, Unit: "nanoseconds"}}
-	return waitProfile{&Profile{SampleType: types, PeriodType: types[1]}, map[trace.Stack]*profile.Sample{}, map[trace.StackFrame]*profile.Location{}}
+	return waitProfile{
+		Profile:   &Profile{SampleType: types, PeriodType: types[1]},
+		samples:   map[trace.Stack]*profile.Sample{},
+		locations: map[trace.StackFrame]*profile.Location{},
+	}
 }
 
 // sample returns the sample for a stack, or nil if its waits do not count.

@@ -18,7 +18,7 @@ import (
 const logEvery = 5 * time.Second
 
 // A Meter follows one stage of work. It is for one goroutine, and writes only
-// when called, so that it never runs beside a measurement.
+// when called, so that it takes no CPU time during a measurement.
 type Meter struct {
 	w             io.Writer
 	stage         string

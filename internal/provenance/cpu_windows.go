@@ -8,7 +8,8 @@ import (
 
 // CPU returns the processor's name, or "" if it is unknown.
 func CPU() string {
-	key, err := registry.OpenKey(registry.LOCAL_MACHINE, `HARDWARE\DESCRIPTION\System\CentralProcessor\0`, registry.QUERY_VALUE)
+	const path = `HARDWARE\DESCRIPTION\System\CentralProcessor\0`
+	key, err := registry.OpenKey(registry.LOCAL_MACHINE, path, registry.QUERY_VALUE)
 	if err != nil {
 		return ""
 	}

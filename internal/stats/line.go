@@ -46,7 +46,8 @@ func (l *Line) At(x float64) float64 { return l.meanY + l.Slope()*(x-l.meanX) }
 func (l *Line) Residual() float64 { return max(0, l.yy-l.Slope()*l.xy) }
 
 // Rises reports whether the slope is above zero by more than noise explains:
-// by three standard errors, and more for very few points.
+// by three standard errors, plus a term that stands in for the wider tails of
+// Student's t when there are very few points.
 func (l *Line) Rises() bool {
 	if l.n < 3 || l.Slope() <= 0 {
 		return false

@@ -11,21 +11,25 @@ import (
 
 var textSizes = []int{16, 256, 4096}
 
-// A cache hashes every text to save counting some. In this family a turn counts
-// one text, and the variants are the percentage of texts that were seen before.
+// cacheFamily shows from what hit rate a cache pays for hashing every text. A turn
+// counts one text, and the variants are the percentage of texts seen before.
 var cacheFamily = &Family{
 	Name: "CacheBreakEven", About: "counting one text, by size and hit rate", Baseline: "plain", Fast: "cached",
 	SizeUnit: "bytes", sizeKey: "bytes",
-	variants: []variant{{"hit", "0", textSizes}, {"hit", "10", textSizes}, {"hit", "50", textSizes}, {"hit", "90", textSizes}},
+	variants: []variant{
+		{"hit", "0", textSizes}, {"hit", "10", textSizes}, {"hit", "50", textSizes}, {"hit", "90", textSizes},
+	},
 	forms: []form{
-		{name: "plain", prepare: betting(func(enc *tokencount.Encoding) tokencount.Counter { return enc })},
-		{name: "cached", prepare: betting(func(enc *tokencount.Encoding) tokencount.Counter { return tokencount.NewCache(enc) })},
+		{name: "plain", prepare: countingTexts(func(enc *tokencount.Encoding) tokencount.Counter { return enc })},
+		{name: "cached", prepare: countingTexts(func(enc *tokencount.Encoding) tokencount.Counter {
+			return tokencount.NewCache(enc)
+		})},
 	},
 }
 
 const textsPerOp = 200
 
-func betting(start func(*tokencount.Encoding) tokencount.Counter) func(Case) (workload, error) {
+func countingTexts(start func(*tokencount.Encoding) tokencount.Counter) func(Case) (workload, error) {
 	return func(c Case) (workload, error) {
 		enc, err := tokencount.Load(vocabulary)
 		if err != nil {

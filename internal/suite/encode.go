@@ -3,18 +3,20 @@ package suite
 import (
 	"strings"
 
-	"github.com/loopbench/loopbench/internal/chat"
-
 	"github.com/loopbench/loopbench/encode"
+	"github.com/loopbench/loopbench/internal/chat"
 )
 
 var encodeFamily = &Family{
 	Name: "Encode", About: "encoding the history as JSON", Baseline: "full", Fast: "incremental",
 	SizeUnit: inMessages, sizeKey: messagesKey, variants: edits,
 	forms: []form{
-		{name: "layers", limit: slowCap, prepare: onMessages(encodeInLayers[chat.Message], encodeInLayers[chat.Verbatim])},
-		{name: "full", limit: slowCap, prepare: onMessages(encodeInFull[chat.Message], encodeInFull[chat.Verbatim])},
-		{name: "incremental", prepare: onMessages(encodeIncrementally[chat.Message], encodeIncrementally[chat.Verbatim])},
+		{name: "layers", limit: slowCap,
+			prepare: onMessages(encodeInLayers[chat.Message], encodeInLayers[chat.Verbatim])},
+		{name: "full", limit: slowCap,
+			prepare: onMessages(encodeInFull[chat.Message], encodeInFull[chat.Verbatim])},
+		{name: "incremental",
+			prepare: onMessages(encodeIncrementally[chat.Message], encodeIncrementally[chat.Verbatim])},
 	},
 }
 
@@ -23,11 +25,12 @@ var encodeFamily = &Family{
 func onMessages(plain func() step[chat.Message], verbatim func() step[chat.Verbatim]) func(Case) (workload, error) {
 	return func(c Case) (workload, error) {
 		history := c.corpus.History(c.Size)
-		// The whole transcript decides, so that one curve is not of two types.
+		// The whole transcript decides, so that every size of a curve uses the same type.
 		if chat.AllPlain(c.corpus.Messages) {
-			return played(c, history, func(m chat.Message) chat.Message { return m }, plain), nil
+			return historyWorkload(c, history, func(m chat.Message) chat.Message { return m }, plain), nil
 		}
-		return played(c, history, func(m chat.Message) chat.Verbatim { return chat.Verbatim(m) }, verbatim), nil
+		asVerbatim := func(m chat.Message) chat.Verbatim { return chat.Verbatim(m) }
+		return historyWorkload(c, history, asVerbatim, verbatim), nil
 	}
 }
 

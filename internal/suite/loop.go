@@ -42,12 +42,13 @@ func looping(form loopForm) func(Case) (workload, error) {
 		}
 		// The output of this family is what the server receives.
 		var current atomic.Pointer[output]
-		server, err := localserver.Start("127.0.0.1:0", false, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		handler := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			if out := current.Load().Writer; out != io.Discard {
-				_, _ = io.Copy(out, r.Body) // A short copy shows as a difference.
+				_, _ = io.Copy(out, r.Body) // A failed copy makes the outputs differ, which a test reports.
 			}
 			stub.ServeHTTP(w, r)
-		}), io.Discard)
+		})
+		server, err := localserver.Start("127.0.0.1:0", false, handler, io.Discard)
 		if err != nil {
 			return workload{}, err
 		}

@@ -62,7 +62,8 @@ func flameName(stem string, data []byte) string {
 // whose op took no longer than maxOp, or else the smallest.
 func toProfile(measured []measurement, maxOp time.Duration) (chosen []*measurement) {
 	for i, m := range measured {
-		at := slices.IndexFunc(chosen, func(c *measurement) bool { return c.Family == m.Family && c.Impl() == m.Impl() })
+		sameForm := func(c *measurement) bool { return c.Family == m.Family && c.Impl() == m.Impl() }
+		at := slices.IndexFunc(chosen, sameForm)
 		quick := time.Duration(m.samples[0].NsPerOp()) <= maxOp
 		switch {
 		case at < 0:

@@ -54,7 +54,7 @@ func joinInParallel(parts []string, sep string) string {
 		first, start = i+1, end
 	}
 	workers.Wait()
-	// Nothing writes to prompt again. A conversion would add a serial copy, and
-	// this form would lose for no fault of its own.
+	// Nothing writes to prompt again. A conversion would add a serial copy, which
+	// would make the comparison unfair to this form.
 	return unsafe.String(unsafe.SliceData(prompt), max(size-len(sep), 0))
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/loopbench/loopbench/internal/benchfile"
-
 	"github.com/loopbench/loopbench/internal/corpus"
 )
 
@@ -21,7 +20,8 @@ func ParseSizes(list string) ([]int, error) {
 	for _, field := range strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' }) {
 		size, err := strconv.Atoi(field)
 		if err != nil || size < 1 || size > maxSize {
-			return nil, fmt.Errorf("%q is not a size: want whole numbers from 1 to %d, such as 16,64,256", field, maxSize)
+			return nil, fmt.Errorf("%q is not a size: want whole numbers from 1 to %d, such as 16,64,256",
+				field, maxSize)
 		}
 		sizes = append(sizes, size)
 	}
@@ -29,16 +29,16 @@ func ParseSizes(list string) ([]int, error) {
 	return slices.Compact(sizes), nil
 }
 
-// spelledOut finds a form and a size that a pattern names literally.
-var spelledOut = regexp.MustCompile(`impl=(\w+)\$?/\^?(?:msgs|bytes)=(\d+)\$?(?:$|\|)`)
+// literalCase finds a form and a size that a pattern names literally.
+var literalCase = regexp.MustCompile(`impl=(\w+)\$?/\^?(?:msgs|bytes)=(\d+)\$?(?:$|\|)`)
 
-// Cases returns the table. Given sizes, every form has exactly those, whatever
-// its cap. Without, each has its defaults, and any size that pattern spells out
-// for it, as in "impl=quadratic/msgs=1024". Selecting by the pattern is left to
-// "go test" or [Select].
+// Cases lists the benchmarks. If sizes are given, every form runs at exactly those.
+// Otherwise each runs at its default sizes up to its cap, and at any size that
+// pattern names for it, as in "impl=quadratic/msgs=1024". Selecting by the pattern
+// is left to "go test" or [Select].
 func Cases(source *corpus.Corpus, sizes []int, pattern string) []Case {
 	named := map[string][]int{}
-	for _, match := range spelledOut.FindAllStringSubmatch(pattern, -1) {
+	for _, match := range literalCase.FindAllStringSubmatch(pattern, -1) {
 		size, _ := ParseSizes(match[2]) // A size out of range selects nothing.
 		named[match[1]] = append(named[match[1]], size...)
 	}
@@ -51,7 +51,8 @@ func Cases(source *corpus.Corpus, sizes []int, pattern string) []Case {
 				}
 				chosen := sizes
 				if len(chosen) == 0 {
-					chosen = slices.DeleteFunc(slices.Clone(v.sizes), func(size int) bool { return f.limit > 0 && size > f.limit })
+					overCap := func(size int) bool { return f.limit > 0 && size > f.limit }
+					chosen = slices.DeleteFunc(slices.Clone(v.sizes), overCap)
 					chosen = slices.Compact(slices.Sorted(slices.Values(append(chosen, named[f.name]...))))
 				}
 				for _, size := range chosen {
@@ -89,7 +90,8 @@ func Search(cases []Case, pattern string) ([]Case, error) {
 		for _, family := range Families {
 			names = append(names, family.Name)
 		}
-		return nil, fmt.Errorf("no benchmark matches %q; names look like %s, and the families are %s", pattern, cases[0].Name(), strings.Join(names, ", "))
+		return nil, fmt.Errorf("no benchmark matches %q; names look like %s, and the families are %s",
+			pattern, cases[0].Name(), strings.Join(names, ", "))
 	}
 	return found, nil
 }

@@ -77,7 +77,7 @@ type workload struct {
 	close func() // may be nil
 }
 
-// An output takes what the turns produce. A benchmark discards it, and a test
+// An output receives what the turns produce. A benchmark discards it, and a test
 // compares that of one form with another's.
 type output struct {
 	io.Writer

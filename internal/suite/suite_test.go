@@ -82,7 +82,7 @@ func TestEachEditDoesWhatItsNameSays(t *testing.T) {
 		parts = append(parts, rendered(m))
 	}
 	handedOver := func(edit string) (turns [][]string) {
-		w := played(Case{variant: variant{value: edit}}, history, rendered, func() step[string] {
+		w := historyWorkload(Case{variant: variant{value: edit}}, history, rendered, func() step[string] {
 			turns = nil
 			return func(parts []string, _ *output) error { turns = append(turns, slices.Clone(parts)); return nil }
 		})

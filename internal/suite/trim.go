@@ -22,7 +22,7 @@ type part struct {
 }
 
 // trimming gives both forms a cache to count through, so that they differ only
-// in how often they ask.
+// in how often they count.
 func trimming(trim func([]part, rebuild.Budget[part]) ([]part, error)) func(Case) (workload, error) {
 	return func(c Case) (workload, error) {
 		enc, err := tokencount.Load(vocabulary)
@@ -32,8 +32,8 @@ func trimming(trim func([]part, rebuild.Budget[part]) ([]part, error)) func(Case
 		history := c.corpus.History(c.Size)
 		head := corpus.Head(history)
 		limit := tokenLimit(enc, history, head)
-		view := func(m chat.Message) part { return part{rendered(m), m.TiedToPrevious()} }
-		return played(c, history, view, func() step[part] {
+		asPart := func(m chat.Message) part { return part{rendered(m), m.TiedToPrevious()} }
+		return historyWorkload(c, history, asPart, func() step[part] {
 			cache := tokencount.NewCache(enc)
 			budget := rebuild.Budget[part]{
 				Limit: limit, PinnedHead: head,
@@ -49,8 +49,8 @@ func trimming(trim func([]part, rebuild.Budget[part]) ([]part, error)) func(Case
 	}
 }
 
-// tokenLimit returns a quarter of the history's tokens, or else the least that
-// holds the pinned head and any one message with those tied to it.
+// tokenLimit returns a quarter of the history's tokens, or more if that is needed to
+// fit the pinned head and the largest group of messages that are tied together.
 func tokenLimit(enc *tokencount.Encoding, history []chat.Message, head int) int {
 	var total, pinned, group, largest int
 	for i, m := range history {

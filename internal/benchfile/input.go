@@ -8,14 +8,14 @@ import (
 	"strings"
 )
 
-// Parse reads UTF-8 text, which messages will call name.
+// Parse reads UTF-8 text. Warnings refer to it by name.
 func Parse(name string, text []byte) *File {
 	p := newParser(name)
 	plain := p.newStream("")
 	streams := []*stream{plain}
 	byPackage := map[string]*stream{"": plain}
 	for number, line := range lines(string(eventPerLine(text))) {
-		line = undress(line)
+		line = stripDecoration(line)
 		if !strings.HasPrefix(strings.TrimLeft(line, " \t"), "{") || !strings.Contains(line, `"Action"`) {
 			plain.read(number, line)
 			continue
@@ -28,7 +28,7 @@ func Parse(name string, text []byte) *File {
 		if event.Action == "build-output" {
 			event.Package, _, _ = strings.Cut(event.ImportPath, " ")
 		}
-		// Packages run at once, so their events interleave.
+		// Packages run in parallel, so their events interleave.
 		s := byPackage[event.Package]
 		if s == nil {
 			s = p.newStream(event.Package)
@@ -65,7 +65,7 @@ func eventPerLine(text []byte) []byte {
 		}
 		out.WriteByte('\n')
 	}
-	// A program's own JSON may be what precedes plain results.
+	// If other text follows, this was JSON that a program printed before plain results.
 	if rest := bytes.TrimSpace(text[decoder.InputOffset():]); len(rest) > 0 && string(rest) != "]" {
 		return text
 	}
@@ -80,7 +80,7 @@ func (s *stream) write(number int, output string) {
 		}
 		s.partial.WriteString(piece)
 		if strings.HasSuffix(piece, "\n") {
-			s.read(s.partialLine, undress(strings.TrimRight(s.partial.String(), "\r\n")))
+			s.read(s.partialLine, stripDecoration(strings.TrimRight(s.partial.String(), "\r\n")))
 			s.partial.Reset()
 		}
 	}
@@ -100,6 +100,7 @@ func lines(text string) iter.Seq2[int, string] {
 	}
 }
 
+// maxPrefix is how many bytes at the start of a line or file are searched for a prefix.
 const maxPrefix = 400
 
 var (
@@ -117,16 +118,20 @@ var (
 		`>`,                                    // a quotation
 	}, "|") + `)(?:[ \t]|$)`)
 
-	// Joined files have byte order marks inside, and web pages give no-break spaces.
+	// Concatenated files have byte order marks inside, and text copied from a web
+	// page has no-break spaces.
 	invisible = strings.NewReplacer("\ufeff", "", "\u200b", "", "\x00", "", "\x1a", "", "\u00a0", " ", "\u202f", " ")
 )
 
-// undress returns line as the program printed it.
-func undress(line string) string {
+// stripDecoration removes what terminals, editors and log collectors have added
+// to a line, and returns it as the program printed it.
+func stripDecoration(line string) string {
 	if strings.Contains(line, "\x1b") {
 		line = terminalCode.ReplaceAllString(line, "")
 	}
 	line = invisible.Replace(line)
+	// A line that starts like a result has no prefix, unless that is the name of a
+	// CI job, which "gh run view" follows with a time in UTC.
 	if !strings.HasPrefix(line, "Benchmark") || strings.Contains(line, "Z ") {
 		line = line[len(logPrefix.FindString(line[:min(len(line), maxPrefix)])):]
 	}

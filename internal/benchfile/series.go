@@ -45,15 +45,6 @@ func Group(names []string) []Series {
 	return slices.DeleteFunc(all, func(s Series) bool { return len(s.Points) < 2 })
 }
 
-// Size returns the first size in a sub-benchmark's name: 64 for "/msgs=64",
-// 1000 for "/n=1k", 1024 for "/1024" and 4096 for "/size=4KB".
-func Size(name string) (float64, bool) {
-	if found := sizes(name); len(found) > 0 {
-		return found[0].value, true
-	}
-	return 0, false
-}
-
 type size struct {
 	start, end int // in the name
 	value      float64
@@ -62,19 +53,23 @@ type size struct {
 const maxSizesInName = 8
 
 var (
-	word = regexp.MustCompile(`\d{1,3}(?:[_,]\d{3})+\b|[^/=_,:()-]+`)
-	// A size may be joined to a word that says so, but "sha256" is no size.
+	// nameWord matches a number with digit separators, or else a run without punctuation.
+	nameWord = regexp.MustCompile(`\d{1,3}(?:[_,]\d{3})+\b|[^/=_,:()-]+`)
+	// sizeWord matches a size, with an optional word for it before and a unit after.
+	// Only these words count, since the number in "sha256" is not a size.
 	sizeWord = regexp.MustCompile(`^(?i)(n|len|length|size|count|depth|items|msgs)?` +
 		`(\d[\d_,]*(?:\.\d+)?(?:e\+?\d+)?)(?:(\^|<<)(\d+))?(?:([kmg])(ib?|b)?|b)?` +
 		`(bytes?|items?|elems?|elements?|entries|keys?|rows?|lines?|messages?|msgs?|nodes?|tokens?|turns?)?$`)
 
-	// Cost has no reason to follow a power of these.
+	// A number after one of these keys is a setting, and cost does not grow with it.
 	notSizes = strings.Fields(`align alignment offset seed case id v version level quality mode
 		cpu cpus procs gomaxprocs workers worker goroutines threads concurrency parallel parallelism shards
 		hit hits hitrate rate ratio pct percent sha aes rsa utf`)
 	sizeKeys = strings.Fields("n len length size count depth items msgs")
 )
 
+// sizes returns the sizes in the sub-benchmark part of a name: 64 for "/msgs=64",
+// 1000 for "/n=1k", 1024 for "/1024" and 4096 for "/size=4KB".
 func sizes(name string) []size {
 	sub := strings.IndexByte(name, '/')
 	if sub < 0 {
@@ -83,7 +78,7 @@ func sizes(name string) []size {
 	var found []size
 	bare, _ := cutProcs(name)
 	key := ""
-	for _, at := range word.FindAllStringIndex(name[sub:], -1) {
+	for _, at := range nameWord.FindAllStringIndex(name[sub:], -1) {
 		start, end := sub+at[0], sub+at[1]
 		if name[start-1] == '/' {
 			key = ""

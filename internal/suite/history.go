@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/loopbench/loopbench/internal/chat"
-
 	"github.com/loopbench/loopbench/internal/corpus"
 )
 
@@ -35,28 +34,30 @@ var edits = []variant{
 // A step does one turn's work on the whole history.
 type step[T any] func(history []T, out *output) error
 
-// played returns the workload that hands the case's history to a step, turn by
-// turn. view turns a message into what the step takes. start is called at the
-// start of each op, and returns a step with empty caches.
-func played[T any](c Case, messages []chat.Message, view func(chat.Message) T, start func() step[T]) workload {
-	viewed := func(change func(chat.Message) chat.Message) []T {
+// historyWorkload returns the workload that passes a growing history to a step, turn
+// by turn, with the case's edit. convert turns a message into what the step takes.
+// start is called at the start of each op, and returns a step with empty caches.
+func historyWorkload[T any](
+	c Case, messages []chat.Message, convert func(chat.Message) T, start func() step[T],
+) workload {
+	converted := func(change func(chat.Message) chat.Message) []T {
 		items := make([]T, len(messages))
 		for i, m := range messages {
-			items[i] = view(change(m))
+			items[i] = convert(change(m))
 		}
 		return items
 	}
-	items, ends := viewed(func(m chat.Message) chat.Message { return m }), corpus.Turns(messages)
+	items, ends := converted(func(m chat.Message) chat.Message { return m }), corpus.Turns(messages)
 
 	// at returns the history of a turn. The turns of an op come in order.
 	at := func(turn int) []T { return items[:ends[turn]] }
 	switch c.variant.value {
 	case editLast:
-		at = movingMark(items, viewed(func(m chat.Message) chat.Message { return m.Marked("newest") }), ends)
+		at = movingMark(items, converted(func(m chat.Message) chat.Message { return m.Marked("newest") }), ends)
 	case editDrop:
 		at = func(turn int) []T { return items[turn:ends[turn]] }
 	case editRerender:
-		at = alternatingCopies(items, [2][]T{viewed(chat.Message.Clone), viewed(chat.Message.Clone)}, ends)
+		at = alternatingCopies(items, [2][]T{converted(chat.Message.Clone), converted(chat.Message.Clone)}, ends)
 	}
 	return workload{turns: len(ends), op: func(ctx context.Context, out *output) error {
 		step := start()
@@ -84,8 +85,8 @@ func movingMark[T any](items, marked []T, ends []int) func(turn int) []T {
 	}
 }
 
-// alternatingCopies never shows a message at the address that it had in the turn
-// before, or when it first came. The copies are made beforehand, because making
+// alternatingCopies never passes a message at the address that it had in the turn
+// before, or when it was added. The copies are made beforehand, because making
 // them is the loop's cost whichever form it uses.
 func alternatingCopies[T any](items []T, copies [2][]T, ends []int) func(turn int) []T {
 	histories := [2][]T{slices.Clone(copies[0]), slices.Clone(copies[1])}
@@ -109,12 +110,12 @@ func rendered(m chat.Message) string { return m.Role + ": " + m.Text() + "\n" }
 // onParts returns the prepare function of a form that works on rendered messages.
 func onParts(start func() step[string]) func(Case) (workload, error) {
 	return func(c Case) (workload, error) {
-		return played(c, c.corpus.History(c.Size), rendered, start), nil
+		return historyWorkload(c, c.corpus.History(c.Size), rendered, start), nil
 	}
 }
 
-// corpusText returns at least size bytes of the corpus's text. It extends a
-// transcript itself, which spares it copying images that it has no use for.
+// corpusText returns at least size bytes of the corpus's text. It repeats a short
+// transcript itself, because [corpus.Corpus.History] would also copy its images.
 func corpusText(source *corpus.Corpus, size int) string {
 	var text strings.Builder
 	for pass, done := 1, 0; text.Len() < size; pass++ {

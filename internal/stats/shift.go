@@ -1,7 +1,10 @@
-// Package stats estimates how far one set of samples lies from another.
+// Package stats holds the statistics that the commands share: [Median] for one set
+// of samples, [Paired] and [Unpaired] for the shift between two, [Holm] for many
+// tests at once, and [Line] and [FitPowerLaw] for trends. Every function takes plain
+// numbers, and knows nothing of benchmarks or units.
 //
-// Timings have long tails, so everything here goes by ranks: one sample that was
-// interrupted moves an estimate no more than one that was a little slow.
+// Timings have long tails, so the estimates and tests use ranks. One sample that
+// was interrupted moves them no more than one that was a little slow.
 package stats
 
 import (
@@ -22,14 +25,14 @@ type Shift struct {
 	Estimate, Low, High, P float64
 }
 
-// Map returns the shift on another scale. f must rise.
+// Map returns the shift on another scale. f must be increasing.
 func (s Shift) Map(f func(float64) float64) Shift {
 	return Shift{f(s.Estimate), f(s.Low), f(s.High), s.P}
 }
 
 // Paired returns the Hodges-Lehmann estimate of the centre of the differences
 // within pairs, with the exact signed-rank interval and test. There must be at
-// least one difference, and time is cubic in their number.
+// least one difference, and the time taken is cubic in their number.
 func Paired(diffs []float64) Shift {
 	var means []float64
 	ranks := make([]int, len(diffs))
@@ -39,6 +42,8 @@ func Paired(diffs []float64) Shift {
 			means = append(means, (a+b)/2)
 		}
 	}
+	// The interval drops as many means from each end as the signed-rank
+	// distribution has values in its tail.
 	trim, tail := -1, 0.0
 	for _, chance := range rankSums(ranks) {
 		if tail += chance; tail > (1-Confidence)/2 {
@@ -49,7 +54,8 @@ func Paired(diffs []float64) Shift {
 	return shiftOf(means, trim, signedRankP(diffs))
 }
 
-// signedRankP leaves zeros out, and gives ties their mean rank.
+// signedRankP returns the exact two-sided p-value of the Wilcoxon signed-rank test.
+// It leaves zeros out, and gives ties their mean rank.
 func signedRankP(diffs []float64) float64 {
 	diffs = slices.DeleteFunc(slices.Clone(diffs), func(d float64) bool { return d == 0 })
 	slices.SortFunc(diffs, func(a, b float64) int { return cmp.Compare(math.Abs(a), math.Abs(b)) })
@@ -76,7 +82,8 @@ func signedRankP(diffs []float64) float64 {
 	return min(1, 2*tail)
 }
 
-// rankSums returns the chance of each sum, if a fair coin picks each rank.
+// rankSums returns the probability of each sum of ranks, if each rank is included
+// with probability one half. That is the null distribution of the test.
 func rankSums(ranks []int) []float64 {
 	chances := []float64{1}
 	for _, rank := range ranks {
@@ -90,7 +97,8 @@ func rankSums(ranks []int) []float64 {
 	return chances
 }
 
-// maxUnpaired bounds the samples a side whose differences are all formed.
+// maxUnpaired is the most samples of each side that [Unpaired] takes differences of,
+// since their number is the product of the two.
 const maxUnpaired = 500
 
 // Unpaired returns the Hodges-Lehmann estimate of how far head lies above base,
@@ -105,6 +113,7 @@ func Unpaired(base, head []float64) Shift {
 		}
 	}
 	n, m := float64(len(xs)), float64(len(ys))
+	// The interval uses the normal approximation to the Mann-Whitney statistic.
 	z := math.Sqrt2 * math.Erfinv(Confidence)
 	trim := int(n*m/2-z*math.Sqrt(n*m*(n+m+1)/12)+0.5) - 1
 	return shiftOf(diffs, trim, benchmath.AssumeNothing.Compare(a, b).P)
@@ -113,6 +122,7 @@ func Unpaired(base, head []float64) Shift {
 // Decidable reports whether [Unpaired] can reach a p-value of alpha with n and
 // m samples.
 func Decidable(n, m int, alpha float64) bool {
+	// The smallest p-value is 2 over the number of ways to interleave the two sides.
 	orders := 1.0
 	for i := 1; i <= min(n, m) && orders < 2/alpha; i++ {
 		orders *= float64(max(n, m)+i) / float64(i)
@@ -129,8 +139,8 @@ func thin(values []float64) []float64 {
 	return kept
 }
 
-// shiftOf returns the median of values, and their range without the trim least
-// and the trim greatest.
+// shiftOf returns the median of values, and their range without the lowest and
+// highest trim values.
 func shiftOf(values []float64, trim int, p float64) Shift {
 	slices.Sort(values)
 	last := len(values) - 1
@@ -138,8 +148,8 @@ func shiftOf(values []float64, trim int, p float64) Shift {
 	return Shift{(values[last/2] + values[(last+1)/2]) / 2, values[trim], values[last-trim], p}
 }
 
-// Holm reports which of the p-values are significant, such that the chance of
-// even one false report is at most alpha.
+// Holm reports which of the p-values are significant, such that the probability
+// of any false positive is at most alpha. It is the Holm-Bonferroni method.
 func Holm(ps []float64, alpha float64) []bool {
 	sorted := slices.Sorted(slices.Values(ps))
 	limit := -1.0

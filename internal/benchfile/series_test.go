@@ -16,7 +16,11 @@ func TestSize(t *testing.T) {
 		"/Video_4KB-4": 4096, "/size-100": 100, "/size-100-8": 100, "/100_NoOverlap": 100, "/workers=4/n=9": 9, "/8-byte": 8,
 		"10": 0, "-8": 0, "/fast-8": 0, "/sha256": 0, "/SHA-256-8": 0, "/workers=4": 0, "/n=0": 0, "/10ms": 0, "/#01": 0, "/1e999": 0,
 	} {
-		got, ok := Size("BenchmarkA" + name)
+		found := sizes("BenchmarkA" + name)
+		got, ok := 0.0, len(found) > 0
+		if ok {
+			got = found[0].value
+		}
 		assert.Equal(t, want, got, name)
 		assert.Equal(t, want != 0, ok, name)
 	}
