@@ -34,8 +34,8 @@ var mayImport = map[string][]string{
 	"internal/view":       {},
 	"internal/benchfile":  {"internal/view"},
 	"internal/profiles":   {},
-	"internal/verdict":    {"internal/benchfile", "internal/stats", "internal/view", "internal/gate"},
-	"internal/gate":       {"internal/benchfile", "internal/stats", "internal/view", "internal/profiles", "internal/verdict"},
+	"internal/verdict":    {"internal/benchfile", "internal/stats", "internal/view"},
+	"internal/gate":       {"internal/benchfile", "internal/profiles", "internal/verdict"},
 	"internal/rounds":     {"span", "internal/rawjson", "internal/view"},
 	"internal/phases":     {"span", "internal/rounds", "internal/stats", "internal/view"},
 	"internal/github":     {},
@@ -80,6 +80,13 @@ func TestPartsImportOnlyWhatTheyMay(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestVerdictNeedsNoProcessesOrProfiles(t *testing.T) {
+	for _, pkg := range goList(t, "-deps", "./internal/verdict") {
+		assert.NotRegexp(t, `^os/exec$|google/pprof`, pkg)
+	}
+	assert.NotContains(t, goList(t, "-f", `{{join .Imports "\n"}}`, "./internal/verdict/render"), module+"/internal/stats")
 }
 
 func TestLibrariesNeedOnlyTheHashTheVocabularyAndTextDecoding(t *testing.T) {

@@ -11,5 +11,5 @@ cd "$(dirname "$0")/.."
 bin=$(mktemp -d)
 trap 'rm -rf "$bin"' EXIT
 trap 'exit 2' HUP INT TERM
-go build -o "$bin" ./cmd/loopbench ./internal/gate/trials
-"$bin/trials" -loopbench "$bin/loopbench" "$@"
+go build -o "$bin" ./cmd/loopbench ./scripts/gatetrials
+"$bin/gatetrials" -loopbench "$bin/loopbench" "$@"

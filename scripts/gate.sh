@@ -5,7 +5,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-# The naive forms are baselines, and nobody ships them.
+# The naive forms are only baselines, so they are not gated.
 sizes='^msgs=(16|64|256|1024)$'
 bench="^Benchmark(Rebuild|Encode|TokenCount)$/./^impl=(incremental|cached|running)$/$sizes"
 bench+="|^Benchmark(Trim|Decode)$/^impl=(linear|builder)$/$sizes"

@@ -2,7 +2,8 @@ name: gate
 
 on:
   pull_request:
-    # Any label starts a whole run: a job that was skipped would count as passed.
+    # Every label starts a whole run. Skipping the jobs for other labels would be
+    # wrong, since GitHub counts a skipped job as passed.
     types: [opened, synchronize, reopened, labeled, unlabeled]
 
 permissions:

@@ -4,25 +4,27 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/loopbench/loopbench/internal/benchfile"
-
 	"github.com/spf13/cobra"
 
-	"github.com/loopbench/loopbench/internal/gate"
+	"github.com/loopbench/loopbench/internal/benchfile"
 	"github.com/loopbench/loopbench/internal/outdir"
+	"github.com/loopbench/loopbench/internal/verdict"
 )
 
 func newCompareCommand() *cobra.Command {
-	var verdict verdictFlags
+	var shared verdictFlags
 	cmd := &cobra.Command{
 		Use:   "compare OLD NEW",
 		Short: "Give the gate's verdict on two saved outputs of go test -bench",
 		Long: `Compare gives the gate's verdict on two saved outputs of "go test -bench": plain
 or -json, gzipped or not, in UTF-8 or UTF-16. One of them may be "-" for stdin.
 
-Saved samples are unpaired, so this is weaker than "loopbench gate": whatever
-changed on the machine between the two runs looks like a change in the code.
-It takes at least 4 samples a side, and 10 are better.`,
+This is weaker than "loopbench gate", which measures both sides together: whatever
+changed on the machine between the two saved runs looks like a change in the code.
+Each file needs at least 4 samples of each benchmark, and 10 are better.
+
+It exits 1 if a benchmark got slower, allocates more, grows faster with size, is
+missing or fails in NEW, and 2 if the files cannot be compared.`,
 		Example: `  go test -run '^$' -bench . -benchmem -count 10 > old.txt   # and new.txt, after the change
   loopbench compare old.txt new.txt
   loopbench compare --ignore cpu --threshold 20% main.json pr.json`,
@@ -36,7 +38,7 @@ It takes at least 4 samples a side, and 10 are better.`,
 			return nil
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			policy, err := verdict.policy(cmd)
+			policy, err := shared.policy(cmd)
 			if err != nil {
 				return err
 			}
@@ -46,18 +48,20 @@ It takes at least 4 samples a side, and 10 are better.`,
 					return err
 				}
 			}
-			result, err := gate.Compare(files[0], files[1], policy)
+			result, err := verdict.Compare(files[0], files[1], policy)
 			if err != nil {
 				return err
 			}
-			out, err := outdir.Open(verdict.out)
+			out, err := outdir.Open(shared.dir)
 			if err != nil {
 				return err
 			}
 			defer out.Close()
-			return finishGate(cmd, out, result, verdict.json)
+			return shared.deliver(cmd, out, result)
 		},
 	}
-	verdict.addTo(cmd)
+	shared.addTo(cmd,
+		"fail if a benchmark's time, or a custom metric of known direction, gets worse by at least this percentage",
+		"in files saved by the gate, which also have cpu-ns/op, fail if ns/op rises by at least this percentage")
 	return cmd
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/loopbench/loopbench/internal/gate"
+	"github.com/loopbench/loopbench/internal/verdict"
 )
 
 // The files are as the first release wrote them, and are never regenerated.
@@ -21,7 +21,7 @@ func TestStoredSamplesOpenWhole(t *testing.T) {
 	} {
 		code, stdout, stderr := runCLI(t, "", "compare", "--json", "--out", t.TempDir(), "testdata/compare/"+c.old, "testdata/compare/"+c.new)
 		require.Equal(t, exitOK, code, stderr)
-		var r gate.Result
+		var r verdict.Result
 		require.NoError(t, json.Unmarshal([]byte(stdout), &r))
 		assert.Equal(t, "0f6e01da36300cb6", r.Head.Corpus)
 		require.Len(t, r.Benchmarks, 1)

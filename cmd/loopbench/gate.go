@@ -7,30 +7,32 @@ import (
 
 	"github.com/loopbench/loopbench/internal/gate"
 	"github.com/loopbench/loopbench/internal/outdir"
+	"github.com/loopbench/loopbench/internal/verdict"
 )
 
 func newGateCommand() *cobra.Command {
 	var (
 		options gate.Options
-		verdict verdictFlags
+		shared  verdictFlags
 		shard   string
 	)
 	cmd := &cobra.Command{
 		Use:   "gate [packages] [-- flags for the test binaries]",
 		Short: "Fail if the working tree's benchmarks are worse than the base's",
-		Long: `Gate compares the benchmarks of the working tree, uncommitted changes included,
-with those of its merge base with --base. It works in any Go repository, on
-ordinary testing.B benchmarks, and changes nothing in the checkout. The packages
-default to ./... .
+		Long: `Gate compares the benchmarks of the working tree (the head), uncommitted changes
+included, with those of the commit where it branched off from --base (the base).
+It works in any Go repository, on ordinary testing.B benchmarks, and changes
+nothing in the checkout. Without packages, it runs those that match "./...".
 
 It exits 1 if a benchmark got slower, allocates more, grows faster with size, is
 missing or fails, and names the function whose cost grew most. A slowdown counts
-once fresh samples have confirmed it. If noise leaves the question open, the
-verdict is "inconclusive", with exit 0 unless --strict is given.`,
-		Example: `  loopbench gate                                   # all packages, against the default branch
+only after a second set of samples has confirmed it. If noise leaves the question
+open, the verdict is "inconclusive", with exit 0 unless --strict is given.
+It exits 2 if it could not measure.`,
+		Example: `  loopbench gate                                     # all packages, against the default branch
   loopbench gate --base HEAD --bench Encode ./codec  # only what is not committed yet
-  loopbench gate --allow 'Parse/n=1024' --json     # accept a deliberate change
-  loopbench gate --shard 2/4 -- -test.short`,
+  loopbench gate --allow 'Parse/n=1024' --json       # accept a deliberate change
+  loopbench gate --shard 2/4 -- -test.short          # a quarter of the suite, with a test flag`,
 		Args: cobra.ArbitraryArgs,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			options.Dir, options.Packages, options.Progress = ".", args, cmd.ErrOrStderr()
@@ -44,14 +46,15 @@ verdict is "inconclusive", with exit 0 unless --strict is given.`,
 				return errors.New("--timeout cannot be negative")
 			}
 			if shard != "" {
-				if options.Shard, err = gate.ParseShard(shard); err != nil {
+				if options.Shard, err = verdict.ParseShard(shard); err != nil {
 					return err
 				}
 			}
-			if options.Policy, err = verdict.policy(cmd); err != nil {
+			if options.Policy, err = shared.policy(cmd); err != nil {
 				return err
 			}
-			out, err := outdir.Open(verdict.out)
+			// The folder is opened first, so that an unusable one costs no measuring.
+			out, err := outdir.Open(shared.dir)
 			if err != nil {
 				return err
 			}
@@ -60,17 +63,25 @@ verdict is "inconclusive", with exit 0 unless --strict is given.`,
 			if err != nil {
 				return err
 			}
-			return finishGate(cmd, out, result, verdict.json)
+			return shared.deliver(cmd, out, result)
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&options.Base, "base", "", "compare with the merge base of this `ref` (default: the default branch)")
-	flags.StringVar(&options.Bench, "bench", ".", "run the benchmarks that match this `regexp`, as go test does")
-	flags.StringVar(&options.Tags, "tags", "", "build `tags`, separated by commas")
-	flags.StringVar(&shard, "shard", "", "run part `i/n` of the benchmarks, for \"gate merge\" to join")
-	flags.DurationVar(&options.Timeout, "timeout", 0, "a run of one benchmark hangs after this `long` (default: 30s plus 30 times what it takes on the base)")
-	flags.BoolVar(&options.WallOnly, "wall-only", false, "compare wall time alone, as on systems other than Linux")
-	verdict.addTo(cmd)
+	flags.StringVar(&options.Base, "base", "",
+		"compare with the merge base of HEAD and this branch, tag or commit `ref` (default: the default branch)")
+	flags.StringVar(&options.Bench, "bench", ".",
+		"run only the benchmarks that match this `regexp`, as go test -bench does")
+	flags.StringVar(&options.Tags, "tags", "", "build both sides with these comma-separated build `tags`")
+	flags.StringVar(&shard, "shard", "",
+		"run only part `i/n` of the benchmarks, such as 2/4; \"loopbench gate merge\" joins the parts")
+	flags.DurationVar(&options.Timeout, "timeout", 0,
+		"stop a run of one benchmark after this `duration`, and report it as hung "+
+			"(default: 5m for a first run of one iteration, then 30s plus 30 times what that took)")
+	flags.BoolVar(&options.WallOnly, "wall-only", false,
+		"measure only wall time and not CPU time, as the gate does on systems other than Linux")
+	shared.addTo(cmd,
+		"fail if a benchmark's CPU time rises by at least this percentage",
+		"fail if a benchmark's wall time, which is noisier than CPU time, rises by at least this percentage")
 	cmd.AddCommand(newGateMergeCommand(), newGateCommentCommand())
 	return cmd
 }

@@ -14,19 +14,19 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/loopbench/loopbench/internal/gate"
 	"github.com/loopbench/loopbench/internal/github/githubtest"
+	"github.com/loopbench/loopbench/internal/verdict"
 )
 
 // saveShard writes one of two shards' folders, with the given verdict.
-func saveShard(t *testing.T, dir string, index int, verdict gate.Verdict) string {
+func saveShard(t *testing.T, dir string, index int, outcome verdict.Verdict) string {
 	t.Helper()
-	id := gate.ID{Benchmark: fmt.Sprint("BenchmarkPart", index)}
-	r := &gate.Result{Shard: &gate.Shard{Index: index, Count: 2}, Benchmarks: []gate.Benchmark{{ID: id}}}
-	switch found := []gate.Finding{{ID: id, Kind: gate.KindTime, Summary: "slower", Flame: "f.html"}}; verdict {
-	case gate.Regression:
+	id := verdict.ID{Benchmark: fmt.Sprint("BenchmarkPart", index)}
+	r := &verdict.Result{Shard: &verdict.Shard{Index: index, Count: 2}, Benchmarks: []verdict.Benchmark{{ID: id}}}
+	switch found := []verdict.Finding{{ID: id, Kind: verdict.KindTime, Summary: "slower", Flame: "f.html"}}; outcome {
+	case verdict.Regression:
 		r.Findings = found
-	case gate.Inconclusive:
+	case verdict.Inconclusive:
 		r.Inconclusive = found
 	}
 	r.Settle()
@@ -65,13 +65,13 @@ func inPullRequestJob(t *testing.T, head string) (*githubtest.Server, string) {
 
 func TestGateMergeCommand(t *testing.T) {
 	in, out := t.TempDir(), t.TempDir()
-	first := saveShard(t, in, 1, gate.Pass)
+	first := saveShard(t, in, 1, verdict.Pass)
 	code, stdout, stderr := runCLI(t, "", "gate", "merge", "--out", out, first)
 	assert.Equal(t, exitNoVerdict, code)
 	assert.Empty(t, stdout)
 	assert.Contains(t, stderr, "absent: 2/2")
 
-	second := saveShard(t, in, 2, gate.Inconclusive)
+	second := saveShard(t, in, 2, verdict.Inconclusive)
 	code, stdout, stderr = runCLI(t, "", "gate", "merge", "--json", "--out", out, filepath.Join(second, "gate.json"), first)
 	assert.Equal(t, exitOK, code)
 	assert.Equal(t, fileText(t, out, "gate.json"), stdout)
@@ -87,8 +87,8 @@ func TestGateCommentCommand(t *testing.T) {
 	server, summary := inPullRequestJob(t, githubtest.Repo)
 	dir := t.TempDir()
 	for _, run := range []struct{ args, stdout, comment string }{
-		{saveShard(t, dir, 1, gate.Regression), "Posted", "add the label `slow-ok`"},
-		{saveShard(t, dir, 2, gate.Pass), "Updated", "gate: Pass"},
+		{saveShard(t, dir, 1, verdict.Regression), "Posted", "add the label `slow-ok`"},
+		{saveShard(t, dir, 2, verdict.Pass), "Updated", "gate: Pass"},
 		{dir, "Updated", "NO VERDICT"},
 	} {
 		code, stdout, stderr := runCLI(t, "", "gate", "comment", "--allow-missing", "--label", "slow-ok", run.args)
@@ -107,7 +107,7 @@ func TestGateCommentCommand(t *testing.T) {
 
 func TestGateCommentFromAFork(t *testing.T) {
 	server, summary := inPullRequestJob(t, "someone/repo")
-	code, _, stderr := runCLI(t, "", "gate", "comment", saveShard(t, t.TempDir(), 1, gate.Regression))
+	code, _, stderr := runCLI(t, "", "gate", "comment", saveShard(t, t.TempDir(), 1, verdict.Regression))
 	require.Equal(t, exitOK, code, stderr)
 	assert.Empty(t, server.Comments())
 	assert.Contains(t, fileText(t, summary), "gate: Regression")
@@ -149,13 +149,13 @@ func TestActionFromShardsToComment(t *testing.T) {
 	server, summary := inPullRequestJob(t, githubtest.Repo)
 	merge, comment := newActionJob(t), newActionJob(t)
 	require.NoError(t, os.Mkdir(filepath.Join(merge.work, "in"), 0o777))
-	for status, verdict := range []gate.Verdict{gate.Pass, gate.Regression} {
+	for status, outcome := range []verdict.Verdict{verdict.Pass, verdict.Regression} {
 		code, log := merge.run("merge")
 		assert.Equal(t, exitNoVerdict, code, "a shard is absent")
 		assert.NotContains(t, log, "artifact=")
 
 		shard, index := newActionJob(t), status+1
-		code, log = shard.run("measure", fmt.Sprintf("GATE_SHARD=%d/2", index), fmt.Sprint("STATUS=", status), "RESULT="+saveShard(t, t.TempDir(), index, verdict))
+		code, log = shard.run("measure", fmt.Sprintf("GATE_SHARD=%d/2", index), fmt.Sprint("STATUS=", status), "RESULT="+saveShard(t, t.TempDir(), index, outcome))
 		require.Equal(t, exitOK, code, log)
 		assert.Contains(t, log, fmt.Sprintf("[--base][origin/main][--shard][%d/2]artifact=loopbench-gate-shard-%[1]d\n", index))
 		require.NoError(t, os.Rename(filepath.Join(shard.work, "out"), filepath.Join(merge.work, "in", fmt.Sprint(index))))

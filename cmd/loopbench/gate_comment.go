@@ -1,19 +1,16 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/loopbench/loopbench/internal/escape"
-	"github.com/loopbench/loopbench/internal/gate"
 	"github.com/loopbench/loopbench/internal/github"
 	"github.com/loopbench/loopbench/internal/outdir"
+	"github.com/loopbench/loopbench/internal/verdict"
 	"github.com/loopbench/loopbench/internal/verdict/render"
 )
 
@@ -32,9 +29,10 @@ func newGateCommentCommand() *cobra.Command {
 		Long: `Post a verdict to its pull request, as one comment that later runs update, and
 add it to the job summary. RESULT is a gate.json or its folder (default .loopbench).
 
-The token is GITHUB_TOKEN, and the API is at GITHUB_API_URL. In GitHub Actions
-the repository and the pull request are known; one from a fork gets the summary
-alone. The exit code is 0 once the verdict is delivered, whatever it is.`,
+The token is read from GITHUB_TOKEN, and the API's address from GITHUB_API_URL. In
+GitHub Actions, the repository and the pull request are taken from the job. A pull
+request from a fork gets only the job summary, since its token cannot comment.
+The exit code is 0 once the verdict is delivered, whatever the verdict is.`,
 		Example: `  loopbench gate comment
   loopbench gate comment merged/gate.json --repo owner/name --pr 12
   loopbench gate comment --summary-only`,
@@ -42,14 +40,19 @@ alone. The exit code is 0 once the verdict is delivered, whatever it is.`,
 		RunE: func(cmd *cobra.Command, args []string) error { return o.run(cmd, append(args, outdir.Default)[0]) },
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&o.comment.Repo, "repo", "", "repository, as `owner/name` (default $GITHUB_REPOSITORY)")
-	flags.IntVar(&o.comment.Pull, "pr", 0, "`number` of the pull request (default: that of the workflow's event)")
-	flags.StringVar(&o.comment.ID, "id", "gate", "`name` that tells this gate's comment from another's")
+	flags.StringVar(&o.comment.Repo, "repo", "",
+		"post in this repository, as `owner/name` (default $GITHUB_REPOSITORY)")
+	flags.IntVar(&o.comment.Pull, "pr", 0,
+		"post on the pull request with this `number` (default: the one that started the workflow)")
+	flags.StringVar(&o.comment.ID, "id", "gate",
+		"update the comment with this `name`; give each gate of a repository its own")
 	flags.StringVar(&o.comment.Author, "author", "", "`login` that the token posts as; needed for a GitHub App's token")
-	flags.StringVar(&o.label, "label", "", "tell the author of a regression that this `label` accepts it")
-	flags.BoolVar(&o.summaryOnly, "summary-only", false, "write the job summary (or stdout, outside a job) and post nothing")
-	flags.BoolVar(&o.allowMissing, "allow-missing", false, "without a readable result, say that there is no verdict, so that an old one does not stand")
-	flags.DurationVar(&o.timeout, "timeout", 30*time.Second, "limit for each request")
+	flags.StringVar(&o.label, "label", "", "say in the comment that adding this `label` accepts a regression")
+	flags.BoolVar(&o.summaryOnly, "summary-only", false,
+		"write only the job summary, or stdout outside a job, and post nothing")
+	flags.BoolVar(&o.allowMissing, "allow-missing", false,
+		`if RESULT cannot be read, replace the last verdict with "no verdict" instead of exiting 2`)
+	flags.DurationVar(&o.timeout, "timeout", 30*time.Second, "give up on a request to GitHub after this `duration`")
 	return cmd
 }
 
@@ -61,48 +64,37 @@ func (o gateCommentOptions) run(cmd *cobra.Command, path string) error {
 	if err != nil {
 		return err
 	}
-	if o.comment.Body, err = o.markdown(path, cmd.InOrStdin(), job); err != nil {
-		return err
+	// The text is made from gate.json, and gate.md is never posted. The pull request's
+	// code could have written either, and only this way is everything escaped.
+	r, err := verdict.ReadResult(path, cmd.InOrStdin())
+	if err != nil && !o.allowMissing {
+		return fmt.Errorf("%w; run loopbench gate first, or name its gate.json", err)
 	}
+	o.comment.Body = render.Comment(r, o.label, job.RunURL)
 	summarised, err := job.AddSummary(o.comment.Body)
 	if err != nil {
 		return err
 	}
 	stdout := cmd.OutOrStdout()
-	if fork := job.ReadOnly && o.comment.Pull == 0; fork || o.summaryOnly {
-		if fork && !o.summaryOnly {
+	if !o.summaryOnly {
+		address, updated, err := job.Post(cmd.Context(), o.comment, o.timeout)
+		switch {
+		case errors.Is(err, github.ErrFork):
 			fmt.Fprintln(cmd.ErrOrStderr(), "The pull request is from a fork, whose jobs cannot comment.")
+		case err != nil:
+			return err
+		case updated:
+			fmt.Fprintln(stdout, "Updated the comment:", escape.Line(address))
+			return nil
+		default:
+			fmt.Fprintln(stdout, "Posted the comment:", escape.Line(address))
+			return nil
 		}
-		if summarised {
-			fmt.Fprintln(stdout, "Wrote the job summary.")
-		} else {
-			fmt.Fprint(stdout, o.comment.Body)
-		}
-		return nil
 	}
-	client, err := github.NewClient(job.APIURL, os.Getenv("GITHUB_TOKEN"), o.timeout)
-	if err != nil {
-		return err
+	if summarised {
+		fmt.Fprintln(stdout, "Wrote the job summary.")
+	} else {
+		fmt.Fprint(stdout, o.comment.Body)
 	}
-	o.comment.Repo, o.comment.Pull = cmp.Or(o.comment.Repo, job.Repo), cmp.Or(o.comment.Pull, job.Pull)
-	address, updated, err := client.Put(cmd.Context(), o.comment)
-	if err != nil {
-		return err
-	}
-	verb := "Posted"
-	if updated {
-		verb = "Updated"
-	}
-	fmt.Fprintln(stdout, verb, "the comment:", escape.Line(address))
 	return nil
-}
-
-// markdown makes the text anew from the JSON, and never posts gate.md: the pull
-// request's own code could have written either, and only this way is all escaped.
-func (o gateCommentOptions) markdown(path string, stdin io.Reader, job github.Job) (string, error) {
-	r, err := gate.ReadResult(path, stdin)
-	if err != nil && !o.allowMissing {
-		return "", fmt.Errorf("%w; run loopbench gate first, or name its gate.json", err)
-	}
-	return render.GateComment(r, o.label, job.RunURL), nil
 }

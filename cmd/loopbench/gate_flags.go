@@ -9,36 +9,42 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/loopbench/loopbench/internal/gate"
+	"github.com/loopbench/loopbench/internal/verdict"
 )
 
 // verdictFlags are the flags that gate and compare share.
 type verdictFlags struct {
-	thresholds    gate.Thresholds
+	verdictOutput
+	thresholds    verdict.Thresholds
 	allow, ignore []string
-	strict, json  bool
-	out           string
 }
 
-func (v *verdictFlags) addTo(cmd *cobra.Command) {
-	v.thresholds = gate.DefaultThresholds()
+// addTo takes the help of the two time thresholds, since what they apply to differs
+// between the commands.
+func (v *verdictFlags) addTo(cmd *cobra.Command, timeHelp, wallHelp string) {
+	v.thresholds = verdict.DefaultThresholds()
 	t, flags := &v.thresholds, cmd.Flags()
-	flags.Var((*percentFlag)(&t.Time), "threshold", "least rise in time that fails")
-	flags.Var((*percentFlag)(&t.Wall), "wall-threshold", "the same for the gate's wall-time samples; never under --threshold unless given")
-	flags.Var((*percentFlag)(&t.Bytes), "bytes-threshold", "least rise in B/op that fails")
-	flags.Var((*percentFlag)(&t.Allocs), "allocs-threshold", "least rise in allocs/op that fails")
-	flags.Float64Var(&t.MinBytes, "min-bytes", t.MinBytes, "B/op must also rise by this `many`")
-	flags.Float64Var(&t.MinAllocs, "min-allocs", t.MinAllocs, "allocs/op must also rise by this `many`")
-	flags.Float64Var(&t.Growth, "growth-threshold", t.Growth, "a greater `rise` in the exponent of cost against size fails")
-	flags.StringArrayVar(&v.allow, "allow", nil, "accept, and still show, regressions in benchmarks that match this `regexp` (repeatable)")
-	flags.StringSliceVar(&v.ignore, "ignore", nil, "let the sides differ in these configuration `lines`: corpus, cpu")
-	flags.BoolVar(&v.strict, "strict", false, "exit 1 if the verdict is inconclusive")
-	flags.BoolVar(&v.json, "json", false, "print the result as JSON")
-	addOutFlag(cmd, &v.out)
+	flags.Var((*percentFlag)(&t.Time), "threshold", timeHelp)
+	flags.Var((*percentFlag)(&t.Wall), "wall-threshold",
+		wallHelp+"; if not set, it is raised to match a larger --threshold")
+	flags.Var((*percentFlag)(&t.Bytes), "bytes-threshold",
+		"fail if B/op rises by at least this percentage, and by at least --min-bytes")
+	flags.Var((*percentFlag)(&t.Allocs), "allocs-threshold",
+		"fail if allocs/op rises by at least this percentage, and by at least --min-allocs")
+	flags.Float64Var(&t.MinBytes, "min-bytes", t.MinBytes, "ignore a rise in B/op of fewer than `n` bytes")
+	flags.Float64Var(&t.MinAllocs, "min-allocs", t.MinAllocs,
+		"ignore a rise in allocs/op of fewer than `n` allocations")
+	flags.Float64Var(&t.Growth, "growth-threshold", t.Growth,
+		"fail if the exponent of cost against size rises by more than this `amount`; linear to quadratic is 1")
+	flags.StringArrayVar(&v.allow, "allow", nil,
+		"report regressions in the benchmarks that match this `regexp`, but do not fail for them (repeatable)")
+	flags.StringSliceVar(&v.ignore, "ignore", nil,
+		"compare even if the two sides print different values for these configuration `keys`: corpus, cpu")
+	v.verdictOutput.addTo(cmd)
 }
 
-func (v *verdictFlags) policy(cmd *cobra.Command) (gate.Policy, error) {
-	p := gate.Policy{Thresholds: v.thresholds, Strict: v.strict}
+func (v *verdictFlags) policy(cmd *cobra.Command) (verdict.Policy, error) {
+	p := verdict.Policy{Thresholds: v.thresholds, Strict: v.strict}
 	if !cmd.Flags().Changed("wall-threshold") {
 		p.Thresholds.Wall = max(p.Thresholds.Wall, p.Thresholds.Time)
 	}

@@ -2,22 +2,15 @@ package main
 
 import (
 	"errors"
-	"fmt"
-	"io"
-	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
-	"github.com/loopbench/loopbench/internal/gate"
 	"github.com/loopbench/loopbench/internal/outdir"
+	"github.com/loopbench/loopbench/internal/verdict"
 )
 
 func newGateMergeCommand() *cobra.Command {
-	var (
-		outPath        string
-		asJSON, strict bool
-	)
+	var output verdictOutput
 	cmd := &cobra.Command{
 		Use:   "merge RESULT...",
 		Short: "Join the results of gate --shard into one verdict",
@@ -32,58 +25,23 @@ verdict and the exit code is 2.`,
 			if len(args) == 0 {
 				return errors.New("name the shards' results: loopbench gate merge shard-1 shard-2")
 			}
-			shards, err := readGateShards(args, cmd.InOrStdin())
+			shards, err := verdict.ReadShards(args, cmd.InOrStdin())
 			if err != nil {
 				return err
 			}
-			r, err := gate.Merge(shards)
+			r, err := verdict.Merge(shards)
 			if err != nil {
 				return err
 			}
-			r.Strict = r.Strict || strict
-			out, err := outdir.Open(outPath)
+			r.Strict = r.Strict || output.strict
+			out, err := outdir.Open(output.dir)
 			if err != nil {
 				return err
 			}
 			defer out.Close()
-			return finishGate(cmd, out, r, asJSON)
+			return output.deliver(cmd, out, r)
 		},
 	}
-	addOutFlag(cmd, &outPath)
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print the result as JSON")
-	cmd.Flags().BoolVar(&strict, "strict", false, "exit 1 on an inconclusive verdict too")
+	output.addTo(cmd)
 	return cmd
-}
-
-func readGateShards(args []string, stdin io.Reader) ([]*gate.Result, error) {
-	var shards []*gate.Result
-	for _, arg := range args {
-		for _, name := range gateShardsIn(arg) {
-			shard, err := gate.ReadShard(name, stdin)
-			if err != nil {
-				return nil, fmt.Errorf("no verdict, since a shard's result is absent or unreadable: %w", err)
-			}
-			shards = append(shards, shard)
-		}
-	}
-	return shards, nil
-}
-
-// gateShardsIn returns the results in the folders inside name, or else name.
-func gateShardsIn(name string) []string {
-	hasResult := func(dir string) bool {
-		_, err := os.Stat(filepath.Join(dir, gate.ResultFile))
-		return err == nil
-	}
-	var inside []string
-	entries, _ := os.ReadDir(name) // Reading the result reports what is wrong with name.
-	for _, entry := range entries {
-		if dir := filepath.Join(name, entry.Name()); hasResult(dir) {
-			inside = append(inside, dir)
-		}
-	}
-	if hasResult(name) || inside == nil {
-		return []string{name}
-	}
-	return inside
 }

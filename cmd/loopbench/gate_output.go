@@ -1,52 +1,46 @@
 package main
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
-	"maps"
-	"slices"
 
 	"github.com/spf13/cobra"
 
-	"github.com/loopbench/loopbench/internal/gate"
 	"github.com/loopbench/loopbench/internal/outdir"
+	"github.com/loopbench/loopbench/internal/verdict"
 	"github.com/loopbench/loopbench/internal/verdict/render"
 )
 
-// finishGate saves a settled result in out, prints it, and returns
-// errCheckFailed if it should fail the build. The caller opens out before it
-// measures, and closes it.
-func finishGate(cmd *cobra.Command, out *outdir.Dir, r *gate.Result, asJSON bool) error {
-	stored, err := json.MarshalIndent(r, "", "  ")
+// verdictOutput holds the flags of every command that gives a verdict.
+type verdictOutput struct {
+	dir          string
+	json, strict bool
+}
+
+func (o *verdictOutput) addTo(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&o.strict, "strict", false, "exit 1 if the verdict is inconclusive, as for a regression")
+	cmd.Flags().BoolVar(&o.json, "json", false, "print the result as JSON instead of text")
+	addOutFlag(cmd, &o.dir)
+}
+
+// deliver saves r in out and prints it. It returns errCheckFailed if r should fail
+// the build.
+func (o *verdictOutput) deliver(cmd *cobra.Command, out *outdir.Dir, r *verdict.Result) error {
+	files, err := render.Files(r)
 	if err != nil {
-		return fmt.Errorf("cannot encode the result: %w", err)
+		return err
 	}
-	stored = append(stored, '\n')
-	files := map[string][]byte{
-		gate.ResultFile: stored,
-		gate.BaseFile:   r.Base.Samples,
-		gate.HeadFile:   r.Head.Samples,
-		"gate.md":       []byte(render.GateMarkdown(r)),
-	}
-	var page bytes.Buffer
-	if err := render.GateHTML(&page, r, slices.Sorted(maps.Keys(files))); err != nil {
-		return fmt.Errorf("cannot draw the result: %w", err)
-	}
-	files["gate.html"] = page.Bytes()
-	maps.Copy(files, r.Flames)
-	// A full disk should not cost the user a verdict that took minutes.
-	saveErr := saveGateFiles(out, files)
+	// The verdict is printed even if the disk is full, since it took minutes.
+	saveErr := saveVerdict(out, files)
 	switch {
-	case asJSON:
-		fmt.Fprintf(cmd.OutOrStdout(), "%s", stored)
-		if r.Verdict == gate.Inconclusive {
-			fmt.Fprintln(cmd.ErrOrStderr(), render.GateSentence(r))
+	case o.json:
+		fmt.Fprintf(cmd.OutOrStdout(), "%s", files[verdict.ResultFile])
+		if r.Verdict == verdict.Inconclusive {
+			fmt.Fprintln(cmd.ErrOrStderr(), render.Headline(r))
 		}
 	case saveErr != nil:
-		render.GateText(cmd.OutOrStdout(), r, func(string) string { return "(not saved)" })
+		render.Text(cmd.OutOrStdout(), r, func(string) string { return "(not saved)" })
 	default:
-		render.GateText(cmd.OutOrStdout(), r, out.Path)
+		render.Text(cmd.OutOrStdout(), r, out.Path)
 	}
 	if saveErr == nil && r.Failed() {
 		return errCheckFailed
@@ -54,7 +48,7 @@ func finishGate(cmd *cobra.Command, out *outdir.Dir, r *gate.Result, asJSON bool
 	return saveErr
 }
 
-func saveGateFiles(out *outdir.Dir, files map[string][]byte) error {
+func saveVerdict(out *outdir.Dir, files map[string][]byte) error {
 	for name, data := range files {
 		if err := out.Write(name, data); err != nil {
 			return err

@@ -14,18 +14,15 @@ import (
 	"github.com/loopbench/loopbench/internal/progress"
 )
 
-// screenLayouts is how many link orders the screen rotates through.
-const screenLayouts = 8
-
-// A pkg is one folder's package on both sides. A side on which it has no
-// selected benchmark is nil.
+// A pkg is the package in one folder, on both sides. A side is nil if the package
+// has no selected benchmark there.
 type pkg struct {
 	path       string // the import path, on head if it is there
 	base, head *testbin.Package
 	layouts    []layout
 }
 
-// A layout is both sides' binaries, in one link order.
+// A layout is both sides' test binaries, linked in the order that one seed gives.
 type layout struct{ base, head *testbin.Binary }
 
 // buildPackages finds the packages that have selected benchmarks, and links
@@ -46,7 +43,8 @@ func (r *run) buildPackages(ctx context.Context) ([]*pkg, error) {
 	return packages, nil
 }
 
-// listPackages pairs packages by folder, so that a new module path changes nothing.
+// listPackages matches the two sides' packages by folder and not by import path, so
+// that they still match after the module is renamed.
 func (r *run) listPackages(ctx context.Context) ([]*pkg, error) {
 	patterns := slices.Clone(r.Packages)
 	for i, pattern := range patterns {
@@ -85,13 +83,15 @@ func (r *run) listPackages(ctx context.Context) ([]*pkg, error) {
 			}
 		}
 		if !matched {
-			return nil, fmt.Errorf("no package matches %q: name Go packages as for go test, such as ./..., and give any --tags that they need", pattern)
+			return nil, fmt.Errorf("no package matches %q: name Go packages as for go test, "+
+				"such as ./..., and give any --tags that they need", pattern)
 		}
 	}
 	return packages, nil
 }
 
-// relativePattern makes an absolute pattern mean the same place on both sides.
+// relativePattern makes an absolute pattern relative to r.Dir. As it stands, it would
+// name the working tree on both sides.
 func (r *run) relativePattern(pattern string) string {
 	dir, rest := pattern, ""
 	for strings.Contains(dir, "...") {
@@ -107,8 +107,8 @@ func (r *run) relativePattern(pattern string) string {
 	return "./" + filepath.ToSlash(rel)
 }
 
-// link makes a new layout. Its seed is random, so that a second run of the gate
-// does not repeat the first one's luck.
+// link makes a new layout. Its seed is random, so that an unlucky layout does not
+// come back when the gate is run again.
 func (r *run) link(ctx context.Context, p *pkg) (layout, error) {
 	start := time.Now()
 	defer func() { r.building += time.Since(start) }()
@@ -132,7 +132,8 @@ func (r *run) addLayout(ctx context.Context, p *pkg) error {
 	return err
 }
 
-// trimLayouts keeps one layout, so that the disk need not hold those of every package.
+// trimLayouts removes all layouts but one, so that the disk need not hold those of
+// every package at once.
 func (p *pkg) trimLayouts() {
 	for _, l := range p.layouts[1:] {
 		l.remove()

@@ -5,104 +5,159 @@ import (
 	"time"
 
 	"github.com/loopbench/loopbench/internal/gate/testbin"
+	"github.com/loopbench/loopbench/internal/verdict"
 )
 
+// Calibration chooses how many iterations a sample runs. The gate's error rates were
+// measured with the constants below, so run scripts/gate-trials.sh after changing any.
+
+// The length of a sample.
 const (
-	// sampleTime is short, since many pairs tell more than long ones do.
+	// sampleTime is the usual length. It is short because the test gains power with
+	// the number of pairs, and because few short samples are hit by a burst of noise.
 	sampleTime = 15 * time.Millisecond
-	// slowOp is an op too long to run again only to see whether it warms up.
+	// Every sample is a new process, and pays for the benchmark's set-up. Where that
+	// is slow, a sample lasts 1/startupDivisor of it, which adds about 6% to its cost.
+	startupDivisor = 16
+	// maxSampleTime ends that growth, so that samples stay short after any set-up.
+	maxSampleTime = 8 * sampleTime
+	// slowOp is the cost of an op that is not calibrated at all. One iteration fills
+	// a sample, and running it twice more only to look for a warm-up costs too much.
 	slowOp = 2 * time.Second
 	// maxIterations is go test's own limit.
 	maxIterations = 1e9
-	// Sides within this factor of each other run the same number of iterations.
+	// minOpCost, in nanoseconds, keeps the count finite for an op that measures as
+	// zero. It is far less than one cycle, so it limits no real op.
+	minOpCost = 0.01
+)
+
+// The search for the iteration count.
+const (
+	// maxExtrapolation is how many times longer than the last calibration run a sample
+	// may be. A much shorter run says more about start-up than about the steady cost.
+	maxExtrapolation = 4
+	// maxStep limits the growth from one calibration run to the next, as go test does,
+	// in case the first iterations were unusually cheap.
+	maxStep = 100
+	// Sides whose counts are within this factor both run the smaller count. That
+	// shortens the faster side's samples to a quarter at worst.
 	sameCountWithin = 4
 )
 
-// A pace is how one side of a benchmark is to be run.
-type pace struct {
-	// n is the iterations that fill a sample. It is under 1 for a long op.
+// What an op costs beyond its CPU time in the timed region.
+const (
+	// Waiting counts at a third, since a busy machine stretches wall time, and must not
+	// shrink the samples. An op that only sleeps gets samples 3 times the usual length.
+	wallDivisor = 3
+	// Work with the timer stopped counts at a quarter, since it is only roughly known.
+	// So it takes at most 4 times a sample's length, where it could take minutes.
+	untimedDivisor = 4
+	// startupCopies is how many times the start-up cost is subtracted from a process's
+	// CPU time to find that work. A b.N benchmark repeats its set-up in each of the
+	// two runs, and the third copy is a margin for noise.
+	startupCopies = 3
+	// A CPU profile is sized by CPU time, but counts at least a quarter of an op's
+	// cost. Otherwise an op that mostly waits would be profiled almost without end.
+	profileDivisor = 4
+)
+
+// A benchmark needs a warm-up if the extra cost of a process's first run, spread
+// over a sample, is more than these per op.
+const (
+	// Two short runs often differ in time by chance, so only a large excess counts.
+	warmUpTime = 0.5 // of the steady time
+	// Memory is nearly exact, so its limits are low enough that a one-off cost cannot
+	// become a finding: under half the default 5%, and a quarter of the default
+	// --min-bytes and --min-allocs.
+	warmUpMemory = 0.02 // of the steady amount
+	warmUpBytes  = 16
+	warmUpAllocs = 0.25
+)
+
+// A plan says how to sample one side of a benchmark.
+type plan struct {
+	// n is the number of iterations that fill a sample. It is under 1 for a long op.
 	n float64
-	// work is about the nanoseconds of CPU time that one op takes.
-	work float64
-	// cold says that a process's first run costs more than later ones: it builds
-	// a table, or fills a pool. Go test spreads that over a second, and a short
-	// sample cannot, so it takes its second run.
-	cold bool
+	// cpuPerOp is roughly the nanoseconds of CPU time that one op takes.
+	cpuPerOp float64
+	// warmUp says that a process's first run costs more than later ones, as when it
+	// builds a table or fills a pool. Go test spreads that cost over a second. A short
+	// sample cannot, so its process runs the benchmark twice and the second run counts.
+	warmUp bool
 }
 
-// iterations returns the nearest count that a benchmark can be asked for.
+// iterations rounds n to a count that a benchmark can be asked for.
 func iterations(n float64) int { return int(min(max(n+0.5, 1), maxIterations)) }
 
-// calibrate finds the pace of one side, by runs of rising length.
-func calibrate(ctx context.Context, b *testbin.Binary, request testbin.Request, surveyed testbin.Sample) (pace, error) {
-	if cost := opCost(surveyed); cost > float64(slowOp) {
-		return pace{n: float64(sampleTime) / cost, work: cost}, nil
+// calibrate plans the samples of one side, from runs of rising length.
+func calibrate(ctx context.Context, b *testbin.Binary, request testbin.Request, dryRun verdict.Sample) (plan, error) {
+	if cost := opCost(dryRun); cost > float64(slowOp) {
+		return plan{n: float64(sampleTime) / cost, cpuPerOp: cost}, nil
 	}
-	var overhead time.Duration
+	var startup time.Duration
+	request.Runs = 2 // The two differ if the benchmark needs a warm-up.
 	for request.N = 1; ; {
-		samples, err := b.Run(ctx, request)
+		runs, processCPU, err := b.Run(ctx, request)
 		if err != nil {
-			return pace{}, err
+			return plan{}, err
 		}
 		if request.N == 1 {
-			overhead = samples[0].ProcessCPU
+			startup = processCPU
 		}
-		p := paceOf(samples, overhead)
-		if p.n <= 4*float64(request.N) || request.N == maxIterations {
+		p := planFrom(runs, processCPU, startup)
+		if p.n <= maxExtrapolation*float64(request.N) || request.N == maxIterations {
 			return p, nil
 		}
-		request.N = int(min(p.n/2, 100*float64(request.N), maxIterations))
+		// At half the count, the two runs together take as long as one sample.
+		request.N = int(min(p.n/2, maxStep*float64(request.N), maxIterations))
 	}
 }
 
-// paceOf takes the runs of one process, and the CPU time of a process that ran
-// one iteration.
-func paceOf(runs []testbin.Sample, overhead time.Duration) pace {
+// planFrom makes a plan from the runs of one process, the CPU time of that whole
+// process, and the CPU time of a process that ran one iteration.
+func planFrom(runs []verdict.Sample, processCPU, startup time.Duration) plan {
 	first, last := runs[0], runs[len(runs)-1]
 	n := float64(last.N)
-	// Work with the timer stopped counts too, or a sample could take minutes. The
-	// set-up of a b.N benchmark runs twice, and is noisy besides.
-	untimed := float64(last.ProcessCPU-3*overhead) / float64(len(runs)) / n
-	cost := max(min(opCost(first), opCost(last)), untimed/4, 0.01)
-	// Where a process is costly to start, a longer sample is nearly free.
-	length := min(max(sampleTime, overhead/16), 8*sampleTime)
-	p := pace{n: float64(length) / cost, work: cost}
-	if cpu, ok := last.Get(UnitCPU); ok {
-		p.work = max(cpu, untimed/4, cost/4)
+	untimed := float64(processCPU-startupCopies*startup) / float64(len(runs)) / n / untimedDivisor
+	cost := max(min(opCost(first), opCost(last)), untimed, minOpCost)
+	length := min(max(sampleTime, startup/startupDivisor), maxSampleTime)
+	p := plan{n: float64(length) / cost, cpuPerOp: cost}
+	cpu, hasCPU := last.Get(verdict.UnitCPU)
+	if hasCPU {
+		p.cpuPerOp = max(cpu, untimed, cost/profileDivisor)
 	}
 
-	share := n / max(p.n, 1) // of this run in a real sample
-	excess := func(unit string, least, part float64) bool {
-		a, _ := first.Get(unit)
-		b, _ := last.Get(unit)
-		return (a-b)*share > max(least, part*b)
+	share := n / max(p.n, 1) // the length of these runs, as a share of a sample
+	firstCostsMore := func(unit string, amount, fraction float64) bool {
+		cold, _ := first.Get(unit)
+		warm, _ := last.Get(unit)
+		return (cold-warm)*share > max(amount, fraction*warm)
 	}
-	p.cold = excess(UnitCPU, 0, 0.5) || excess(UnitBytes, 16, 0.02) || excess(UnitAllocs, 0.25, 0.02)
-	if _, ok := last.Get(UnitCPU); !ok {
-		p.cold = p.cold || excess(UnitWall, 0, 0.5)
-	}
+	p.warmUp = firstCostsMore(verdict.UnitCPU, 0, warmUpTime) ||
+		firstCostsMore(verdict.UnitBytes, warmUpBytes, warmUpMemory) ||
+		firstCostsMore(verdict.UnitAllocs, warmUpAllocs, warmUpMemory) ||
+		!hasCPU && firstCostsMore(verdict.UnitWall, 0, warmUpTime)
 	return p
 }
 
-// opCost is the nanoseconds that one op adds to a sample. Wall time counts for
-// less beside CPU time, since a busy machine stretches it.
-func opCost(s testbin.Sample) float64 {
-	wall, _ := s.Get(UnitWall)
-	if cpu, ok := s.Get(UnitCPU); ok {
-		return max(cpu, wall/3)
+// opCost returns the nanoseconds by which one op counts towards a sample's length.
+func opCost(s verdict.Sample) float64 {
+	wall, _ := s.Get(verdict.UnitWall)
+	if cpu, ok := s.Get(verdict.UnitCPU); ok {
+		return max(cpu, wall/wallDivisor)
 	}
 	return wall
 }
 
-// matchPaces gives both sides the same count, so that what depends on it is the
-// same for both. Sides that are far apart keep their own, or the slower one
-// would run too long.
-func matchPaces(base, head pace) (pace, pace) {
-	base.cold = base.cold || head.cold
-	head.cold = base.cold
+// matchPlans gives both sides the same count, since cost per op can depend on the
+// count. Sides that are far apart in speed keep their own, or the faster one's
+// samples would be too short to measure.
+func matchPlans(base, head plan) (plan, plan) {
+	base.warmUp = base.warmUp || head.warmUp
+	head.warmUp = base.warmUp
 	if n := min(base.n, head.n); max(base.n, head.n) <= sameCountWithin*n {
-		work := max(base.work, head.work)
-		base.n, base.work, head.n, head.work = n, work, n, work
+		base.n, base.cpuPerOp = n, max(base.cpuPerOp, head.cpuPerOp)
+		head = base
 	}
 	return base, head
 }

@@ -11,35 +11,45 @@ import (
 
 	"github.com/loopbench/loopbench/internal/gate/testbin"
 	"github.com/loopbench/loopbench/internal/progress"
+	"github.com/loopbench/loopbench/internal/verdict"
 )
 
-// Without --timeout, a benchmark that has never been seen to end gets
-// firstLimit, and any other a multiple of what it took.
+// The default timeouts are only there to end a hang, so they are generous: a slow
+// benchmark on a busy machine must be reported as slow, and not as hung.
 const (
-	firstLimit  = 5 * time.Minute
-	leastLimit  = 30 * time.Second
-	limitFactor = 30
+	// firstTimeout is for a benchmark that has not been seen to finish yet.
+	firstTimeout = 5 * time.Minute
+	// Any other gets minTimeout, plus timeoutFactor times the length of its dry run.
+	minTimeout    = 30 * time.Second
+	timeoutFactor = 30
 )
 
-func (r *run) limit(took time.Duration) time.Duration {
-	if took == 0 {
-		return cmp.Or(r.Timeout, firstLimit)
+// timeout returns the time limit of one process, given how long a dry run took. Zero
+// means that none has finished.
+func (r *run) timeout(dryRun time.Duration) time.Duration {
+	if dryRun == 0 {
+		return cmp.Or(r.Timeout, firstTimeout)
 	}
-	return cmp.Or(r.Timeout, leastLimit+limitFactor*took)
+	return cmp.Or(r.Timeout, minTimeout+timeoutFactor*dryRun)
 }
 
-// A function is one benchmark function, surveyed on both sides. A side that
-// lacks it has an empty survey.
+// A function is one benchmark function, with its dry run on each side. On a side that
+// lacks the function, the dry run is empty.
 type function struct {
 	pkg        *pkg
 	name       string
-	base, head *testbin.Survey
+	base, head *testbin.DryRun
+}
+
+// id returns the ID of one of the function's benchmarks.
+func (f *function) id(name string) verdict.ID {
+	return verdict.ID{Benchmark: name, Package: f.pkg.path}
 }
 
 // discover returns this shard's benchmarks that both sides can run, and records
-// what is to be said of the others.
-func (r *run) discover(ctx context.Context, packages []*pkg) ([]*subject, error) {
-	functions, err := r.survey(ctx, packages)
+// the others in the result as new, missing or failed.
+func (r *run) discover(ctx context.Context, packages []*pkg) ([]*benchmark, error) {
+	functions, err := r.dryRun(ctx, packages)
 	if err != nil {
 		return nil, err
 	}
@@ -54,37 +64,41 @@ func (r *run) discover(ctx context.Context, packages []*pkg) ([]*subject, error)
 	}
 	switch {
 	case onBase+onHead == 0 && skipped > 0:
-		return nil, errors.New("every benchmark that matched skips itself: give it what it needs, or choose others with --bench")
+		return nil, errors.New("every benchmark that matched skips itself: " +
+			"give it what it needs, or choose others with --bench")
 	case onBase+onHead == 0:
-		return nil, fmt.Errorf("no benchmark matched %q in %s: check --bench, the packages and --tags", r.Bench, strings.Join(r.Packages, " "))
+		return nil, fmt.Errorf("no benchmark matched %q in %s: check --bench, the packages and --tags",
+			r.Bench, strings.Join(r.Packages, " "))
 	case onBase == 0 && failedOnBase > 0:
-		r.warn("Nothing was compared, since no benchmark passes on the base. Its copy has neither .git nor the files that git ignores.")
+		r.result.Warnf("Nothing was compared, since no benchmark passes on the base. " +
+			"Its copy has neither .git nor the files that git ignores.")
 	case onBase == 0:
-		r.note("The base has no benchmarks yet, of those selected, so there is nothing to compare with.")
+		r.result.Notef("The base has no benchmarks yet, of those selected, so there is nothing to compare with.")
 	}
 	if err := r.checkCorpus(functions); err != nil {
 		return nil, err
 	}
-	mine := r.Shard.selector(functions)
-	var subjects []*subject
+	inShard := shardFilter(r.Shard, functions)
+	var benchmarks []*benchmark
 	for _, f := range functions {
-		found, err := r.sortOut(ctx, f, mine)
+		found, err := r.classify(ctx, f, inShard)
 		if err != nil {
 			return nil, err
 		}
-		subjects = append(subjects, found...)
+		benchmarks = append(benchmarks, found...)
 	}
-	if len(subjects) == 0 && onBase > 0 && r.Shard != nil {
-		r.note("Shard %d/%d has no benchmark to compare.", r.Shard.Index, r.Shard.Count)
+	if len(benchmarks) == 0 && onBase > 0 && r.Shard != nil {
+		r.result.Notef("Shard %v has no benchmark to compare.", r.Shard)
 	}
-	return subjects, nil
+	return benchmarks, nil
 }
 
-func (r *run) survey(ctx context.Context, packages []*pkg) ([]*function, error) {
+// dryRun runs every selected function for one iteration on each side that has it.
+func (r *run) dryRun(ctx context.Context, packages []*pkg) ([]*function, error) {
 	var functions []*function
 	for _, p := range packages {
 		for _, name := range union(funcs(p.head), funcs(p.base)) {
-			functions = append(functions, &function{p, name, new(testbin.Survey), new(testbin.Survey)})
+			functions = append(functions, &function{p, name, new(testbin.DryRun), new(testbin.DryRun)})
 		}
 	}
 	meter := progress.Start(r.Progress, "finding benchmarks", len(functions))
@@ -93,14 +107,14 @@ func (r *run) survey(ctx context.Context, packages []*pkg) ([]*function, error) 
 		meter.Step(f.name)
 		var err error
 		if slices.Contains(funcs(f.pkg.base), f.name) {
-			f.base, err = f.pkg.layouts[0].base.Survey(ctx, f.name, r.pattern, r.limit(0))
+			f.base, err = f.pkg.layouts[0].base.DryRun(ctx, f.name, r.pattern, r.timeout(0))
 		}
 		if slices.Contains(funcs(f.pkg.head), f.name) && err == nil {
-			limit := r.limit(f.base.Elapsed)
+			timeout := r.timeout(f.base.Elapsed)
 			if len(f.base.Failures) > 0 || len(f.base.Names) == 0 {
-				limit = r.limit(0)
+				timeout = r.timeout(0)
 			}
-			f.head, err = f.pkg.layouts[0].head.Survey(ctx, f.name, r.pattern, limit)
+			f.head, err = f.pkg.layouts[0].head.DryRun(ctx, f.name, r.pattern, timeout)
 		}
 		if err != nil {
 			return nil, err
@@ -116,98 +130,102 @@ func funcs(p *testbin.Package) []string {
 	return p.Funcs
 }
 
-// union returns a, and then what only b has.
-func union(a, b []string) []string { return withoutRepeats(slices.Concat(a, b)) }
+// union returns the distinct values of a and then of b, without the empty string.
+func union(a, b []string) []string {
+	seen := map[string]bool{"": true}
+	return slices.DeleteFunc(slices.Concat(a, b), func(s string) bool {
+		repeated := seen[s]
+		seen[s] = true
+		return repeated
+	})
+}
 
+// checkCorpus checks that each benchmark has the same "corpus:" line on both sides,
+// and records the lines in the result.
 func (r *run) checkCorpus(functions []*function) error {
 	var bases, heads []string
 	for _, f := range functions {
 		for _, name := range f.head.Names {
 			base, head := f.base.Corpus[name], f.head.Corpus[name]
-			bases, heads = append(bases, base), append(heads, head)
-			if base == head || base == "" || head == "" {
-				continue
+			if err := r.result.CheckConfig("corpus", base, head, r.IgnoreCorpus); err != nil {
+				return err
 			}
-			if !r.IgnoreCorpus {
-				return differError("corpus", base, head)
-			}
-			r.result.Warnings = union(r.result.Warnings, []string{differWarning("corpus", base, head)})
+			bases, heads = union(bases, []string{base}), union(heads, []string{head})
 		}
 	}
-	// The empty string comes first in each union, and is cut off.
-	r.result.Base.Corpus = strings.Join(union([]string{""}, bases)[1:], "; ")
-	r.result.Head.Corpus = strings.Join(union([]string{""}, heads)[1:], "; ")
+	r.result.Base.Corpus, r.result.Head.Corpus = strings.Join(bases, "; "), strings.Join(heads, "; ")
 	return nil
 }
 
-// sortOut returns the benchmarks of f that are to be measured.
-func (r *run) sortOut(ctx context.Context, f *function, mine func(ID) bool) ([]*subject, error) {
-	id := func(name string) ID { return ID{name, f.pkg.path} }
+// classify returns the benchmarks of f that are to be measured, and records the others.
+func (r *run) classify(ctx context.Context, f *function, inShard func(verdict.ID) bool) ([]*benchmark, error) {
 	for _, failure := range f.head.Failures {
-		if mine(id(failure.Name)) {
-			r.headFails(id(failure.Name), failure, explains(f.base.Failures, failure.Name))
+		if inShard(f.id(failure.Name)) {
+			r.addHeadFailure(f.id(failure.Name), failure, covers(f.base.Failures, failure.Name))
 		}
 	}
 	for _, failure := range f.base.Failures {
-		if mine(id(failure.Name)) && !explains(f.head.Failures, failure.Name) {
-			r.warn("%s %s on the base, so it was not compared.", failure.Name, failure.Reason)
+		if inShard(f.id(failure.Name)) && !covers(f.head.Failures, failure.Name) {
+			r.result.Warnf("%s %s on the base, so it was not compared.", failure.Name, failure.Reason)
 		}
 	}
-	var subjects []*subject
+	var benchmarks []*benchmark
 	for _, name := range union(f.head.Names, f.base.Names) {
 		onBase, onHead := slices.Contains(f.base.Names, name), slices.Contains(f.head.Names, name)
 		switch {
-		case !mine(id(name)) || explains(f.head.Failures, name):
-		case onBase && onHead && !explains(f.base.Failures, name):
-			subjects = append(subjects, &subject{
-				ID: id(name), pkg: f.pkg, limit: r.limit(max(f.base.Elapsed, f.head.Elapsed)),
+		case !inShard(f.id(name)) || covers(f.head.Failures, name):
+		case onBase && onHead && !covers(f.base.Failures, name):
+			benchmarks = append(benchmarks, &benchmark{
+				ID: f.id(name), pkg: f.pkg, timeout: r.timeout(max(f.base.Elapsed, f.head.Elapsed)),
 				baseCorpus: f.base.Corpus[name], headCorpus: f.head.Corpus[name],
-				surveyed: pair{f.base.Samples[name], f.head.Samples[name]},
+				dryRun: verdict.Pair{Base: f.base.Samples[name], Head: f.head.Samples[name]},
 			})
 		case onHead:
-			r.result.New = append(r.result.New, id(name))
+			r.result.New = append(r.result.New, f.id(name))
 		default:
-			if err := r.missing(ctx, f, id(name)); err != nil {
+			if err := r.addMissing(ctx, f, f.id(name)); err != nil {
 				return nil, err
 			}
 		}
 	}
-	return subjects, nil
+	return benchmarks, nil
 }
 
-// explains reports whether the benchmark, or one that it is part of, failed.
-func explains(failures []*testbin.Failure, name string) bool {
+// covers reports whether failures has the named benchmark or one of its parents.
+func covers(failures []*testbin.Failure, name string) bool {
 	return slices.ContainsFunc(failures, func(f *testbin.Failure) bool { return testbin.Under(name, f.Name) })
 }
 
-func (r *run) headFails(id ID, f *testbin.Failure, onBaseToo bool) {
+func (r *run) addHeadFailure(id verdict.ID, f *testbin.Failure, onBaseToo bool) {
 	summary := "on head it " + f.Reason
 	if onBaseToo {
 		summary += ", and it does not pass on the base either"
 	}
-	r.result.add(Worse, Finding{ID: id, Kind: KindFailed, Summary: summary, Output: f.Output})
+	r.result.Add(verdict.Worse, verdict.Finding{ID: id, Kind: verdict.KindFailed, Summary: summary, Output: f.Output})
 }
 
-// missing records a benchmark that gave a result on the base and none on head.
-func (r *run) missing(ctx context.Context, f *function, id ID) error {
-	finding := Finding{ID: id, Kind: KindMissing, Summary: "is not on head"}
+// addMissing records a benchmark that gave a result on the base and none on head.
+func (r *run) addMissing(ctx context.Context, f *function, id verdict.ID) error {
+	finding := verdict.Finding{ID: id, Kind: verdict.KindMissing, Summary: "is not on head"}
 	switch {
-	case slices.ContainsFunc(f.head.Skipped, func(skipped string) bool { return testbin.Under(id.Benchmark, skipped) }):
+	case slices.ContainsFunc(f.head.Skipped, func(name string) bool { return testbin.Under(id.Benchmark, name) }):
 		finding.Summary = "is skipped on head"
 	case f.head.GaveUp:
-		finding.Summary = "is not on head, or was not reached for the failures before it"
+		finding.Summary = "is not on head, or was not reached because too many before it failed"
 	case len(f.head.Names) > 0 && id.Benchmark != f.name:
-		// A name with a port or a date in it is missing from every other run.
-		_, err := f.pkg.layouts[0].base.Run(ctx, testbin.Request{Name: id.Benchmark, N: 1, Runs: 1, Limit: r.limit(f.base.Elapsed)})
+		// A name with a port or a date in it differs in every run. To tell that from a
+		// removed benchmark, see whether the base itself has the name a second time.
+		request := testbin.Request{Name: id.Benchmark, N: 1, Runs: 1, Timeout: r.timeout(f.base.Elapsed)}
+		_, _, err := f.pkg.layouts[0].base.Run(ctx, request)
 		failure, failed := errors.AsType[*testbin.Failure](err)
 		if err != nil && !failed {
 			return err
 		}
 		if failed && failure.Absent {
-			r.warn("%s was not compared, since its name changes from run to run.", id.Benchmark)
+			r.result.Warnf("%s was not compared, since its name changes from run to run.", id.Benchmark)
 			return nil
 		}
 	}
-	r.result.add(Worse, finding)
+	r.result.Add(verdict.Worse, finding)
 	return nil
 }

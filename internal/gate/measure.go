@@ -7,193 +7,179 @@ import (
 	"slices"
 
 	"github.com/loopbench/loopbench/internal/progress"
+	"github.com/loopbench/loopbench/internal/verdict"
 )
 
-// layoutReach is a slowdown, as a fraction, that link order does not explain.
-// Confirming a larger one needs no new layouts.
-const layoutReach = 1.0
-
-// measure screens each subject, and then confirms the suspects.
-func (r *run) measure(ctx context.Context, subjects []*subject) error {
-	if err := r.screenAll(ctx, subjects); err != nil {
+// measure screens each benchmark, and then confirms the suspects.
+func (r *run) measure(ctx context.Context, benchmarks []*benchmark) error {
+	if err := r.screenAll(ctx, benchmarks); err != nil {
 		return err
 	}
-	// A subject that loses its CPU lane on the way gets a new wall lane.
-	for {
-		owners := map[*lane]*subject{}
-		var lanes []*lane
-		for _, s := range subjects {
-			for _, l := range s.lanes() {
-				if len(l.suspects()) > 0 {
-					owners[l], lanes = s, append(lanes, l)
-				}
+	// This repeats because a benchmark whose CPU series fails during confirmation gets
+	// a new wall series, which may have suspects of its own.
+	for slices.ContainsFunc(benchmarks, (*benchmark).undecided) {
+		owners := map[*verdict.Series]*benchmark{}
+		var suite []*verdict.Series
+		for _, b := range benchmarks {
+			for _, s := range b.series {
+				owners[s], suite = b, append(suite, s)
 			}
 		}
-		if len(lanes) == 0 {
-			return nil
-		}
-		err := confirm(lanes, func(open []*lane, rounds int) error { return r.resample(ctx, open, owners, rounds) })
+		err := verdict.Confirm(suite, func(undecided []*verdict.Series, rounds int) error {
+			return r.resample(ctx, undecided, owners, rounds)
+		})
 		if err != nil {
 			return err
 		}
 	}
+	return nil
 }
 
-func (r *run) screenAll(ctx context.Context, subjects []*subject) error {
-	// A link takes about as long as a benchmark's screen.
-	packages := slices.CompactFunc(slices.Clone(subjects), func(a, b *subject) bool { return a.pkg == b.pkg })
-	meter := progress.Start(r.Progress, "measuring", len(subjects)+len(packages)*(screenLayouts-1))
+func (r *run) screenAll(ctx context.Context, benchmarks []*benchmark) error {
+	packages := groupByPackage(benchmarks, func(b *benchmark) *pkg { return b.pkg })
+	// A link counts as a step, since it takes about as long as screening a benchmark.
+	meter := progress.Start(r.Progress, "measuring", len(benchmarks)+len(packages)*(verdict.ScreenLayouts-1))
 	defer meter.Finish()
-	suspects := false
-	for i, s := range subjects {
-		for len(s.pkg.layouts) < screenLayouts {
-			meter.Step("linking " + s.pkg.path)
-			if err := r.addLayout(ctx, s.pkg); err != nil {
+	for _, group := range packages {
+		p := group[0].pkg
+		for len(p.layouts) < verdict.ScreenLayouts {
+			meter.Step("linking " + p.path)
+			if err := r.addLayout(ctx, p); err != nil {
 				return err
 			}
 		}
-		meter.Step(s.Benchmark)
-		if err := r.excuse(ctx, s, r.screen(ctx, s, r.cores != nil)); err != nil {
-			return err
-		}
-		suspects = suspects || slices.ContainsFunc(s.lanes(), func(l *lane) bool { return len(l.suspects()) > 0 })
-		if i+1 == len(subjects) || subjects[i+1].pkg != s.pkg {
-			if !suspects {
-				s.pkg.trimLayouts()
+		for _, b := range group {
+			meter.Step(b.Benchmark)
+			if err := r.handleFailure(ctx, b, r.screen(ctx, b, r.cores != nil)); err != nil {
+				return err
 			}
-			suspects = false
+		}
+		if !slices.ContainsFunc(group, (*benchmark).undecided) {
+			p.trimLayouts()
 		}
 	}
 	return nil
 }
 
-// screen gives s new lanes, and screens them.
-func (r *run) screen(ctx context.Context, s *subject, withCPU bool) error {
-	s.cpu, s.wall = nil, newLane(r.Thresholds, UnitWall, UnitBytes, UnitAllocs)
-	if withCPU {
-		// On one core, pools and caches allocate the same each time.
-		s.cpu, s.wall = newLane(r.Thresholds, UnitCPU, UnitBytes, UnitAllocs), newLane(r.Thresholds, UnitWall)
-		s.wall.surer = s.cpu.checks[0]
+// groupByPackage splits list wherever the package changes.
+func groupByPackage[T any](list []T, pkgOf func(T) *pkg) [][]T {
+	var groups [][]T
+	for i, item := range list {
+		if i == 0 || pkgOf(item) != pkgOf(list[i-1]) {
+			groups = append(groups, nil)
+		}
+		groups[len(groups)-1] = append(groups[len(groups)-1], item)
 	}
-	if err := s.calibrate(ctx, r.coreFor(s.lanes()[0])); err != nil {
+	return groups
+}
+
+// screen calibrates b, gives it new series, and screens them.
+func (r *run) screen(ctx context.Context, b *benchmark, withCPU bool) error {
+	b.series = verdict.NewSeries(r.Thresholds, withCPU)
+	if err := b.calibrate(ctx, r.coreFor(b.series[0])); err != nil {
 		return err
 	}
-	for _, l := range s.lanes() {
-		err := l.screen(func() (pair, error) {
-			return s.draw(ctx, s.pkg.layouts[len(l.pairs)%len(s.pkg.layouts)], r.coreFor(l))
+	for _, s := range b.series {
+		err := s.Screen(func() (verdict.Pair, error) {
+			return b.round(ctx, b.pkg.layouts[len(s.Pairs)%len(b.pkg.layouts)], r.coreFor(s))
 		})
 		if err != nil {
-			return inLane(err, l)
+			return err
 		}
 	}
 	return nil
 }
 
-// coreFor picks the core for one round of l, or nil if l runs unpinned.
-func (r *run) coreFor(l *lane) []int {
-	if l.clock != UnitCPU {
+// coreFor picks a random core for one round of a CPU series. For a wall series it
+// returns nil, which means all cores.
+func (r *run) coreFor(s *verdict.Series) []int {
+	if s.Clock != verdict.UnitCPU {
 		return nil
 	}
 	return []int{r.cores[rand.N(len(r.cores))]}
 }
 
-// errOnItsOwn marks a failure under the conditions of plain go test.
-var errOnItsOwn = errors.New("with the machine to itself")
-
-func inLane(err error, l *lane) error {
-	if err != nil && l.clock == UnitWall {
-		return errors.Join(err, errOnItsOwn)
-	}
-	return err
-}
-
-// excuse deals with an error from sampling s, and returns it if it is not the
-// benchmark's own.
+// handleFailure takes the error, if any, from sampling b. It records a failure of the
+// benchmark itself in the result, and returns any other error.
 //
-// The CPU lane asks more than go test does: a benchmark may need two cores, or a
-// port that its other side holds. So a failure there is only believed if it
-// comes again in the wall lane.
-func (r *run) excuse(ctx context.Context, s *subject, err error) error {
-	failure, failed := errors.AsType[*sideError](err)
+// A CPU series asks more of a benchmark than go test does: the benchmark may need two
+// cores, or a port that the other side is holding. So after a failure there, it starts
+// again with wall time alone, and only a second failure is reported.
+func (r *run) handleFailure(ctx context.Context, b *benchmark, err error) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
+	failure, failed := errors.AsType[*sideError](err)
 	if !failed {
 		return err
 	}
-	if s.cpu != nil && !errors.Is(err, errOnItsOwn) {
-		for _, l := range s.lanes() {
-			l.checks = nil
-		}
-		if err := r.excuse(ctx, s, r.screen(ctx, s, false)); err != nil || s.wall == nil {
+	for _, s := range b.series {
+		s.Abandon()
+	}
+	b.series = nil
+	switch {
+	case failure.pinned:
+		if err := r.handleFailure(ctx, b, r.screen(ctx, b, false)); err != nil || b.series == nil {
 			return err
 		}
-		r.warn("Only wall time was compared for %s, since it %s when it shares one core with its other side.", s.Benchmark, failure.Reason)
-		return nil
+		r.result.Warnf("Only wall time was compared for %s, since it %s when base and head share one core.",
+			b.Benchmark, failure.Reason)
+	case failure.onHead:
+		r.addHeadFailure(b.ID, failure.Failure, false)
+	default:
+		r.result.Add(verdict.Unclear, verdict.Finding{
+			ID: b.ID, Kind: verdict.KindTime, Output: failure.Output,
+			Summary: "cannot be measured: run on its own, it " + failure.Reason + " on the base",
+		})
 	}
-	for _, l := range s.lanes() {
-		l.checks = nil
-	}
-	s.cpu, s.wall = nil, nil
-	if failure.onHead {
-		r.headFails(s.ID, failure.Failure, false)
-		return nil
-	}
-	r.result.add(Unclear, Finding{ID: s.ID, Kind: KindTime, Output: failure.Output,
-		Summary: "cannot be measured: run on its own, it " + failure.Reason + " on the base"})
 	return nil
 }
 
-// resample adds rounds to lanes, a package at a time. Within one, the lanes take
-// turns, which spreads each one's rounds over more time.
-func (r *run) resample(ctx context.Context, lanes []*lane, owners map[*lane]*subject, rounds int) error {
-	meter := progress.Start(r.Progress, "confirming", len(lanes)*rounds)
+// resample adds rounds to each series, a package at a time. Within a package the
+// series take turns, which spreads the rounds of each over more time.
+func (r *run) resample(
+	ctx context.Context, suite []*verdict.Series, owners map[*verdict.Series]*benchmark, rounds int,
+) error {
+	meter := progress.Start(r.Progress, "confirming", len(suite)*rounds)
 	defer meter.Finish()
-	for len(lanes) > 0 {
-		p, end := owners[lanes[0]].pkg, 1
-		for end < len(lanes) && owners[lanes[end]].pkg == p {
-			end++
-		}
-		group := lanes[:end]
-		lanes = lanes[end:]
-		fresh := slices.ContainsFunc(group, func(l *lane) bool { return l == owners[l].lanes()[0] && l.mayBeLayout() })
+	for _, group := range groupByPackage(suite, func(s *verdict.Series) *pkg { return owners[s].pkg }) {
+		p := owners[group[0]].pkg
+		// If unlucky layouts made a benchmark a suspect, the same layouts would confirm
+		// it. So each round gets a new one. Links are slow, so only a benchmark's first
+		// series, which is its most sensitive, can ask for them.
+		relink := slices.ContainsFunc(group, func(s *verdict.Series) bool {
+			return s == owners[s].series[0] && s.MayBeLayout()
+		})
 		for round := range rounds {
-			layout := p.layouts[round%len(p.layouts)]
-			if fresh {
+			l := p.layouts[round%len(p.layouts)]
+			if relink {
 				var err error
-				if layout, err = r.link(ctx, p); err != nil {
+				if l, err = r.link(ctx, p); err != nil {
 					return err
 				}
 			}
-			for _, l := range group {
-				meter.Step(owners[l].Benchmark)
-				if err := r.addRound(ctx, owners[l], l, layout); err != nil {
+			for _, s := range group {
+				meter.Step(owners[s].Benchmark)
+				if err := r.addRound(ctx, owners[s], s, l); err != nil {
 					return err
 				}
 			}
-			if fresh {
-				layout.remove()
+			if relink {
+				l.remove()
 			}
 		}
 	}
 	return nil
 }
 
-func (r *run) addRound(ctx context.Context, s *subject, l *lane, layout layout) error {
-	if len(l.checks) == 0 {
+func (r *run) addRound(ctx context.Context, b *benchmark, s *verdict.Series, l layout) error {
+	if !s.Undecided() { // It was abandoned in an earlier round.
 		return nil
 	}
-	p, err := s.draw(ctx, layout, r.coreFor(l))
+	pair, err := b.round(ctx, l, r.coreFor(s))
 	if err != nil {
-		return r.excuse(ctx, s, inLane(err, l))
+		return r.handleFailure(ctx, b, err)
 	}
-	l.pairs = append(l.pairs, p)
+	s.Pairs = append(s.Pairs, pair)
 	return nil
-}
-
-// mayBeLayout reports whether l's time is a suspect that link order could explain.
-// The screen's layouts would only repeat their bias, so each further round needs
-// one of its own.
-func (l *lane) mayBeLayout() bool {
-	return slices.ContainsFunc(l.suspects(), func(c *check) bool { return c.kind == KindTime && c.evidence.Low < layoutReach })
 }

@@ -1,3 +1,21 @@
+// Package gate measures the benchmarks of a working tree, the head, against those of
+// an earlier commit, the base. It does the work that needs git, the go command and
+// child processes. Package verdict decides what the samples mean.
+//
+// [Run] takes these steps:
+//
+//  1. Copy the base out of git (package checkout).
+//  2. Build the test binaries of both sides (build.go, package testbin).
+//  3. Run each benchmark function for one iteration, to learn which benchmarks both
+//     sides have (discover.go).
+//  4. Choose each benchmark's iteration count (calibrate.go).
+//  5. Take pairs of samples for as long as a [verdict.Series] asks for more (measure.go).
+//  6. Profile each regression to find its culprit, the function whose cost grew most
+//     (culprit.go).
+//
+// Where the linker happens to put a function can change its speed by more than a
+// threshold. So each side is linked in several random orders, called layouts, and
+// the samples are spread over them.
 package gate
 
 import (
@@ -10,26 +28,26 @@ import (
 	"time"
 
 	"github.com/loopbench/loopbench/internal/benchfile"
-
 	"github.com/loopbench/loopbench/internal/gate/checkout"
 	"github.com/loopbench/loopbench/internal/gate/proc"
 	"github.com/loopbench/loopbench/internal/gate/testbin"
+	"github.com/loopbench/loopbench/internal/verdict"
 )
 
 // Options say what [Run] compares.
 type Options struct {
-	Policy
+	verdict.Policy
 	Dir      string   // a folder in the repository, which Packages are relative to
 	Base     string   // a ref; "" for the default branch
-	Packages []string // patterns
-	Bench    string   // as for go test
-	Tags     string
-	Args     []string // for the test binaries
-	Shard    *Shard
+	Packages []string // patterns, as for go test
+	Bench    string   // as for go test -bench
+	Tags     string   // as for go test -tags
+	Args     []string // flags for the test binaries
+	Shard    *verdict.Shard
 	// Timeout is how long one run of a benchmark may take. Zero derives it from
-	// what the benchmark takes on the base.
+	// the benchmark's dry run.
 	Timeout time.Duration
-	// WallOnly does without the CPU lane.
+	// WallOnly compares wall time alone, even where CPU time can be measured.
 	WallOnly bool
 	Progress io.Writer
 }
@@ -38,31 +56,29 @@ type Options struct {
 type run struct {
 	Options
 	pattern benchfile.Pattern
-	result  *Result
+	result  *verdict.Result
 
 	repo       *checkout.Repo
 	copy       *checkout.Copy
 	base, head *testbin.Tree
-	cores      []int // nil without the CPU lane
-	building   time.Duration
+	cores      []int         // those that a CPU series may use; nil if only wall time is compared
+	building   time.Duration // spent so far on checking out and linking
 }
 
 // Run compares the working tree's benchmarks with those of its merge base with
 // o.Base. An error means that there is no verdict.
-func Run(ctx context.Context, o Options) (*Result, error) {
-	r := &run{Options: o, result: &Result{Shard: o.Shard}}
-	err := o.Thresholds.check()
-	if err == nil {
-		if r.pattern, err = benchfile.ParsePattern(o.Bench); err != nil {
-			err = fmt.Errorf("--bench: %w", err)
-		}
-	}
-	if err == nil {
-		r.Dir, err = realPath(o.Dir)
-	}
-	if err != nil {
+func Run(ctx context.Context, o Options) (*verdict.Result, error) {
+	if err := o.Thresholds.Validate(); err != nil {
 		return nil, err
 	}
+	pattern, err := benchfile.ParsePattern(o.Bench)
+	if err != nil {
+		return nil, fmt.Errorf("--bench: %w", err)
+	}
+	if o.Dir, err = realPath(o.Dir); err != nil {
+		return nil, err
+	}
+	r := &run{Options: o, pattern: pattern, result: &verdict.Result{Shard: o.Shard}}
 	scratch, err := proc.NewScratch(r.Dir)
 	if err != nil {
 		return nil, err
@@ -79,16 +95,16 @@ func Run(ctx context.Context, o Options) (*Result, error) {
 		return nil, err
 	}
 	r.building = time.Since(start)
-	subjects, err := r.discover(ctx, packages)
+	benchmarks, err := r.discover(ctx, packages)
 	if err == nil {
-		err = r.measure(ctx, subjects)
+		err = r.measure(ctx, benchmarks)
 	}
 	if err != nil {
 		return nil, err
 	}
-	r.record(subjects)
-	r.result.conclude(o.Policy)
-	if err := r.nameCulprits(ctx, subjects); err != nil {
+	r.record(benchmarks)
+	r.result.Conclude(o.Policy)
+	if err := r.findCulprits(ctx, benchmarks); err != nil {
 		return nil, err
 	}
 	r.result.BuildSeconds = r.building.Seconds()
@@ -104,6 +120,7 @@ func realPath(path string) (string, error) {
 	return filepath.EvalSymlinks(path)
 }
 
+// openSides copies the base, and finds the Go toolchain of each side.
 func (r *run) openSides(ctx context.Context, scratch *proc.Scratch) (err error) {
 	if r.repo, err = checkout.Open(ctx, scratch, r.Dir); err != nil {
 		return err
@@ -117,8 +134,9 @@ func (r *run) openSides(ctx context.Context, scratch *proc.Scratch) (err error) 
 	if r.head, err = testbin.Open(ctx, scratch, config); err != nil {
 		return err
 	}
-	// The folder keeps its name, which some tests look for.
-	if r.copy, err = r.repo.Export(ctx, commit, scratch.Path("base", filepath.Base(r.repo.Root)), r.head.Go.GOWORK); err != nil {
+	// The copy has the same folder name as the repository, since some tests look for it.
+	root := scratch.Path("base", filepath.Base(r.repo.Root))
+	if r.copy, err = r.repo.Export(ctx, commit, root, r.head.Go.GOWORK); err != nil {
 		return err
 	}
 	config.Name, config.Dir, config.Env = "base", r.copy.Path(r.Dir), []string{"GOWORK=" + r.copy.Work}
@@ -127,21 +145,29 @@ func (r *run) openSides(ctx context.Context, scratch *proc.Scratch) (err error) 
 	}
 	result := r.result
 	result.Warnings = append(result.Warnings, r.copy.Warnings...)
-	result.Base = Side{Name: name, Commit: commit, Go: r.base.Go.GOVERSION, OS: runtime.GOOS, Arch: runtime.GOARCH}
-	result.Head = Side{Name: "working tree", Commit: r.repo.Head, Dirty: r.repo.Dirty(ctx), Go: r.head.Go.GOVERSION, OS: runtime.GOOS, Arch: runtime.GOARCH}
+	result.Base = verdict.Side{
+		Name: name, Commit: commit,
+		Go: r.base.Go.GOVERSION, OS: runtime.GOOS, Arch: runtime.GOARCH,
+	}
+	result.Head = verdict.Side{
+		Name: "working tree", Commit: r.repo.Head, Dirty: r.repo.Dirty(ctx),
+		Go: r.head.Go.GOVERSION, OS: runtime.GOOS, Arch: runtime.GOARCH,
+	}
 	if commit == r.repo.Head && !result.Head.Dirty {
-		r.note("The working tree is the same as the base, so there is no change to judge. To compare with something else, name it with --base.")
+		result.Notef("The working tree is the same as the base, so there is no change to judge. " +
+			"To compare with something else, name it with --base.")
 	}
 	if result.Base.Go != result.Head.Go {
-		r.note("The base is built with %s and the head with %s.", result.Base.Go, result.Head.Go)
+		result.Notef("The base is built with %s and the head with %s.", result.Base.Go, result.Head.Go)
 	}
 	if !r.base.HasLayouts() || !r.head.HasLayouts() {
-		r.warn("Before Go 1.23 the gate cannot vary the link order, so an unlucky order can look like a regression.")
+		result.Warnf("Before Go 1.23 the gate cannot vary the link order, " +
+			"so an unlucky order can look like a regression.")
 	}
 	return nil
 }
 
-// chooseMethod sets up the CPU lane, or says why there is none.
+// chooseMethod prepares both sides to report CPU time, or warns why they cannot.
 func (r *run) chooseMethod(ctx context.Context) {
 	why := "--wall-only was given"
 	if !r.WallOnly {
@@ -153,20 +179,13 @@ func (r *run) chooseMethod(ctx context.Context) {
 			err = r.base.AddCPUClock(ctx)
 		}
 		if err == nil {
-			r.cores, r.result.Method = cores, MethodCPUAndWall
+			r.cores, r.result.Method = cores, verdict.MethodCPUAndWall
 			return
 		}
 		r.head.RemoveCPUClock()
 		why = strings.TrimSpace(err.Error())
 	}
-	r.result.Method = MethodWall
-	r.warn("Only wall time was compared, since %s. A slowdown under %.3g%% passes.", why, 100*r.Thresholds.Wall)
-}
-
-func (r *run) warn(format string, args ...any) {
-	r.result.Warnings = append(r.result.Warnings, fmt.Sprintf(format, args...))
-}
-
-func (r *run) note(format string, args ...any) {
-	r.result.Notes = append(r.result.Notes, fmt.Sprintf(format, args...))
+	r.result.Method = verdict.MethodWall
+	r.result.Warnf("Only wall time was compared, since %s. A slowdown under %.3g%% passes.",
+		why, 100*r.Thresholds.Wall)
 }

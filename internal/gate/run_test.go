@@ -3,7 +3,9 @@ package gate
 import (
 	"bytes"
 	"encoding/csv"
+	"fmt"
 	"io"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,20 +14,20 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/loopbench/loopbench/internal/benchfile"
-
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/loopbench/loopbench/internal/benchfile"
 	"github.com/loopbench/loopbench/internal/gate/gittest"
+	"github.com/loopbench/loopbench/internal/verdict"
 )
 
 const goMod = "module example.com/m\n\ngo 1.24\n"
 
 // runGate also checks that the run changes nothing in the repository.
-func runGate(t *testing.T, git gittest.Repo, o Options) (*Result, error) {
+func runGate(t *testing.T, git gittest.Repo, o Options) (*verdict.Result, error) {
 	t.Helper()
-	o.Dir, o.Packages, o.Thresholds, o.Progress = git.Dir, []string{"./..."}, DefaultThresholds(), io.Discard
+	o.Dir, o.Packages, o.Thresholds, o.Progress = git.Dir, []string{"./..."}, verdict.DefaultThresholds(), io.Discard
 	before := git.Snapshot()
 	r, err := Run(t.Context(), o)
 	assert.Equal(t, before, git.Snapshot())
@@ -63,10 +65,10 @@ func BenchmarkCount(b *testing.B) {
 	r, err := runGate(t, git, Options{})
 	require.NoError(t, err)
 
-	require.Equal(t, Regression, r.Verdict)
+	require.Equal(t, verdict.Regression, r.Verdict)
 	f := r.Findings[0]
-	require.Equal(t, KindGrowth, f.Kind, r.Findings)
-	assert.Equal(t, ID{"BenchmarkCount/n=2048", "example.com/m"}, f.ID)
+	require.Equal(t, verdict.KindGrowth, f.Kind, r.Findings)
+	assert.Equal(t, verdict.ID{Benchmark: "BenchmarkCount/n=2048", Package: "example.com/m"}, f.ID)
 	assert.InDelta(t, 1, f.Growth.Head-f.Growth.Base, 0.5)
 	assert.Equal(t, []any{"example.com/m.weigh", "svc/m.go", 11}, []any{f.Culprit, f.File, f.Line})
 	assert.Contains(t, string(r.Flames[f.Flame]), "weigh")
@@ -76,8 +78,8 @@ func BenchmarkCount(b *testing.B) {
 
 // assertAgreesWithBenchstat gives the saved samples to benchstat, and compares
 // every median and every change that it prints with ours.
-func assertAgreesWithBenchstat(t *testing.T, r *Result) {
-	base, head := filepath.Join(t.TempDir(), BaseFile), filepath.Join(t.TempDir(), HeadFile)
+func assertAgreesWithBenchstat(t *testing.T, r *verdict.Result) {
+	base, head := filepath.Join(t.TempDir(), verdict.BaseFile), filepath.Join(t.TempDir(), verdict.HeadFile)
 	require.NoError(t, os.WriteFile(base, r.Base.Samples, 0o666))
 	require.NoError(t, os.WriteFile(head, r.Head.Samples, 0o666))
 	out, err := exec.Command("go", "tool", "benchstat", "-format=csv", "-alpha=1", base, head).Output()
@@ -103,9 +105,9 @@ func assertAgreesWithBenchstat(t *testing.T, r *Result) {
 			continue
 		}
 		name := "Benchmark" + row[0]
-		i := slices.IndexFunc(r.Benchmarks, func(b Benchmark) bool { return name == b.Benchmark || strings.HasPrefix(name, b.Benchmark+"-") })
+		i := slices.IndexFunc(r.Benchmarks, func(b verdict.Benchmark) bool { return name == b.Benchmark || strings.HasPrefix(name, b.Benchmark+"-") })
 		require.GreaterOrEqual(t, i, 0, name)
-		c := r.Benchmarks[i].unit(unit)
+		c := r.Benchmarks[i].Unit(unit)
 		assert.InDelta(t, c.Base.Median, scale*number(row[1]), 1e-9*c.Base.Median, row)
 		assert.InDelta(t, c.Head.Median, scale*number(row[3]), 1e-9*c.Head.Median, row)
 		if row[5] != "~" {
@@ -118,10 +120,17 @@ func assertAgreesWithBenchstat(t *testing.T, r *Result) {
 
 func TestSavedFilesAgreeWithBenchstat(t *testing.T) {
 	t.Parallel()
-	r, err := Compare(
-		benchfile.Parse("old", []byte(saved("A", 10, 100, "ns/op")+saved("B", 7, 3e6, "ns/op"))),
-		benchfile.Parse("new", []byte(saved("A", 5, 123, "ns/op")+saved("B", 6, 2e6, "ns/op"))),
-		Policy{Thresholds: DefaultThresholds()})
+	random := rand.New(rand.NewPCG(1, 2))
+	saved := func(name string, count int, ns float64) (lines string) {
+		for range count {
+			lines += fmt.Sprintf("Benchmark%s-4 100 %g ns/op\n", name, ns*(1+0.01*random.NormFloat64()))
+		}
+		return lines
+	}
+	r, err := verdict.Compare(
+		benchfile.Parse("old", []byte(saved("A", 10, 100)+saved("B", 7, 3e6))),
+		benchfile.Parse("new", []byte(saved("A", 5, 123)+saved("B", 6, 2e6))),
+		verdict.Policy{Thresholds: verdict.DefaultThresholds()})
 	require.NoError(t, err)
 	assertAgreesWithBenchstat(t, r)
 }
@@ -143,11 +152,18 @@ func TestBenchmarksThatOneSideCannotRun(t *testing.T) {
 		"Skips(b *testing.B) { b.Skip() }", "Mended(b *testing.B) {}", "Added(b *testing.B) {}")})
 	r, err := runGate(t, git, Options{Bench: "Same|Skips|Mended|Added", WallOnly: true})
 	require.NoError(t, err)
-	require.Equal(t, []string{"failed BenchmarkSame", "missing BenchmarkSkips", "missing BenchmarkSame"}, kindsOf(r.Findings))
+	var kinds []string
+	for _, f := range r.Findings {
+		kinds = append(kinds, string(f.Kind)+" "+f.Benchmark)
+	}
+	require.Equal(t, []string{"failed BenchmarkSame", "missing BenchmarkSkips", "missing BenchmarkSame"}, kinds)
 	assert.Contains(t, r.Findings[0].Output, "no good")
 	assert.Equal(t, "example.com/m/b", r.Findings[2].Package)
-	assert.Equal(t, []ID{{"BenchmarkMended", "example.com/m/a"}, {"BenchmarkAdded", "example.com/m/a"}}, r.New)
-	assert.Equal(t, MethodWall, r.Method)
+	assert.Equal(t, []verdict.ID{
+		{Benchmark: "BenchmarkMended", Package: "example.com/m/a"},
+		{Benchmark: "BenchmarkAdded", Package: "example.com/m/a"},
+	}, r.New)
+	assert.Equal(t, verdict.MethodWall, r.Method)
 	assert.Contains(t, r.Warnings[0], "Only wall time")
 }
 
@@ -163,7 +179,7 @@ func TestRunsWithNothingToMeasure(t *testing.T) {
 	git.Write(withCorpus("one"))
 	r, err := runGate(t, git, Options{WallOnly: true})
 	require.NoError(t, err)
-	assert.Equal(t, Pass, r.Verdict)
+	assert.Equal(t, verdict.Pass, r.Verdict)
 	assert.Contains(t, r.Notes[0], "no benchmarks yet")
 
 	git.Commit(nil)

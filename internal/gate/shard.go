@@ -1,73 +1,61 @@
 package gate
 
 import (
-	"fmt"
 	"hash/crc32"
 	"maps"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/loopbench/loopbench/internal/benchfile"
+	"github.com/loopbench/loopbench/internal/verdict"
 )
 
-// ParseShard reads "i/n".
-func ParseShard(text string) (*Shard, error) {
-	i, n, _ := strings.Cut(text, "/")
-	index, indexErr := strconv.Atoi(i)
-	count, countErr := strconv.Atoi(n)
-	if indexErr != nil || countErr != nil || index < 1 || index > count {
-		return nil, fmt.Errorf("--shard %q: want i/n with i from 1 to n, such as 2/4", text)
-	}
-	return &Shard{index, count}, nil
-}
-
-// selector returns the test for whether a benchmark is this shard's. The nil
-// shard has them all.
+// shardFilter returns a function that reports whether a benchmark belongs to shard s.
+// If s is nil, all do.
 //
-// Every shard works it out alone, and all must agree. So the base's benchmarks
-// are dealt out in order of name, a family of sizes as one, and any other goes
-// by its name's hash: a head that fails on one runner moves nothing.
-func (s *Shard) selector(functions []*function) func(ID) bool {
+// Each shard works this out on its own machine, and all must agree. So the base's
+// benchmarks are assigned round-robin in order of name, with a family of sizes
+// counting as one, and any other benchmark by the hash of its name. A benchmark that
+// fails on head on one machine then moves no other.
+func shardFilter(s *verdict.Shard, functions []*function) func(verdict.ID) bool {
 	if s == nil {
-		return func(ID) bool { return true }
+		return func(verdict.ID) bool { return true }
 	}
-	leaders := map[ID]string{}
+	keys := map[verdict.ID]string{}
 	for _, f := range functions {
-		for name, leader := range familyLeaders(f.base.Names) {
-			leaders[ID{name, f.pkg.path}] = f.pkg.path + " " + leader
+		for name, key := range familyKeys(f.base.Names) {
+			keys[f.id(name)] = f.pkg.path + " " + key
 		}
 	}
-	order := slices.Compact(slices.Sorted(maps.Values(leaders)))
-	return func(id ID) bool {
-		turn := int(crc32.ChecksumIEEE([]byte(id.Package+" "+id.Benchmark)) >> 1)
-		if leader, ok := leaders[id]; ok {
-			turn, _ = slices.BinarySearch(order, leader)
+	order := slices.Compact(slices.Sorted(maps.Values(keys)))
+	return func(id verdict.ID) bool {
+		position := int(crc32.ChecksumIEEE([]byte(id.Package+" "+id.Benchmark)) >> 1)
+		if key, ok := keys[id]; ok {
+			position, _ = slices.BinarySearch(order, key)
 		}
-		return turn%s.Count == s.Index-1
+		return position%s.Count == s.Index-1
 	}
 }
 
-// familyLeaders maps each name to the least name that it is tied to. A name
-// with two sizes ties two families together.
-func familyLeaders(names []string) map[string]string {
-	leaders := map[string]string{}
+// familyKeys maps each name to the alphabetically first name of its family. A name
+// with two sizes is in two families, which then count as one.
+func familyKeys(names []string) map[string]string {
+	keys := map[string]string{}
 	for _, name := range names {
-		leaders[name] = name
+		keys[name] = name
 	}
 	families := benchfile.Group(names)
 	for changed := true; changed; {
 		changed = false
 		for _, family := range families {
-			least := leaders[family.Points[0].Name]
+			least := keys[family.Points[0].Name]
 			for _, p := range family.Points {
-				least = min(least, leaders[p.Name])
+				least = min(least, keys[p.Name])
 			}
 			for _, p := range family.Points {
-				changed = changed || leaders[p.Name] != least
-				leaders[p.Name] = least
+				changed = changed || keys[p.Name] != least
+				keys[p.Name] = least
 			}
 		}
 	}
-	return leaders
+	return keys
 }

@@ -6,17 +6,18 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/loopbench/loopbench/internal/gate/testbin"
+	"github.com/loopbench/loopbench/internal/verdict"
 )
 
 func TestShardsCoverEachBenchmarkOnceAndKeepFamiliesWhole(t *testing.T) {
 	grid := []string{"BenchmarkA/n=1/size=8", "BenchmarkA/n=9/size=8", "BenchmarkA/n=9/size=64", "BenchmarkA/n=1/size=64"}
 	names := append([]string{"BenchmarkA/x", "BenchmarkA/y"}, grid...)
-	functions := []*function{{pkg: &pkg{path: "p"}, base: &testbin.Survey{Names: names}}}
+	functions := []*function{{pkg: &pkg{path: "p"}, base: &testbin.DryRun{Names: names}}}
 	shardOf := map[string]int{}
 	for index := 1; index <= 3; index++ {
-		mine := (&Shard{index, 3}).selector(functions)
+		mine := shardFilter(&verdict.Shard{Index: index, Count: 3}, functions)
 		for _, name := range append(names, "BenchmarkNew") {
-			if mine(ID{name, "p"}) {
+			if mine(functions[0].id(name)) {
 				assert.NotContains(t, shardOf, name)
 				shardOf[name] = index
 			}
@@ -27,15 +28,4 @@ func TestShardsCoverEachBenchmarkOnceAndKeepFamiliesWhole(t *testing.T) {
 		assert.Equal(t, shardOf[grid[0]], shardOf[name])
 	}
 	assert.ElementsMatch(t, []int{1, 2, 3}, []int{shardOf[grid[0]], shardOf[names[0]], shardOf[names[1]]})
-}
-
-func FuzzParseShard(f *testing.F) {
-	for _, seed := range []string{"1/1", "0/2", "3/2", "2", "1/2/3", "-1/-1"} {
-		f.Add(seed)
-	}
-	f.Fuzz(func(t *testing.T, text string) {
-		if s, err := ParseShard(text); err == nil {
-			assert.True(t, 1 <= s.Index && s.Index <= s.Count)
-		}
-	})
 }

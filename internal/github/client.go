@@ -1,5 +1,9 @@
 // Package github keeps one comment on a pull request up to date, and reads what
 // GitHub Actions tells a job about its run.
+//
+// [CurrentJob] reads the job from the environment. Text then goes to the job's
+// summary with [Job.AddSummary], and to the pull request with [Job.Post]. A hidden
+// marker at the start of the comment lets the next run find and update it.
 package github
 
 import (
@@ -21,15 +25,15 @@ const (
 	maxReplySize = 32 << 20 // a page of 100 comments of the largest size
 )
 
-// A Client calls GitHub's REST API. No error of its holds the token.
-type Client struct {
+// A client calls GitHub's REST API. Its errors never contain the token.
+type client struct {
 	api, token string
 	http       *http.Client
-	pause      time.Duration // before the second attempt
+	pause      time.Duration // before the second attempt; it grows with each
 }
 
-// NewClient returns a client for the API at apiURL. Each request has timeout.
-func NewClient(apiURL, token string, timeout time.Duration) (*Client, error) {
+// newClient returns a client for the API at apiURL. Each request has timeout.
+func newClient(apiURL, token string, timeout time.Duration) (*client, error) {
 	u, err := url.Parse(apiURL)
 	if err != nil || u.Host == "" || u.User != nil {
 		return nil, errors.New("GITHUB_API_URL is not an address like https://api.github.com")
@@ -39,7 +43,8 @@ func NewClient(apiURL, token string, timeout time.Duration) (*Client, error) {
 		return nil, errors.New("GITHUB_API_URL must start with https://, or the token would travel in the clear")
 	}
 	if token = strings.TrimSpace(token); token == "" {
-		return nil, errors.New("GITHUB_TOKEN is not set: give the step a token with the permission pull-requests: write")
+		return nil, errors.New("GITHUB_TOKEN is not set: " +
+			"give the step a token with the permission pull-requests: write")
 	}
 	// A renamed repository redirects. A redirect that leaves the API, or turns a
 	// write into a GET, would only seem to succeed.
@@ -49,7 +54,8 @@ func NewClient(apiURL, token string, timeout time.Duration) (*Client, error) {
 		}
 		return nil
 	}
-	return &Client{strings.TrimRight(apiURL, "/"), token, &http.Client{Timeout: timeout, CheckRedirect: checkRedirect}, time.Second}, nil
+	httpClient := &http.Client{Timeout: timeout, CheckRedirect: checkRedirect}
+	return &client{api: strings.TrimRight(apiURL, "/"), token: token, http: httpClient, pause: time.Second}, nil
 }
 
 // A statusError is a reply that is not a success.
@@ -67,12 +73,13 @@ func hasStatus(err error, status int) bool {
 
 // call sends body, if any, as a comment's text, decodes the reply, and reports
 // whether a next page follows.
-func (c *Client) call(ctx context.Context, method, path, body string, reply any) (more bool, err error) {
+func (c *client) call(ctx context.Context, method, path, body string, reply any) (more bool, err error) {
 	for attempt := 1; ; attempt++ {
 		more, err = c.callOnce(ctx, method, path, body, reply)
 		refusal, ok := errors.AsType[*statusError](err)
-		// A POST that failed may yet have made its comment.
-		if !ok || refusal.status < http.StatusInternalServerError || method == http.MethodPost || attempt == attempts {
+		serverError := ok && refusal.status >= http.StatusInternalServerError
+		// A POST is not repeated: it may have created the comment although it failed.
+		if !serverError || method == http.MethodPost || attempt == attempts {
 			return more, err
 		}
 		select {
@@ -83,7 +90,7 @@ func (c *Client) call(ctx context.Context, method, path, body string, reply any)
 	}
 }
 
-func (c *Client) callOnce(ctx context.Context, method, path, body string, reply any) (bool, error) {
+func (c *client) callOnce(ctx context.Context, method, path, body string, reply any) (bool, error) {
 	describe := func(cause any) string {
 		return strings.ReplaceAll(fmt.Sprintf("GitHub: %s %s: %v", method, path, cause), c.token, "***")
 	}
@@ -108,7 +115,8 @@ func (c *Client) callOnce(ctx context.Context, method, path, body string, reply 
 	if resp.StatusCode >= http.StatusMultipleChoices {
 		var said struct{ Message string }
 		_ = decoder.Decode(&said) // A proxy's error page has no message to show.
-		return false, &statusError{resp.StatusCode, describe(strings.TrimSpace(resp.Status+" "+said.Message) + remedy(resp))}
+		cause := strings.TrimSpace(resp.Status+" "+said.Message) + remedy(resp)
+		return false, &statusError{resp.StatusCode, describe(cause)}
 	}
 	if err := decoder.Decode(reply); err != nil {
 		return false, errors.New(describe("unreadable reply: " + err.Error()))
@@ -118,7 +126,8 @@ func (c *Client) callOnce(ctx context.Context, method, path, body string, reply 
 
 func remedy(resp *http.Response) string {
 	switch {
-	case resp.StatusCode == http.StatusTooManyRequests, resp.Header.Get("Retry-After") != "", resp.Header.Get("X-RateLimit-Remaining") == "0":
+	case resp.StatusCode == http.StatusTooManyRequests, resp.Header.Get("Retry-After") != "",
+		resp.Header.Get("X-RateLimit-Remaining") == "0":
 		return "; the rate limit is used up, so run the job again later"
 	case resp.StatusCode == http.StatusUnauthorized:
 		return "; check GITHUB_TOKEN"

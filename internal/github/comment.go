@@ -36,14 +36,16 @@ type postedComment struct {
 	User struct{ Login string }
 }
 
-// Put replaces the text of the comment, or posts it if it is not there yet. It
+// put replaces the text of the comment, or posts it if it is not there yet. It
 // returns the comment's address.
-func (c *Client) Put(ctx context.Context, comment Comment) (address string, updated bool, err error) {
+func (c *client) put(ctx context.Context, comment Comment) (address string, updated bool, err error) {
 	switch {
 	case !repoName.MatchString(comment.Repo):
-		return "", false, fmt.Errorf("the repository is %q: give it as --repo owner/name, or set GITHUB_REPOSITORY", comment.Repo)
+		return "", false, fmt.Errorf("the repository is %q: "+
+			"give it as --repo owner/name, or set GITHUB_REPOSITORY", comment.Repo)
 	case comment.Pull <= 0:
-		return "", false, errors.New("no pull request to comment on: give its number as --pr, or run on a pull_request event")
+		return "", false, errors.New("no pull request to comment on: " +
+			"give its number as --pr, or run on a pull_request event")
 	case !commentID.MatchString(comment.ID):
 		return "", false, fmt.Errorf("the id %q is not up to 64 letters, digits, dots and dashes", comment.ID)
 	}
@@ -56,8 +58,9 @@ func (c *Client) Put(ctx context.Context, comment Comment) (address string, upda
 	}
 	var posted postedComment
 	if old != nil {
-		_, err := c.call(ctx, http.MethodPatch, fmt.Sprintf("/repos/%s/issues/comments/%d", comment.Repo, old.ID), body, &posted)
-		if !hasStatus(err, http.StatusNotFound) { // Else it was deleted just now.
+		path := fmt.Sprintf("/repos/%s/issues/comments/%d", comment.Repo, old.ID)
+		_, err := c.call(ctx, http.MethodPatch, path, body, &posted)
+		if !hasStatus(err, http.StatusNotFound) { // If it was deleted just now, post it anew.
 			return posted.URL, true, err
 		}
 	}
@@ -67,7 +70,7 @@ func (c *Client) Put(ctx context.Context, comment Comment) (address string, upda
 
 // find returns our own comment, or nil. Anyone can write the marker, and a write
 // token may edit anyone's comment, so the author must match too.
-func (c *Client) find(ctx context.Context, thread, marker, author string) (*postedComment, error) {
+func (c *client) find(ctx context.Context, thread, marker, author string) (*postedComment, error) {
 	for page := 1; page <= maxPages; page++ {
 		// Pages are counted here, so that the token goes to no address that a reply names.
 		var comments []postedComment
@@ -95,8 +98,9 @@ func (c *Client) find(ctx context.Context, thread, marker, author string) (*post
 	return nil, fmt.Errorf("the pull request has over %d pages of comments", maxPages)
 }
 
-// login returns whose token this is. A workflow's token may not ask.
-func (c *Client) login(ctx context.Context) (string, error) {
+// login returns the user that the token belongs to. A workflow's token is not allowed
+// to ask, so a refusal means the Actions bot.
+func (c *client) login(ctx context.Context) (string, error) {
 	var user struct{ Login string }
 	_, err := c.call(ctx, http.MethodGet, "/user", "", &user)
 	if hasStatus(err, http.StatusForbidden) || hasStatus(err, http.StatusNotFound) {

@@ -17,10 +17,10 @@ const marker = "<!-- loopbench:gate -->\n"
 
 func put(t *testing.T, api, token, body string) (updated bool, err error) {
 	t.Helper()
-	c, err := NewClient(api, token, time.Minute)
+	c, err := newClient(api, token, time.Minute)
 	require.NoError(t, err)
 	c.pause = 0
-	_, updated, err = c.Put(t.Context(), Comment{Repo: githubtest.Repo, Pull: githubtest.Pull, ID: "gate", Body: body})
+	_, updated, err = c.put(t.Context(), Comment{Repo: githubtest.Repo, Pull: githubtest.Pull, ID: "gate", Body: body})
 	return updated, err
 }
 
@@ -70,9 +70,9 @@ func TestFaults(t *testing.T) {
 func TestASilentServerTimesOut(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }))
 	defer server.Close()
-	c, err := NewClient(server.URL, githubtest.Token, 20*time.Millisecond)
+	c, err := newClient(server.URL, githubtest.Token, 20*time.Millisecond)
 	require.NoError(t, err)
-	_, _, err = c.Put(t.Context(), Comment{Repo: githubtest.Repo, Pull: 1, ID: "gate"})
+	_, _, err = c.put(t.Context(), Comment{Repo: githubtest.Repo, Pull: 1, ID: "gate"})
 	assert.ErrorContains(t, err, "GET /repos/octo/repo/issues/1/comments")
 }
 
@@ -90,17 +90,17 @@ func TestARedirectDoesNotTakeTheTokenAway(t *testing.T) {
 func TestBadSettings(t *testing.T) {
 	server := githubtest.New(t, githubtest.Actions)
 	for _, bad := range [][3]string{{"ftp://127.0.0.1", "t", "https://"}, {"nonsense", "t", "not an address"}, {server.URL, " ", "not set"}} {
-		_, err := NewClient(bad[0], bad[1], time.Minute)
+		_, err := newClient(bad[0], bad[1], time.Minute)
 		require.ErrorContains(t, err, bad[2])
 	}
-	c, err := NewClient(server.URL, githubtest.Token, time.Minute)
+	c, err := newClient(server.URL, githubtest.Token, time.Minute)
 	require.NoError(t, err)
 	for want, comment := range map[string]Comment{
 		"--repo": {Repo: "octo/..", Pull: 1, ID: "gate"},
 		"--pr":   {Repo: "octo/repo", ID: "gate"},
 		"the id": {Repo: "octo/repo", Pull: 1, ID: "a -->"},
 	} {
-		_, _, err := c.Put(t.Context(), comment)
+		_, _, err := c.put(t.Context(), comment)
 		require.ErrorContains(t, err, want)
 	}
 }

@@ -2,35 +2,37 @@ package github
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net/url"
 	"os"
+	"time"
 )
 
-// A Job is what GitHub Actions tells a job. Outside one, its fields are empty.
+// A Job is what GitHub Actions tells a job. Outside one, it has no summary, and
+// posts to github.com.
 type Job struct {
-	APIURL string // GitHub's own unless the job names another
-	Repo   string
-	Pull   int
-	// ReadOnly says that the pull request is from a fork, so that the job's
-	// token cannot comment.
-	ReadOnly bool
-	RunURL   string // the page with the logs and artifacts
+	RunURL string // the page with the logs and artifacts
 
-	summaryPath string
+	apiURL, token string
+	repo          string
+	pull          int
+	fromFork      bool // the token is then read-only
+	summaryPath   string
 }
 
 // CurrentJob reads the environment, and the event file that it names.
 func CurrentJob() (Job, error) {
 	job := Job{
-		APIURL:      cmp.Or(os.Getenv("GITHUB_API_URL"), "https://api.github.com"),
-		Repo:        os.Getenv("GITHUB_REPOSITORY"),
+		apiURL:      cmp.Or(os.Getenv("GITHUB_API_URL"), "https://api.github.com"),
+		token:       os.Getenv("GITHUB_TOKEN"),
+		repo:        os.Getenv("GITHUB_REPOSITORY"),
 		summaryPath: os.Getenv("GITHUB_STEP_SUMMARY"),
 	}
 	if server, run := os.Getenv("GITHUB_SERVER_URL"), os.Getenv("GITHUB_RUN_ID"); server != "" && run != "" {
-		job.RunURL, _ = url.JoinPath(server, job.Repo, "actions/runs", run) // The link is optional.
+		job.RunURL, _ = url.JoinPath(server, job.repo, "actions/runs", run) // The link is optional.
 	}
 	path := os.Getenv("GITHUB_EVENT_PATH")
 	if path == "" {
@@ -55,10 +57,29 @@ func CurrentJob() (Job, error) {
 	if err != nil {
 		return Job{}, fmt.Errorf("cannot read the event that GITHUB_EVENT_PATH names: %w", err)
 	}
-	job.Pull = cmp.Or(event.Pull.Number, event.Number)
+	job.pull = cmp.Or(event.Pull.Number, event.Number)
 	base := event.Pull.Base.Repo.FullName
-	job.ReadOnly = os.Getenv("GITHUB_EVENT_NAME") != "pull_request_target" && base != "" && event.Pull.Head.Repo.FullName != base
+	job.fromFork = os.Getenv("GITHUB_EVENT_NAME") != "pull_request_target" &&
+		base != "" && event.Pull.Head.Repo.FullName != base
 	return job, nil
+}
+
+// ErrFork means that the job's pull request is from a fork, so its token cannot comment.
+var ErrFork = errors.New("the pull request is from a fork")
+
+// Post puts the comment on its pull request, in place of an earlier one with the same
+// ID, and returns its address. The repository and pull request default to the job's.
+// The timeout is for each request.
+func (j Job) Post(ctx context.Context, c Comment, timeout time.Duration) (address string, updated bool, err error) {
+	if j.fromFork && c.Pull == 0 {
+		return "", false, ErrFork
+	}
+	api, err := newClient(j.apiURL, j.token, timeout)
+	if err != nil {
+		return "", false, err
+	}
+	c.Repo, c.Pull = cmp.Or(c.Repo, j.repo), cmp.Or(c.Pull, j.pull)
+	return api.put(ctx, c)
 }
 
 // AddSummary appends Markdown to the job's summary, and reports whether there is one.

@@ -53,7 +53,7 @@ runs:
       shell: bash
       run: '"$GITHUB_ACTION_PATH/run.sh" build'
 
-    # What is absent is reported by the next step, as no verdict.
+    # A failed download is not fatal here: "Run the gate" reports it as no verdict.
     - if: inputs.step == 'merge'
       uses: actions/download-artifact@v5
       continue-on-error: true

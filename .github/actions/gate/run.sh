@@ -46,7 +46,7 @@ measure() {
 	if [[ -z ${GATE_SHARD:-} ]]; then
 		conclude "$status"
 	fi
-	# A shard fails only without a result. The verdict is for the merge to give.
+	# A shard fails only if it has no result. The merge step gives the verdict.
 	[[ -f $out/gate.json ]] || exit $((status == 0 ? 2 : status))
 	publish "loopbench-$GATE_ID-shard-${GATE_SHARD%%/*}"
 }
@@ -61,7 +61,8 @@ comment() {
 	"$LOOPBENCH" gate comment --allow-missing --id "$GATE_ID" --label "${GATE_LABEL:-}" "$GATE_WORK/in/gate.json"
 }
 
-# Writes the job summary, which needs no token and so reaches forks too, and exits.
+# Writes the job summary, and exits with the given status. The summary needs no
+# token, so pull requests from forks get it too.
 conclude() {
 	"$LOOPBENCH" gate comment --summary-only --allow-missing --label "${GATE_LABEL:-}" "$out/gate.json"
 	if [[ -f $out/gate.json ]]; then

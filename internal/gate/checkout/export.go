@@ -60,14 +60,15 @@ func (c *Copy) export(ctx context.Context, commit, rel string) error {
 	for entry := range strings.SplitSeq(listing, "\x00") {
 		info, name, _ := strings.Cut(entry, "\t")
 		path := filepath.Join(rel, filepath.FromSlash(name))
-		const submodule = "160000 "
+		const submodule, regularFile = "160000 ", "100" // how their git modes start
 		if rest, ok := strings.CutPrefix(info, submodule); ok {
 			hash, _, _ := strings.Cut(rest, " ")
 			if err := c.export(ctx, hash, path); err != nil {
 				c.Warnings = append(c.Warnings, fmt.Sprintf(
-					"The base's submodule %s is empty, since its commit %.12s is not here. Run \"git submodule update --init\", or fetch it.", filepath.ToSlash(path), hash))
+					"The base's submodule %s is empty, since its commit %.12s is not here. "+
+						`Run "git submodule update --init", or fetch it.`, filepath.ToSlash(path), hash))
 			}
-		} else if filepath.Base(path) == "go.mod" && strings.HasPrefix(info, "100") {
+		} else if filepath.Base(path) == "go.mod" && strings.HasPrefix(info, regularFile) {
 			c.modules = append(c.modules, path)
 		}
 	}

@@ -10,16 +10,16 @@ import (
 	"github.com/loopbench/loopbench/internal/gate/proc"
 )
 
-// relocate mends the paths in the copy's go.mod and go.work files. One that
-// leaves the repository must still find its folder, and one that points into
-// the working tree must not make the base out of head's code.
+// relocate rewrites the paths in the copy's go.mod and go.work files. A path that
+// leaves the repository must still lead to the same folder. A path into the working
+// tree must lead into the copy, or the base would be built from head's code.
 func (c *Copy) relocate(ctx context.Context, work string) error {
 	for _, rel := range c.modules {
 		file := filepath.Join(c.Root, rel)
 		if text, err := os.ReadFile(file); err != nil || !bytes.Contains(text, []byte("=>")) {
 			continue
 		}
-		c.repoint(ctx, "mod", file, filepath.Dir(filepath.Join(c.repo.Root, rel)))
+		c.rewritePaths(ctx, "mod", file, filepath.Dir(filepath.Join(c.repo.Root, rel)))
 	}
 	if work == "" || work == "off" {
 		c.Work = work
@@ -31,7 +31,7 @@ func (c *Copy) relocate(ctx context.Context, work string) error {
 	}
 	if info, err := os.Lstat(c.Work); err != nil || !info.Mode().IsRegular() {
 		for _, suffix := range []string{"", ".sum"} {
-			_ = os.Remove(c.Work + suffix) // A link could lead into the working tree.
+			_ = os.Remove(c.Work + suffix) // Writing through a symbolic link could change the working tree.
 			text, err := os.ReadFile(work + suffix)
 			if err != nil {
 				continue
@@ -44,14 +44,14 @@ func (c *Copy) relocate(ctx context.Context, work string) error {
 			}
 		}
 	}
-	c.repoint(ctx, "work", c.Work, filepath.Dir(work))
+	c.rewritePaths(ctx, "work", c.Work, filepath.Dir(work))
 	return ctx.Err()
 }
 
-// repoint edits a "mod" or "work" file that was written for the folder home. A
+// rewritePaths edits a "mod" or "work" file that was written for originalDir. A
 // file that Go cannot read is left as it is: it may be test data, and if not,
 // the build says what is wrong with it.
-func (c *Copy) repoint(ctx context.Context, kind, file, home string) {
+func (c *Copy) rewritePaths(ctx context.Context, kind, file, originalDir string) {
 	edit := func(args ...string) (string, error) {
 		args = append(append([]string{"go", kind, "edit"}, args...), file)
 		return c.repo.scratch.Output(ctx, c.repo.scratch.Path(), proc.Environ("GOWORK=off"), args...)
@@ -67,7 +67,7 @@ func (c *Copy) repoint(ctx context.Context, kind, file, home string) {
 	}
 	var edits []string
 	for _, use := range parsed.Use {
-		want := c.Path(resolve(home, use.DiskPath))
+		want := c.Path(resolve(originalDir, use.DiskPath))
 		if !exists(filepath.Join(want, "go.mod")) {
 			edits = append(edits, "-dropuse="+use.DiskPath)
 		} else if want != resolve(filepath.Dir(file), use.DiskPath) {
@@ -77,7 +77,7 @@ func (c *Copy) repoint(ctx context.Context, kind, file, home string) {
 	// Vendored code is read from the vendor folder, whose list must agree with file.
 	vendored := exists(filepath.Join(filepath.Dir(file), "vendor", "modules.txt"))
 	for _, r := range parsed.Replace {
-		want := c.Path(resolve(home, r.New.Path))
+		want := c.Path(resolve(originalDir, r.New.Path))
 		if vendored || r.New.Version != "" || want == resolve(filepath.Dir(file), r.New.Path) {
 			continue
 		}

@@ -31,7 +31,8 @@ func Open(ctx context.Context, scratch *proc.Scratch, dir string) (*Repo, error)
 		r.Root, err = filepath.EvalSymlinks(root)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot find a git repository at %s: %w; run the gate inside one, or use \"loopbench compare\" on saved results", dir, err)
+		return nil, fmt.Errorf("cannot find a git repository at %s: %w; "+
+			`run the gate inside one, or use "loopbench compare" on saved results`, dir, err)
 	}
 	if r.Head = r.commit(ctx, "HEAD"); r.Head == "" {
 		return nil, fmt.Errorf("%s has no commit to compare with: commit the base first", r.Root)
@@ -66,20 +67,23 @@ func (r *Repo) Base(ctx context.Context, ref string) (name, commit string, err e
 	}
 	if r.isShallow(ctx) {
 		return "", "", fmt.Errorf("this clone is shallow, and lacks the merge base with %s: fetch that branch with "+
-			"\"git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'\", or give actions/checkout \"fetch-depth: 0\"", ref)
+			`"git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'", `+
+			`or give actions/checkout "fetch-depth: 0"`, ref)
 	}
 	if tip != "" {
 		return "", "", fmt.Errorf("HEAD has no history in common with %s: name another base with --base", name)
 	}
-	return "", "", fmt.Errorf("cannot find %s in this repository: fetch it, or name a branch, tag or commit with --base", ref)
+	return "", "", fmt.Errorf("cannot find %s in this repository: "+
+		"fetch it, or name a branch, tag or commit with --base", ref)
 }
 
 // defaultBranches returns the names that the default branch may have, the most
 // likely first.
 func (r *Repo) defaultBranches(ctx context.Context) []string {
 	var names []string
-	if name, err := r.git(ctx, "symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD"); err == nil && !r.isUpstream(ctx, name) {
-		names = append(names, name)
+	originHead, err := r.git(ctx, "symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD")
+	if err == nil && !r.isUpstream(ctx, originHead) {
+		names = append(names, originHead)
 	}
 	usual := []string{"main", "master", "trunk"}
 	if name, err := r.git(ctx, "config", "init.defaultBranch"); err == nil {
@@ -88,8 +92,8 @@ func (r *Repo) defaultBranches(ctx context.Context) []string {
 	for _, name := range usual {
 		names = append(names, "origin/"+name, name)
 	}
-	// A repository of one branch has no other default. A clone of one branch may
-	// well have, and comparing that branch with itself would always pass.
+	// In a repository with one branch and no remote, that branch is the default. In a
+	// clone it may not be, and comparing the branch with itself would always pass.
 	remotes, _ := r.git(ctx, "remote")
 	branches, _ := r.git(ctx, "for-each-ref", "--format=%(refname:short)", "refs/heads")
 	if remotes == "" && branches != "" && !strings.Contains(branches, "\n") {
@@ -130,8 +134,8 @@ func (r *Repo) git(ctx context.Context, args ...string) (string, error) {
 	return r.gitWith(ctx, r.Root, nil, args...)
 }
 
-// gitWith runs git in dir, with all switched off that would write to the
-// repository, run a hook, start a daemon or leave files out.
+// gitWith runs git in dir, configured not to write to the repository, run a hook or
+// start a daemon.
 func (r *Repo) gitWith(ctx context.Context, dir string, env []string, args ...string) (string, error) {
 	quiet := []string{"git", "--no-optional-locks",
 		"-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=", "-c", "core.splitIndex=false"}

@@ -54,7 +54,8 @@ func (r Repo) Commit(files map[string]string) string {
 func (r Repo) Git(args ...string) string {
 	r.TB.Helper()
 	cmd := exec.Command("git", append([]string{
-		"-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "protocol.file.allow=always", "-c", "maintenance.auto=false",
+		"-c", "user.name=test", "-c", "user.email=test@example.com",
+		"-c", "protocol.file.allow=always", "-c", "maintenance.auto=false",
 	}, args...)...)
 	cmd.Dir, cmd.Env = r.Dir, proc.Environ("GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
 	out, err := cmd.CombinedOutput()

@@ -70,6 +70,6 @@ func start(cmd *exec.Cmd, cores []int) error {
 	if err != nil {
 		return fmt.Errorf("cannot pin a process to core %v: %w", cores, err)
 	}
-	defer func() { _ = unix.SchedSetaffinity(0, &all) }() // It held a moment ago.
+	defer func() { _ = unix.SchedSetaffinity(0, &all) }() // This set was valid a moment ago.
 	return cmd.Start()
 }

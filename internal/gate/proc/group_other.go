@@ -20,10 +20,10 @@ func killGroup(p *os.Process) error {
 // killLeftovers does nothing: the id of an ended process may be another's now.
 func killLeftovers(*os.Process) {}
 
-// There is no janitor here, so the next run's sweep does the removing.
-type janitor struct{}
+// There is no watchdog here, so after a kill the next run removes the folder.
+type watchdog struct{}
 
-func startJanitor(string) *janitor { return nil }
-func (*janitor) watch(int)         {}
-func (*janitor) forget(int)        {}
-func (*janitor) dismiss()          {}
+func startWatchdog(string) *watchdog { return nil }
+func (*watchdog) watch(int)          {}
+func (*watchdog) forget(int)         {}
+func (*watchdog) stop()              {}

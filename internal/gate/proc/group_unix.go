@@ -26,17 +26,17 @@ func killGroup(p *os.Process) error {
 // cannot have gone to another process while the group has a member.
 func killLeftovers(p *os.Process) { _ = killGroup(p) }
 
-// janitorScript reads the live process groups, a whole list to a line. Its
-// input ends only when the gate has died. It removes twice, since a process
-// that is being killed can still finish a write.
-const janitorScript = `trap '' HUP INT TERM
+// watchdogScript reads lines that each list all the live process groups. Its input
+// ends only when the gate has died, and it then kills the groups of the last line. It
+// tries twice to remove the folder, since a dying process can still finish a write.
+const watchdogScript = `trap '' HUP INT TERM
 while read -r line; do live=$line; done
 for group in $live; do kill -9 "-$group"; done
 rm -rf -- "$1" || { chmod -R u+w -- "$1"; rm -rf -- "$1"; }`
 
-// A janitor is a shell that cleans up if the gate dies without doing so. The
-// nil janitor does nothing.
-type janitor struct {
+// A watchdog is a shell that cleans up if the gate dies without doing so. The
+// nil watchdog does nothing.
+type watchdog struct {
 	cmd  *exec.Cmd
 	pipe io.Writer
 
@@ -44,40 +44,40 @@ type janitor struct {
 	live []int
 }
 
-// startJanitor returns nil where there is no shell. The next run's sweep then
-// does the removing.
-func startJanitor(dir string) *janitor {
-	cmd := exec.Command("/bin/sh", "-c", janitorScript, "loopbench-janitor", dir)
+// startWatchdog returns nil where there is no shell. After a kill, the next run
+// then removes the folder.
+func startWatchdog(dir string) *watchdog {
+	cmd := exec.Command("/bin/sh", "-c", watchdogScript, "loopbench-watchdog", dir)
 	cmd.Dir = "/"
 	ownGroup(cmd)
 	pipe, err := cmd.StdinPipe()
 	if err != nil || cmd.Start() != nil {
 		return nil
 	}
-	return &janitor{cmd: cmd, pipe: pipe}
+	return &watchdog{cmd: cmd, pipe: pipe}
 }
 
-func (j *janitor) watch(group int) {
-	j.update(func() { j.live = append(j.live, group) })
+func (w *watchdog) watch(group int) {
+	w.update(func() { w.live = append(w.live, group) })
 }
 
-func (j *janitor) forget(group int) {
-	j.update(func() { j.live = slices.DeleteFunc(j.live, func(g int) bool { return g == group }) })
+func (w *watchdog) forget(group int) {
+	w.update(func() { w.live = slices.DeleteFunc(w.live, func(g int) bool { return g == group }) })
 }
 
-func (j *janitor) update(change func()) {
-	if j == nil {
+func (w *watchdog) update(change func()) {
+	if w == nil {
 		return
 	}
-	j.mu.Lock()
-	defer j.mu.Unlock()
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	change()
-	fmt.Fprintln(j.pipe, strings.Trim(fmt.Sprint(j.live), "[]"))
+	fmt.Fprintln(w.pipe, strings.Trim(fmt.Sprint(w.live), "[]"))
 }
 
-func (j *janitor) dismiss() {
-	if j != nil {
-		_ = j.cmd.Process.Kill()
-		_ = j.cmd.Wait() // It reports the kill.
+func (w *watchdog) stop() {
+	if w != nil {
+		_ = w.cmd.Process.Kill()
+		_ = w.cmd.Wait() // It reports the kill.
 	}
 }

@@ -26,9 +26,9 @@ func TestMain(m *testing.M) {
 		os.Exit(m.Run())
 	}
 	if s, err := NewScratch("owner"); err == nil {
-		// The id is passed on once the janitor knows of the group.
+		// The id is passed on once the watchdog knows of the group.
 		_, _ = s.Run(context.Background(), Command{Args: withGrandchild, Stdout: writerFunc(func(p []byte) {
-			for s.janitor.watching() == 0 {
+			for s.watchdog.watching() == 0 {
 				time.Sleep(time.Millisecond)
 			}
 			fmt.Printf("%s", p)
@@ -43,10 +43,10 @@ func (f writerFunc) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func (j *janitor) watching() int {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	return len(j.live)
+func (w *watchdog) watching() int {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return len(w.live)
 }
 
 func assertEnds(t *testing.T, pid string) {
@@ -107,7 +107,7 @@ func TestSweepTakesOnlyFoldersOfTheDead(t *testing.T) {
 	dead, other := filepath.Join(temp, scratchPrefix+"dead"), filepath.Join(temp, "other")
 	for _, dir := range []string{dead, other} {
 		require.NoError(t, os.Mkdir(dir, 0o700))
-		require.NoError(t, os.WriteFile(filepath.Join(dir, heldName), nil, 0o600))
+		require.NoError(t, os.WriteFile(filepath.Join(dir, readyName), nil, 0o600))
 	}
 	assert.NotEqual(t, live.Path(), newScratch(t).Path())
 	assert.DirExists(t, live.Path())

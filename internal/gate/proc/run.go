@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 )
@@ -34,23 +35,23 @@ func (s *Scratch) Run(ctx context.Context, c Command) (time.Duration, error) {
 	cmd := exec.CommandContext(ctx, c.Args[0], c.Args[1:]...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = c.Dir, c.Stdout, c.Stderr
 	if c.Env != nil {
-		cmd.Env = append(c.Env[:len(c.Env):len(c.Env)], "PWD="+c.Dir)
+		cmd.Env = append(slices.Clip(c.Env), "PWD="+c.Dir)
 	}
 	cmd.WaitDelay = pipeGrace
 	cmd.Cancel = func() error { return killGroup(cmd.Process) }
 	ownGroup(cmd)
 
-	// A child takes its cores from the thread that starts it, and Linux sends
-	// its death signal when that thread ends.
+	// A child inherits its CPU affinity from the thread that starts it, and Linux sends
+	// it the parent-death signal when that thread ends.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	if err := start(cmd, c.Cores); err != nil {
 		return 0, err
 	}
-	s.janitor.watch(cmd.Process.Pid)
+	s.watchdog.watch(cmd.Process.Pid)
 	err := cmd.Wait()
 	killLeftovers(cmd.Process)
-	s.janitor.forget(cmd.Process.Pid)
+	s.watchdog.forget(cmd.Process.Pid)
 	if errors.Is(err, exec.ErrWaitDelay) {
 		err = nil
 	}
@@ -64,7 +65,7 @@ func (s *Scratch) Run(ctx context.Context, c Command) (time.Duration, error) {
 }
 
 // Output runs a tool and returns its output without the final newline. If the
-// tool fails, the error's text is what it said.
+// tool fails, the error's text is what it printed.
 func (s *Scratch) Output(ctx context.Context, dir string, env []string, args ...string) (string, error) {
 	var stdout, stderr bytes.Buffer
 	_, err := s.Run(ctx, Command{Args: args, Dir: dir, Env: env, Stdout: &stdout, Stderr: &stderr})

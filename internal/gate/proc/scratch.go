@@ -1,5 +1,10 @@
 // Package proc runs the gate's child processes, and keeps their files in one
 // temporary folder. However the gate ends, even by SIGKILL, neither stays behind.
+//
+// A [Scratch] is that folder, and every process is started through it. Each process
+// gets a process group of its own, which is killed when the process ends. If the gate
+// itself is killed, a watchdog shell kills the groups and removes the folder. Where
+// there is no shell, the next run removes it.
 package proc
 
 import (
@@ -18,24 +23,24 @@ import (
 const (
 	scratchPrefix = "loopbench-gate-"
 	lockName      = "lock"
-	// heldName is made once the lock is held, so that a sweep cannot take a
-	// folder in the moment between its making and its locking.
-	heldName = "held"
+	// readyName is a file that is created once the lock is held. Without it, another
+	// run could take a new folder for stale in the moment before it is locked.
+	readyName = "held"
 )
 
 // A Scratch is a temporary folder and the processes that work in it. It is safe
 // for concurrent use.
 type Scratch struct {
-	dir     string
-	lock    *flock.Flock
-	janitor *janitor
+	dir      string
+	lock     *flock.Flock
+	watchdog *watchdog
 }
 
-// NewScratch makes a folder, and clears those of runs that died. One key gets
-// the same path each time that it is free, because Go's build cache only knows
-// a package again in the same place.
+// NewScratch makes a folder, and removes those of runs that died. The same key gives
+// the same path unless that is in use, because Go's build cache only reuses a package
+// that is built in the same place.
 func NewScratch(key string) (*Scratch, error) {
-	// GOTMPDIR is set where programs may not run from the usual folder.
+	// Users set GOTMPDIR where the usual temporary folder forbids running programs.
 	parent, err := filepath.Abs(cmp.Or(os.Getenv("GOTMPDIR"), os.TempDir()))
 	if err == nil {
 		parent, err = filepath.EvalSymlinks(parent)
@@ -52,15 +57,15 @@ func NewScratch(key string) (*Scratch, error) {
 		return nil, fmt.Errorf("cannot make a temporary folder: %w; set TMPDIR to one with room", err)
 	}
 	s.lock = flock.New(s.Path(lockName))
-	s.janitor = startJanitor(s.dir)
+	s.watchdog = startWatchdog(s.dir)
 	if err = s.lock.Lock(); err == nil {
-		err = os.WriteFile(s.Path(heldName), nil, 0o600)
+		err = os.WriteFile(s.Path(readyName), nil, 0o600)
 	}
 	if err != nil {
 		s.Close()
 		return nil, fmt.Errorf("cannot use the temporary folder: %w; set TMPDIR to one with room", err)
 	}
-	sweep(parent)
+	removeStale(parent)
 	return s, nil
 }
 
@@ -72,18 +77,18 @@ func (s *Scratch) Path(elem ...string) string {
 // Close removes the folder. What cannot be removed is left to the next run.
 func (s *Scratch) Close() {
 	release(s.dir, s.lock)
-	s.janitor.dismiss()
+	s.watchdog.stop()
 }
 
-// sweep removes the folders in parent whose owners have died.
-func sweep(parent string) {
+// removeStale removes the folders in parent whose owners have died.
+func removeStale(parent string) {
 	entries, _ := os.ReadDir(parent) // Tidying is not worth failing for.
 	for _, e := range entries {
 		dir := filepath.Join(parent, e.Name())
 		if !e.IsDir() || !strings.HasPrefix(e.Name(), scratchPrefix) {
 			continue
 		}
-		if _, err := os.Lstat(filepath.Join(dir, heldName)); err != nil {
+		if _, err := os.Lstat(filepath.Join(dir, readyName)); err != nil {
 			continue
 		}
 		lock := flock.New(filepath.Join(dir, lockName))
@@ -94,15 +99,16 @@ func sweep(parent string) {
 }
 
 // release removes dir. The lock goes last, so that a run which dies in here
-// leaves a folder that can still be swept, and is closed first for Windows.
+// leaves a folder that a later run still removes. It is closed before it is removed,
+// as Windows requires.
 func release(dir string, lock *flock.Flock) {
 	entries, _ := os.ReadDir(dir)
 	for _, e := range entries {
-		if e.Name() != lockName && e.Name() != heldName {
+		if e.Name() != lockName && e.Name() != readyName {
 			forceRemove(filepath.Join(dir, e.Name()))
 		}
 	}
-	_ = os.Remove(filepath.Join(dir, heldName))
+	_ = os.Remove(filepath.Join(dir, readyName))
 	_ = lock.Close()
 	_ = os.RemoveAll(dir)
 }

@@ -9,6 +9,7 @@ import (
 	"path"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 )
 
@@ -19,8 +20,6 @@ type Binary struct {
 }
 
 // Link builds the test binary, with its functions in the order that seed picks.
-// Where a function happens to lie can change its speed by more than a threshold,
-// so no one order is to be believed.
 func (p *Package) Link(ctx context.Context, seed int32) (*Binary, error) {
 	t := p.tree
 	dir, err := os.MkdirTemp(t.scratch.Path(), t.Name+".bin")
@@ -31,13 +30,13 @@ func (p *Package) Link(ctx context.Context, seed int32) (*Binary, error) {
 	if runtime.GOOS == "windows" {
 		b.path += ".exe"
 	}
-	// Debugging information is much of a link's time, and profiles do without it.
+	// Writing debugging information takes much of a link's time, and profiles do not need it.
 	ldflags := t.goFlag("ldflags") + " -s -w"
 	if t.HasLayouts() {
 		ldflags += fmt.Sprintf(" -randlayout=%d", seed)
 	}
-	args := append([]string{"test", "-c", "-vet=off", "-ldflags=" + strings.TrimSpace(ldflags), "-o", b.path}, t.buildFlags()...)
-	if _, err := t.goCommand(ctx, p.Dir, append(args, ".")...); err != nil {
+	args := []string{"test", "-c", "-vet=off", "-ldflags=" + strings.TrimSpace(ldflags), "-o", b.path}
+	if _, err := t.goCommand(ctx, p.Dir, slices.Concat(args, t.buildFlags(), []string{"."})...); err != nil {
 		return nil, t.buildError(err)
 	}
 	if !exists(b.path) {
@@ -52,7 +51,7 @@ func (t *Tree) HasLayouts() bool {
 	return !version.IsValid(release) || version.Compare(release, "go1.23") >= 0
 }
 
-// Remove frees the binary's room on the disk early.
+// Remove deletes the binary, to free disk space before the run ends.
 func (b *Binary) Remove() {
-	_ = os.RemoveAll(filepath.Dir(b.path)) // The scratch folder's end is the next try.
+	_ = os.RemoveAll(filepath.Dir(b.path)) // What is left goes with the scratch folder.
 }

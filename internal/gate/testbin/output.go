@@ -6,22 +6,24 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/loopbench/loopbench/internal/benchfile"
 )
 
 const (
 	maxLine     = 64 << 10 // only the end of a longer line is read
-	excerptSize = 24       // lines
-	excerptLine = 300      // bytes
+	excerptSize = 24       // the lines of output that a failure keeps
+	excerptLine = 300      // the bytes that it keeps of each
 )
 
-// An output takes all that a test binary prints, in bounded memory, however
-// much the benchmark itself prints.
+// An output splits what a test binary prints into lines, and keeps an excerpt to show
+// if the benchmark fails. Its memory is bounded, however much the benchmark prints.
 type output struct {
 	onLine func(line string)
 
 	partial []byte
 	recent  []string
-	crashed bool // recent holds the start of a stack dump, which says the most
+	crashed bool // recent holds the start of a stack dump, which says more than its end
 }
 
 func (o *output) Write(p []byte) (int, error) {
@@ -49,16 +51,21 @@ func (o *output) flush() {
 	if len(o.recent) == excerptSize && !o.crashed {
 		o.recent = o.recent[1:]
 	}
-	if len(o.recent) < excerptSize && !isChatter(line) {
-		o.recent = append(o.recent, strings.ToValidUTF8(strings.ReplaceAll(line[:min(len(line), excerptLine)], marker, ""), ""))
+	if len(o.recent) < excerptSize && !isBoilerplate(line) {
+		start := strings.ReplaceAll(line[:min(len(line), excerptLine)], framingMarker, "")
+		o.recent = append(o.recent, strings.ToValidUTF8(start, ""))
 	}
 	o.onLine(line)
 }
 
-// isChatter reports whether a line is one that every run prints.
-func isChatter(line string) bool {
-	return slices.ContainsFunc([]string{"goos: ", "goarch: ", "pkg: ", "cpu: ", "corpus: ", marker + "=== ", marker + "FAIL", marker + "PASS"},
-		func(prefix string) bool { return strings.HasPrefix(line, prefix) })
+// boilerplate starts the lines that every run prints, which an excerpt leaves out.
+var boilerplate = []string{
+	"goos: ", "goarch: ", "pkg: ", "cpu: ", "corpus: ",
+	framingMarker + "=== ", framingMarker + "FAIL", framingMarker + "PASS",
+}
+
+func isBoilerplate(line string) bool {
+	return slices.ContainsFunc(boilerplate, func(prefix string) bool { return strings.HasPrefix(line, prefix) })
 }
 
 // excerpt returns the last lines, or the first of a crash, and forgets them.
@@ -68,15 +75,13 @@ func (o *output) excerpt() string {
 	return text
 }
 
-// A Value is one measurement in a result line.
-type Value struct {
-	Unit   string
-	Amount float64
-}
-
-// parseResult reads a result line from its end, since whatever the benchmark
-// printed may stand in place of its start. Under -benchmem the end is known.
-func parseResult(line string) (values []Value, ok bool) {
+// parseResult reads the values of a result line from its end, which under -benchmem
+// is always "allocs/op". The start cannot be relied on, since the benchmark's own
+// output may have taken the place of its name.
+//
+// Package benchfile needs that name, and a whole file. Here the name is known, and
+// each line is needed as it comes.
+func parseResult(line string) (values []benchfile.Value, ok bool) {
 	if !strings.HasSuffix(line, " allocs/op") {
 		return nil, false
 	}
@@ -88,7 +93,7 @@ func parseResult(line string) (values []Value, ok bool) {
 			break
 		}
 		if !math.IsNaN(amount) && !math.IsInf(amount, 0) {
-			values = append(values, Value{unit, amount})
+			values = append(values, benchfile.Value{Amount: amount, Unit: unit})
 		}
 	}
 	slices.Reverse(values)

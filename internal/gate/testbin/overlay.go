@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -15,8 +16,8 @@ import (
 const profileVariable = "LOOPBENCH_FINE_PROFILE"
 
 // clockSource is added to package testing. Clock 2 is Linux's
-// CLOCK_PROCESS_CPUTIME_ID. A profile rate that is set first wins over pprof's
-// own 100 Hz, which needs many seconds to tell two functions 10% apart.
+// CLOCK_PROCESS_CPUTIME_ID. A profile rate that is set in init overrides pprof's
+// 100 Hz, at which it takes many seconds to see a difference of 10%.
 const clockSource = `package testing
 
 import (
@@ -46,8 +47,9 @@ func (b *B) loopbenchReport() {
 }
 `
 
-// timerEdits keep a CPU clock wherever testing keeps its wall clock. Each must
-// match exactly as often as it says, and none moves a line.
+// timerEdits patch testing's benchmark.go to start, stop and reset a CPU clock wherever
+// it does so with its wall clock. Each must match exactly as many times as it says, or
+// this Go version is not patched. None adds a line, so line numbers stay true.
 var timerEdits = []struct {
 	find    *regexp.Regexp
 	times   int
@@ -55,7 +57,8 @@ var timerEdits = []struct {
 }{
 	{regexp.MustCompile(`(?m)^\ttimerOn +bool`), 1, `loopbenchStart, loopbenchCPU int64; $0`},
 	{regexp.MustCompile(`(?m)^\t+b\.start = `), 2, `b.loopbenchStart = loopbenchNow(); $0`},
-	{regexp.MustCompile(`(?m)^\t+b\.duration \+= \S+\(b\.start\)`), 1, `$0; b.loopbenchCPU += loopbenchNow() - b.loopbenchStart`},
+	{regexp.MustCompile(`(?m)^\t+b\.duration \+= \S+\(b\.start\)`), 1,
+		`$0; b.loopbenchCPU += loopbenchNow() - b.loopbenchStart`},
 	{regexp.MustCompile(`(?m)^\tb\.duration = 0`), 1, `$0; b.loopbenchCPU = 0`},
 	{regexp.MustCompile(`(?m)^\tb\.result = BenchmarkResult\{b\.N,`), 1, `b.loopbenchReport(); $0`},
 }
@@ -75,7 +78,8 @@ func patchTimer(source []byte) ([]byte, bool) {
 // installation. The error is a clause that says why it cannot be done.
 func (t *Tree) AddCPUClock(ctx context.Context) error {
 	if t.Go.GOMODCACHE != "" && strings.HasPrefix(t.Go.GOROOT, t.Go.GOMODCACHE+string(filepath.Separator)) {
-		return fmt.Errorf("%s is a downloaded toolchain, for which Go refuses overlays (install that version instead)", t.Go.GOVERSION)
+		return fmt.Errorf("%s is a downloaded toolchain, for which Go refuses overlays "+
+			"(install that version instead)", t.Go.GOVERSION)
 	}
 	if t.goFlag("overlay") != "" {
 		return errors.New("GOFLAGS has an overlay of its own")
@@ -85,10 +89,10 @@ func (t *Tree) AddCPUClock(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	misfit := fmt.Errorf("the CPU clock does not fit package testing of %s", t.Go.GOVERSION)
+	unsupported := fmt.Errorf("package testing of %s cannot be patched to report CPU time", t.Go.GOVERSION)
 	source, ok := patchTimer(source)
 	if !ok {
-		return misfit
+		return unsupported
 	}
 	replace := map[string]string{}
 	for name, text := range map[string][]byte{"benchmark.go": source, "loopbench.go": []byte(clockSource)} {
@@ -106,10 +110,11 @@ func (t *Tree) AddCPUClock(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	// Check that the patched package compiles, whatever the user's module and flags say.
 	goTool := filepath.Join(t.Go.GOROOT, "bin", "go")
-	if _, err := t.scratch.Output(ctx, dir, append(t.env[:len(t.env):len(t.env)], "GOWORK=off", "GOTOOLCHAIN=local", "GOFLAGS=-mod=vendor"),
-		goTool, "build", "-overlay="+overlay, "testing"); err != nil {
-		return misfit
+	env := append(slices.Clip(t.env), "GOWORK=off", "GOTOOLCHAIN=local", "GOFLAGS=-mod=vendor")
+	if _, err := t.scratch.Output(ctx, dir, env, goTool, "build", "-overlay="+overlay, "testing"); err != nil {
+		return unsupported
 	}
 	t.overlay = overlay
 	return nil

@@ -26,8 +26,8 @@ type Package struct {
 	tree *Tree
 }
 
-// List returns the packages that pattern names. Unlike the go command, it takes
-// a folder in another module than the current one, and one that is not there.
+// List returns the packages that pattern names. Unlike the go command, it accepts
+// a folder in any module, and gives no error for a folder that does not exist.
 func (t *Tree) List(ctx context.Context, pattern string) ([]*Package, error) {
 	var all []*Package
 	for _, q := range t.queries(pattern) {
@@ -40,9 +40,11 @@ func (t *Tree) List(ctx context.Context, pattern string) ([]*Package, error) {
 	return all, nil
 }
 
-// A query is a pattern, and the folder to give it to Go in.
+// A query is a pattern for go list, and the folder to run that in.
 type query struct{ dir, pattern string }
 
+// queries returns one query if pattern leads into a module. Otherwise it returns one
+// for each module below the pattern's folder.
 func (t *Tree) queries(pattern string) []query {
 	q := query{t.Dir, pattern}
 	if build.IsLocalImport(filepath.ToSlash(pattern)) {
@@ -66,12 +68,13 @@ func (t *Tree) queries(pattern string) []query {
 		q.pattern = "./..."
 	}
 	var found []query
+	notSource := []string{"testdata", "vendor", "node_modules"}
 	// A folder that cannot be read holds no module that could be built.
 	_ = filepath.WalkDir(q.dir, func(dir string, e fs.DirEntry, err error) error {
 		switch {
 		case err != nil || !e.IsDir() || dir == q.dir:
 			return nil
-		case strings.ContainsAny(e.Name()[:1], "._") || slices.Contains([]string{"testdata", "vendor", "node_modules"}, e.Name()):
+		case strings.ContainsAny(e.Name()[:1], "._") || slices.Contains(notSource, e.Name()):
 			return filepath.SkipDir
 		case exists(filepath.Join(dir, "go.mod")):
 			found = append(found, query{dir, q.pattern})
@@ -82,7 +85,8 @@ func (t *Tree) queries(pattern string) []query {
 }
 
 func (t *Tree) list(ctx context.Context, q query) ([]*Package, error) {
-	args := append([]string{"list", "-e", "-json=ImportPath,Dir,TestGoFiles,XTestGoFiles,InvalidGoFiles,Error"}, t.buildFlags()...)
+	const fields = "ImportPath,Dir,TestGoFiles,XTestGoFiles,InvalidGoFiles,Error"
+	args := append([]string{"list", "-e", "-json=" + fields}, t.buildFlags()...)
 	text, err := t.goCommand(ctx, q.dir, append(args, "--", q.pattern)...)
 	if err != nil {
 		return nil, err
@@ -114,14 +118,15 @@ func (t *Tree) list(ctx context.Context, q query) ([]*Package, error) {
 	return all, nil
 }
 
-// addFuncs reads the source, so that packages without benchmarks need no build.
+// addFuncs finds the benchmark functions in a test file. It reads the source, so that
+// packages without benchmarks need no build.
 func (p *Package) addFuncs(path string) error {
 	source, err := os.ReadFile(path)
 	if err != nil || !strings.Contains(string(source), "Benchmark") {
 		return err
 	}
-	// The syntax may be newer than ours. So if any benchmark can be made out, the
-	// compiler has the last word.
+	// The file may use syntax that is newer than this parser. So a syntax error is left
+	// for the compiler to report, unless it hides every benchmark.
 	file, err := parser.ParseFile(token.NewFileSet(), path, source, parser.SkipObjectResolution)
 	before := len(p.Funcs)
 	for _, decl := range file.Decls {
@@ -130,7 +135,8 @@ func (p *Package) addFuncs(path string) error {
 			continue
 		}
 		rest, ok := strings.CutPrefix(f.Name.Name, "Benchmark")
-		if next, _ := utf8.DecodeRuneInString(rest); ok && !unicode.IsLower(next) && !slices.Contains(p.Funcs, f.Name.Name) {
+		next, _ := utf8.DecodeRuneInString(rest)
+		if ok && !unicode.IsLower(next) && !slices.Contains(p.Funcs, f.Name.Name) {
 			p.Funcs = append(p.Funcs, f.Name.Name)
 		}
 	}
@@ -143,7 +149,8 @@ func (p *Package) addFuncs(path string) error {
 // Modules returns the paths of the modules that the package is built with and
 // whose source is under root: the user's own code.
 func (p *Package) Modules(ctx context.Context, root string) ([]string, error) {
-	args := append([]string{"list", "-e", "-deps", "-test", "-f={{with .Module}}{{.Path}} {{.Dir}}{{end}}"}, p.tree.buildFlags()...)
+	const format = "{{with .Module}}{{.Path}} {{.Dir}}{{end}}"
+	args := append([]string{"list", "-e", "-deps", "-test", "-f=" + format}, p.tree.buildFlags()...)
 	text, err := p.tree.goCommand(ctx, p.Dir, append(args, ".")...)
 	var modules []string
 	for line := range strings.Lines(text) {

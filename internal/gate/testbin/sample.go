@@ -12,14 +12,14 @@ import (
 	"time"
 
 	"github.com/loopbench/loopbench/internal/benchfile"
-
 	"github.com/loopbench/loopbench/internal/gate/proc"
+	"github.com/loopbench/loopbench/internal/verdict"
 )
 
 // A Failure is a benchmark that gave no result through a fault of its own.
 type Failure struct {
 	Name   string
-	Reason string // a predicate: "fails", "panics"
+	Reason string // completes a sentence that starts with Name: "fails", "panics"
 	Output string
 	Hung   bool
 	Absent bool // it was skipped, or is not there
@@ -35,57 +35,42 @@ type Request struct {
 	N    int // iterations
 	Runs int // in this one process
 	// Cores, if not empty, is the one core to run on, with GOMAXPROCS=1.
-	Cores []int
-	Limit time.Duration
+	Cores   []int
+	Timeout time.Duration
 }
 
-// A Sample is one run of a benchmark.
-type Sample struct {
-	N      int
-	Values []Value
-	// ProcessCPU is that of the whole process, set-up and other runs included.
-	ProcessCPU time.Duration
-}
-
-// Get returns the sample's value in unit.
-func (s Sample) Get(unit string) (float64, bool) {
-	if i := slices.IndexFunc(s.Values, func(v Value) bool { return v.Unit == unit }); i >= 0 {
-		return s.Values[i].Amount, true
-	}
-	return 0, false
-}
-
-// Run returns a sample for each of r's runs. The error is a [*Failure] if the
-// benchmark is to blame.
-func (b *Binary) Run(ctx context.Context, r Request) ([]Sample, error) {
+// Run returns a sample for each of r's runs, and the CPU time of the whole process,
+// set-up included. The error is a [*Failure] if the benchmark is at fault.
+func (b *Binary) Run(ctx context.Context, r Request) ([]verdict.Sample, time.Duration, error) {
 	return b.run(ctx, r, nil)
 }
 
-func (b *Binary) run(ctx context.Context, r Request, env []string, flags ...string) ([]Sample, error) {
-	var samples []Sample
+func (b *Binary) run(
+	ctx context.Context, r Request, env []string, flags ...string,
+) ([]verdict.Sample, time.Duration, error) {
+	var samples []verdict.Sample
 	out := &output{onLine: func(line string) {
 		if values, ok := parseResult(line); ok {
-			samples = append(samples[max(len(samples)-r.Runs+1, 0):], Sample{N: r.N, Values: values})
+			samples = append(samples[max(len(samples)-r.Runs+1, 0):], verdict.Sample{N: r.N, Values: values})
 		}
 	}}
 	if len(r.Cores) > 0 {
 		env = append(env, "GOMAXPROCS=1")
 	}
-	limited, cancel := context.WithTimeoutCause(ctx, r.Limit, errHung)
+	limited, cancel := context.WithTimeoutCause(ctx, r.Timeout, errHung)
 	defer cancel()
 	// The skip keeps out "a/b" when "a" is wanted and both are benchmarks.
-	cpu, err := b.exec(limited, out, r.Cores, env, append(flags, "-test.bench="+benchfile.Exactly(r.Name), "-test.skip="+benchfile.Exactly(r.Name)+"/.*",
-		fmt.Sprintf("-test.benchtime=%dx", r.N), "-test.count="+strconv.Itoa(r.Runs))...)
+	name := benchfile.Exactly(r.Name)
+	flags = append(flags, "-test.bench="+name, "-test.skip="+name+"/.*",
+		fmt.Sprintf("-test.benchtime=%dx", r.N), "-test.count="+strconv.Itoa(r.Runs))
+	cpu, err := b.exec(limited, out, r.Cores, env, flags...)
 	if err != nil {
-		return nil, blame(err, r.Name, r.Limit, out)
+		return nil, 0, asFailure(err, r.Name, r.Timeout, out)
 	}
 	if len(samples) < r.Runs {
-		return nil, &Failure{Name: r.Name, Reason: "gives no result", Output: out.excerpt(), Absent: true}
+		return nil, 0, &Failure{Name: r.Name, Reason: "gives no result", Output: out.excerpt(), Absent: true}
 	}
-	for i := range samples {
-		samples[i].ProcessCPU = cpu
-	}
-	return samples, nil
+	return samples, cpu, nil
 }
 
 // A ProfileKind is a kind of file that a test binary can write.
@@ -98,8 +83,15 @@ const (
 	Trace         ProfileKind = "trace"
 )
 
-// Profile is [Binary.Run] with a profile. It returns the last sample.
-func (b *Binary) Profile(ctx context.Context, r Request, kind ProfileKind) (Sample, []byte, error) {
+// A Profile is the outcome of a profiled process.
+type Profile struct {
+	Data       []byte         // the file that it wrote
+	Sample     verdict.Sample // of its last run
+	ProcessCPU time.Duration
+}
+
+// Profile is [Binary.Run] with a profile.
+func (b *Binary) Profile(ctx context.Context, r Request, kind ProfileKind) (Profile, error) {
 	path := filepath.Join(filepath.Dir(b.path), string(kind))
 	flags := []string{"-test." + string(kind) + "=" + path}
 	var env []string
@@ -109,16 +101,18 @@ func (b *Binary) Profile(ctx context.Context, r Request, kind ProfileKind) (Samp
 	case MemoryProfile:
 		flags = append(flags, "-test.memprofilerate=1")
 	}
-	samples, err := b.run(ctx, r, env, flags...)
+	samples, cpu, err := b.run(ctx, r, env, flags...)
 	if err != nil {
-		return Sample{}, nil, err
+		return Profile{}, err
 	}
 	data, err := os.ReadFile(path)
-	return samples[len(samples)-1], data, err
+	return Profile{data, samples[len(samples)-1], cpu}, err
 }
 
 // exec runs the binary as go test would, in its package's folder.
-func (b *Binary) exec(ctx context.Context, out *output, cores []int, env []string, flags ...string) (time.Duration, error) {
+func (b *Binary) exec(
+	ctx context.Context, out *output, cores []int, env []string, flags ...string,
+) (time.Duration, error) {
 	t := b.pkg.tree
 	defer out.flush()
 	return t.scratch.Run(ctx, proc.Command{
@@ -129,13 +123,14 @@ func (b *Binary) exec(ctx context.Context, out *output, cores []int, env []strin
 
 var errHung = errors.New("hung")
 
-// blame turns the error of a process into a [*Failure], if it is one.
-func blame(err error, name string, limit time.Duration, out *output) error {
+// asFailure turns the error of a process into a [*Failure], if the benchmark is at fault.
+func asFailure(err error, name string, timeout time.Duration, out *output) error {
 	f := &Failure{Name: name, Reason: "fails", Output: out.excerpt()}
 	exit, exited := errors.AsType[*exec.ExitError](err)
 	switch {
 	case errors.Is(err, errHung):
-		f.Reason, f.Hung = fmt.Sprintf("hangs (stopped after %s; see --timeout)", limit.Round(100*time.Millisecond)), true
+		f.Reason = fmt.Sprintf("hangs (stopped after %s; see --timeout)", timeout.Round(100*time.Millisecond))
+		f.Hung = true
 	case !exited:
 		return fmt.Errorf("cannot run %s: %w", name, err)
 	case out.crashed:

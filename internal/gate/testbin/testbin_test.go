@@ -7,12 +7,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/loopbench/loopbench/internal/benchfile"
-
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/loopbench/loopbench/internal/benchfile"
 	"github.com/loopbench/loopbench/internal/gate/proc"
+	"github.com/loopbench/loopbench/internal/verdict"
 )
 
 // TestAwkwardBenchmarks shares one binary among its parts, since links are slow.
@@ -35,16 +35,16 @@ func TestAwkwardBenchmarks(t *testing.T) {
 	assert.Equal(t, []string{"BenchmarkNames", "BenchmarkTrouble", "BenchmarkHang", "BenchmarkSetUp"}, packages[0].Funcs)
 	binary, err := packages[0].Link(ctx, 1)
 	require.NoError(t, err)
-	survey := func(t *testing.T, function, bench string) *Survey {
+	dryRun := func(t *testing.T, function, bench string) *DryRun {
 		pattern, err := benchfile.ParsePattern(bench)
 		require.NoError(t, err)
-		s, err := binary.Survey(ctx, function, pattern, time.Minute)
+		s, err := binary.DryRun(ctx, function, pattern, time.Minute)
 		require.NoError(t, err)
 		return s
 	}
 
 	t.Run("each name runs alone", func(t *testing.T) {
-		s := survey(t, "BenchmarkNames", ".")
+		s := dryRun(t, "BenchmarkNames", ".")
 		var want []string
 		for _, name := range []string{"a_b_(c)+[x|y", "twin", "twin#01", "twin/deeper", "#00", `tab\x00-8`} {
 			want = append(want, "BenchmarkNames/"+name)
@@ -52,17 +52,17 @@ func TestAwkwardBenchmarks(t *testing.T) {
 		require.Equal(t, want, s.Names)
 		assert.Equal(t, "from testdata, given", s.Corpus[want[0]])
 		for i, name := range s.Names {
-			runs, err := binary.Run(ctx, Request{Name: name, N: 3, Runs: 2, Limit: time.Minute})
+			runs, _, err := binary.Run(ctx, Request{Name: name, N: 3, Runs: 2, Timeout: time.Minute})
 			require.NoError(t, err)
 			require.Len(t, runs, 2)
 			which, _ := runs[1].Get("which")
 			assert.EqualValues(t, i, which, name)
 		}
-		assert.Equal(t, want[1:4], survey(t, "BenchmarkNames", "Other/a|Names/(twin|none)").Names)
+		assert.Equal(t, want[1:4], dryRun(t, "BenchmarkNames", "Other/a|Names/(twin|none)").Names)
 	})
 
 	t.Run("a failure hides nothing after it", func(t *testing.T) {
-		s := survey(t, "BenchmarkTrouble", ".")
+		s := dryRun(t, "BenchmarkTrouble", ".")
 		said := map[string]string{}
 		for _, f := range s.Failures {
 			said[strings.TrimPrefix(f.Name, "BenchmarkTrouble/")] = f.Reason + ": " + f.Output
@@ -77,7 +77,7 @@ func TestAwkwardBenchmarks(t *testing.T) {
 
 	t.Run("a hang is stopped", func(t *testing.T) {
 		pattern, _ := benchfile.ParsePattern(".")
-		s, err := binary.Survey(ctx, "BenchmarkHang", pattern, 100*time.Millisecond)
+		s, err := binary.DryRun(ctx, "BenchmarkHang", pattern, 100*time.Millisecond)
 		require.NoError(t, err)
 		require.Len(t, s.Failures, 1)
 		assert.True(t, s.Failures[0].Hung)
@@ -87,11 +87,11 @@ func TestAwkwardBenchmarks(t *testing.T) {
 		if tree.overlay == "" {
 			t.Skip("there is no CPU clock here")
 		}
-		runs, err := binary.Run(ctx, Request{Name: "BenchmarkSetUp", N: 1, Runs: 1, Limit: time.Minute})
+		runs, processCPU, err := binary.Run(ctx, Request{Name: "BenchmarkSetUp", N: 1, Runs: 1, Timeout: time.Minute})
 		require.NoError(t, err)
 		cpu, _ := runs[0].Get("cpu-ns/op")
 		assert.Positive(t, cpu)
-		assert.Less(t, cpu, float64(runs[0].ProcessCPU)/4)
+		assert.Less(t, cpu, float64(processCPU)/4)
 	})
 }
 
@@ -112,7 +112,9 @@ func TestGoFlag(t *testing.T) {
 func TestParseResultIgnoresWhatWasPrintedBefore(t *testing.T) {
 	values, ok := parseResult("took\t7 s\t12       3\t  1.5 ns/op\t NaN odd\t 8 B/op\t 1 allocs/op")
 	assert.True(t, ok)
-	assert.Equal(t, []Value{{"ns/op", 1.5}, {"B/op", 8}, {"allocs/op", 1}}, values)
+	assert.Equal(t, []benchfile.Value{
+		{Amount: 1.5, Unit: "ns/op"}, {Amount: 8, Unit: "B/op"}, {Amount: 1, Unit: "allocs/op"},
+	}, values)
 	_, ok = parseResult("we made 3 allocs/op")
 	assert.False(t, ok)
 }
@@ -121,9 +123,9 @@ func FuzzOutput(f *testing.F) {
 	f.Add("\x16=== RUN   BenchmarkA\nBenchmarkA-2 \t1\t9 ns/op\t0 B/op\t0 allocs/op\n\x16PASS\n", 7)
 	f.Add("corpus: x\n\x16--- FAIL: BenchmarkA/b\n\x16--- SKIP: BenchmarkA\npanic: no\n", 1)
 	f.Fuzz(func(t *testing.T, text string, cut int) {
-		read := func(pieces ...string) *Survey {
-			s := &Survey{Samples: map[string]Sample{}, Corpus: map[string]string{}}
-			r := &surveyReader{Survey: s, started: []string{"BenchmarkA"}, onStart: func() {}}
+		read := func(pieces ...string) *DryRun {
+			s := &DryRun{Samples: map[string]verdict.Sample{}, Corpus: map[string]string{}}
+			r := &dryRunReader{DryRun: s, started: []string{"BenchmarkA"}, onStart: func() {}}
 			r.out = &output{onLine: r.read}
 			for _, piece := range pieces {
 				_, _ = r.out.Write([]byte(piece))

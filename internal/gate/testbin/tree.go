@@ -1,5 +1,9 @@
 // Package testbin builds the test binaries of one revision, and runs benchmarks
 // in them, each sample in a process of its own.
+//
+// A [Tree] is the revision. It lists its packages, a [Package] links into a [Binary],
+// and a binary runs a benchmark and returns the samples that it printed. With
+// [Tree.AddCPUClock], the samples hold CPU time as well as wall time.
 package testbin
 
 import (
@@ -37,7 +41,7 @@ type Tree struct {
 // Open asks Go how it would build the tree.
 func Open(ctx context.Context, scratch *proc.Scratch, c Config) (*Tree, error) {
 	t := &Tree{Config: c, scratch: scratch}
-	// A killed process cannot remove its temporary files, so they go where we can.
+	// A killed process cannot remove its temporary files, so they go in the scratch folder.
 	temp := scratch.Path(c.Name + ".tmp")
 	if err := os.MkdirAll(temp, 0o777); err != nil {
 		return nil, err
@@ -64,8 +68,8 @@ func (t *Tree) goCommand(ctx context.Context, dir string, args ...string) (strin
 	return t.scratch.Output(ctx, dir, t.env, append([]string{"go"}, args...)...)
 }
 
-// buildFlags never holds -trimpath, which breaks tests that find their data by
-// runtime.Caller.
+// buildFlags returns the flags of every go command. They leave out -trimpath, which
+// breaks tests that find their data by runtime.Caller.
 func (t *Tree) buildFlags() []string {
 	flags := []string{"-buildvcs=false"}
 	if t.Tags != "" {
@@ -77,8 +81,8 @@ func (t *Tree) buildFlags() []string {
 	return flags
 }
 
-// goFlag returns the value that GOFLAGS gives a flag. One on our command line
-// would replace it.
+// goFlag returns the value that GOFLAGS gives a flag. The same flag on a command line
+// replaces that value, so a caller that passes the flag must repeat it.
 func (t *Tree) goFlag(name string) (value string) {
 	for rest := t.Go.GOFLAGS; rest != ""; {
 		end := " "
@@ -95,9 +99,10 @@ func (t *Tree) goFlag(name string) (value string) {
 }
 
 func (t *Tree) buildError(cause error) error {
-	remedy := "mend the working tree, or give the build tags that it needs with --tags"
+	remedy := "fix the working tree, or give the build tags that it needs with --tags"
 	if t.Name == "base" {
-		remedy = "choose one that builds with --base, or give build tags with --tags (files that git ignores are not part of it)"
+		remedy = "choose one that builds with --base, or give build tags with --tags " +
+			"(files that git ignores are not part of it)"
 	}
 	return fmt.Errorf("%s does not build: %s\n%w", t.Name, remedy, cause)
 }

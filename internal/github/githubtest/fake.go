@@ -98,7 +98,8 @@ func (s *Server) list(w http.ResponseWriter, r *http.Request) {
 		listed = append(listed, s.shown(i+1))
 	}
 	if page*size < len(s.comments) {
-		w.Header().Set("Link", fmt.Sprintf(`<http://%s%s?per_page=%d&page=%d>; rel="next"`, r.Host, r.URL.Path, size, page+1))
+		next := fmt.Sprintf(`<http://%s%s?per_page=%d&page=%d>; rel="next"`, r.Host, r.URL.Path, size, page+1)
+		w.Header().Set("Link", next)
 	}
 	reply(w, http.StatusOK, listed)
 }
@@ -122,7 +123,10 @@ func (s *Server) write(w http.ResponseWriter, r *http.Request) {
 
 func (s *Server) shown(id int) any {
 	c := s.comments[id-1]
-	return map[string]any{"id": id, "body": c.Body, "html_url": fmt.Sprint("comment-", id), "user": map[string]string{"login": c.Author}}
+	return map[string]any{
+		"id": id, "body": c.Body, "html_url": fmt.Sprint("comment-", id),
+		"user": map[string]string{"login": c.Author},
+	}
 }
 
 func refuse(w http.ResponseWriter, status int, message string) {

@@ -9,36 +9,36 @@ import (
 	"math"
 	"slices"
 
+	"github.com/loopbench/loopbench/internal/verdict"
 	"github.com/loopbench/loopbench/internal/view"
 	"github.com/loopbench/loopbench/internal/view/page"
-
-	"github.com/loopbench/loopbench/internal/gate"
 )
 
 //go:embed page.html
 var body string
 
-// GateHTML writes the page of a comparison, which links to the files saved beside it.
-func GateHTML(w io.Writer, r *gate.Result, files []string) error {
-	p := page.Page[*gate.Result]{
-		Command: "gate", Finding: GateSentence(r), Warnings: r.Warnings, Notes: r.Notes, Body: r, Files: files,
+// writePage writes the page of a comparison, which links to the files saved beside it.
+func writePage(w io.Writer, r *verdict.Result, files []string) error {
+	p := page.Page[*verdict.Result]{
+		Command: "gate", Finding: Headline(r), Warnings: r.Warnings, Notes: r.Notes, Body: r, Files: files,
 		Facts: []page.Fact{
-			{Name: "Base", Value: gateSide(r.Base)},
-			{Name: "Head", Value: gateSide(r.Head)},
-			{Name: "Method", Value: gateMethod(r)},
+			{Name: "Base", Value: describeSide(r.Base)},
+			{Name: "Head", Value: describeSide(r.Head)},
+			{Name: "Method", Value: describeMethod(r)},
 			{Name: "Corpus hash", Value: r.Head.Corpus},
 			{Name: "Go", Value: view.Join(r.Head.Go, r.Head.OS, r.Head.Arch)},
 			{Name: "CPU", Value: r.Head.CPU},
 		},
 	}
-	if advice := gateAdvice(r); advice != "" {
-		p.Notes = append([]string{advice}, p.Notes...)
+	if note := advice(r); note != "" {
+		p.Notes = append([]string{note}, p.Notes...)
 	}
 	axis := newChangeAxis(r.Benchmarks)
 	return p.Write(w, body, template.FuncMap{
-		"sections": GateSections, "groups": gateGroups, "subject": GateSubject, "name": GateNamer(r),
-		"change": GateChange, "culprit": GateCulprit, "growth": growthChart, "value": showValue, "unit": unitTitle,
-		"estimate": showEstimate, "mark": gateMark, "at": axis.position, "axis": func() changeAxis { return axis },
+		"sections": sections, "groups": groupFindings, "reportedID": reportedID, "name": namer(r),
+		"change": describeChange, "culprit": describeCulprit, "growth": growthChart,
+		"value": showValue, "unit": unitTitle,
+		"estimate": showEstimate, "mark": mark, "at": axis.position, "axis": func() changeAxis { return axis },
 	})
 }
 
@@ -46,9 +46,9 @@ func GateHTML(w io.Writer, r *gate.Result, files []string) error {
 // lie equally far from no change. Its value is the ratio at its right end.
 type changeAxis float64
 
-// newChangeAxis fits the axis to the changes, though not to one so large that
-// the others would vanish. That one stands at the end.
-func newChangeAxis(benchmarks []gate.Benchmark) changeAxis {
+// newChangeAxis fits the axis to the changes, up to a doubling. A larger change is
+// drawn at the end of the axis, so that the small ones stay visible.
+func newChangeAxis(benchmarks []verdict.Benchmark) changeAxis {
 	var widest float64
 	for _, b := range benchmarks {
 		for _, c := range b.Units {
@@ -72,7 +72,7 @@ func (a changeAxis) Left() string { return fmt.Sprintf("%+.0f%%", 100/float64(a)
 // Right labels the axis's right end.
 func (a changeAxis) Right() string { return fmt.Sprintf("%+.0f%%", 100*float64(a)-100) }
 
-func showEstimate(c gate.Comparison) string {
+func showEstimate(c verdict.Comparison) string {
 	if c.FromZero {
 		return "from 0"
 	}
@@ -82,15 +82,15 @@ func showEstimate(c gate.Comparison) string {
 // showValue writes a value that is in one of the units of go test.
 func showValue(unit string, v float64) string {
 	switch unit {
-	case gate.UnitCPU, gate.UnitWall:
+	case verdict.UnitCPU, verdict.UnitWall:
 		return view.Nanoseconds(v)
-	case gate.UnitBytes:
+	case verdict.UnitBytes:
 		return view.Bytes(v)
 	}
 	return view.Decimal(v)
 }
 
-func growthChart(g *gate.Growth) (template.HTML, error) {
+func growthChart(g *verdict.Growth) (template.HTML, error) {
 	if g == nil {
 		return "", nil
 	}
@@ -108,6 +108,7 @@ func growthChart(g *gate.Growth) (template.HTML, error) {
 
 func unitTitle(unit string) string {
 	return cmp.Or(map[string]string{
-		gate.UnitCPU: "CPU time", gate.UnitWall: "wall time", gate.UnitBytes: "bytes", gate.UnitAllocs: "allocations",
+		verdict.UnitCPU: "CPU time", verdict.UnitWall: "wall time",
+		verdict.UnitBytes: "bytes", verdict.UnitAllocs: "allocations",
 	}[unit], unit)
 }

@@ -7,33 +7,33 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/loopbench/loopbench/internal/gate"
+	"github.com/loopbench/loopbench/internal/verdict"
 	"github.com/loopbench/loopbench/internal/view/page/pagetest"
 )
 
-func pageOfGate(t *testing.T, text func(string) string) string {
-	r := gateExample(text)
+func examplePage(t *testing.T, text func(string) string) string {
+	r := example(text)
 	growth := r.Findings[1].Growth
 	growth.Unit, growth.Base, growth.Head = text("ns/op"), 1, 2
-	growth.Points = []gate.Point{{Size: 0, Base: 1, Head: 1}, {Size: 16, Base: 0, Head: 256}, {Size: 256, Base: 256, Head: 65536}}
+	growth.Points = []verdict.Point{{Size: 0, Base: 1, Head: 1}, {Size: 16, Base: 0, Head: 256}, {Size: 256, Base: 256, Head: 65536}}
 	var page strings.Builder
-	require.NoError(t, GateHTML(&page, r, []string{"base.txt"}))
+	require.NoError(t, writePage(&page, r, []string{"base.txt"}))
 	return page.String()
 }
 
-func TestGatePage(t *testing.T) {
-	page := pageOfGate(t, pagetest.AsIs)
+func TestPage(t *testing.T) {
+	page := examplePage(t, pagetest.AsIs)
 	for _, want := range []string{
 		"<h1>Regression: ", "head: about N^2.0 per op", "chat.Render at chat/render.go:12", "wall time: 1.50 µs → 24.0 µs",
 		`href="./flames/render.html"`, `href="./base.txt"`, "panic: no", "BenchmarkFresh", "0123456789ab",
 	} {
 		assert.Contains(t, page, want)
 	}
-	pagetest.AssertStaysText(t, pageOfGate(t, pagetest.WithMarkup))
+	pagetest.AssertStaysText(t, examplePage(t, pagetest.WithMarkup))
 }
 
 func TestChangeAxis(t *testing.T) {
-	axis := newChangeAxis([]gate.Benchmark{{Units: []gate.Comparison{{Estimate: 0.02}, {Estimate: 15}}}})
+	axis := newChangeAxis([]verdict.Benchmark{{Units: []verdict.Comparison{{Estimate: 0.02}, {Estimate: 15}}}})
 	assert.Equal(t, []string{"-50%", "+100%"}, []string{axis.Left(), axis.Right()})
 	for change, want := range map[float64]string{0: "50.0%", 1: "96.0%", 15: "96.0%", -0.5: "4.0%", -1: "4.0%"} {
 		assert.Equal(t, want, axis.position(change), change)

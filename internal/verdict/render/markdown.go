@@ -1,74 +1,79 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strings"
 
 	"github.com/loopbench/loopbench/internal/escape"
-	"github.com/loopbench/loopbench/internal/gate"
+	"github.com/loopbench/loopbench/internal/verdict"
+	"github.com/loopbench/loopbench/internal/view"
 )
 
 // GitHub refuses a comment of over 65,536 characters. These limits are in bytes,
-// which are never fewer, and leave room for a comment's marker and last line.
+// so they hold for characters too, and leave room for a comment's marker and last line.
 const (
-	gateMarkdownLimit = 64_000
-	gateFirstListRoom = 22_000
-	gateListRoom      = 3_500
-	gateLongestText   = 400
-	gateLongestOutput = 1_500
+	maxMarkdown   = 64_000
+	firstListRoom = 22_000 // for the most serious list of findings
+	listRoom      = 3_500  // for each other list; the tables get what is left
+	maxText       = 400    // of one name or sentence
+	maxOutput     = 1_500  // of a failed benchmark's output
 )
 
-// GateMarkdown returns r as a pull-request comment, which fits GitHub's limit
+// markdown returns r as a pull-request comment, which fits GitHub's limit
 // however large the suite. No text in r can become markup, a link or a mention,
 // so r may come from an untrusted file.
-func GateMarkdown(r *gate.Result) string {
+func markdown(r *verdict.Result) string {
 	var out strings.Builder
-	namer := GateNamer(r)
-	name := func(id gate.ID) string { return gateCode(namer(id)) }
-	reason := gateReason(r, gateProse, name)
-	fmt.Fprintf(&out, "## Benchmark gate: %s\n\n", gateTitle(r))
+	plainName := namer(r)
+	name := func(id verdict.ID) string { return code(plainName(id)) }
+	reason := mainReason(r, prose, name)
+	fmt.Fprintf(&out, "## Benchmark gate: %s\n\n", title(r))
 	reason = strings.ToUpper(reason[:1]) + reason[1:]
-	if r.Verdict == gate.Inconclusive {
-		fmt.Fprintf(&out, "> [!WARNING]\n> **%s** %s\n", reason, gateProse(gateAdvice(r)))
+	if r.Verdict == verdict.Inconclusive {
+		fmt.Fprintf(&out, "> [!WARNING]\n> **%s** %s\n", reason, prose(advice(r)))
 	} else {
 		fmt.Fprintln(&out, reason)
 	}
-	gateList(&out, "", gateListRoom, r.Warnings, func(s string) string { return "- **Warning:** " + gateProse(s) + "\n" })
-	room := gateFirstListRoom
-	for _, section := range GateSections(r) {
-		gateList(&out, section.Heading, room, gateGroups(section.Findings), func(group []gate.Finding) string {
-			return "- " + name(GateSubject(group[0])) + "\n" + gateDetails(group)
+	writeList(&out, "", listRoom, r.Warnings, func(s string) string {
+		return "- **Warning:** " + prose(s) + "\n"
+	})
+	room := firstListRoom
+	for _, section := range sections(r) {
+		writeList(&out, section.Heading, room, groupFindings(section.Findings), func(group []verdict.Finding) string {
+			return "- " + name(reportedID(group[0])) + "\n" + details(group)
 		})
-		room = gateListRoom
+		room = listRoom
 	}
-	gateList(&out, "New", gateListRoom, r.New, func(id gate.ID) string { return "- " + name(id) + "\n" })
-	gateList(&out, "Notes", gateListRoom, r.Notes, func(s string) string { return "- " + gateProse(s) + "\n" })
+	writeList(&out, "New", listRoom, r.New, func(id verdict.ID) string { return "- " + name(id) + "\n" })
+	writeList(&out, "Notes", listRoom, r.Notes, func(s string) string { return "- " + prose(s) + "\n" })
 
 	var foot strings.Builder
-	gateList(&foot, "", gateListRoom, GateFacts(r), func(fact string) string {
+	writeList(&foot, "", listRoom, facts(r), func(fact string) string {
 		key, value, _ := strings.Cut(fact, ": ")
-		return "- " + key + ": " + gateCode(value) + "\n"
+		return "- " + key + ": " + code(value) + "\n"
 	})
 	if len(r.Benchmarks) > 0 {
-		out.WriteString(gateComparison(r, gateMarkdownLimit-out.Len()-foot.Len()))
+		out.WriteString(foldedTables(r, maxMarkdown-out.Len()-foot.Len()))
 	}
 	return out.String() + foot.String()
 }
 
-// GateComment is [GateMarkdown] with a last paragraph for a run in CI: the label
-// that accepts a regression and the address of the run, either of which may be
-// "". A nil r means that the gate could not measure.
-func GateComment(r *gate.Result, label, runURL string) string {
-	text := "## Benchmark gate: NO VERDICT\n\n> [!WARNING]\n> **The gate could not measure this change.** Its log gives the cause and the remedy.\n"
+// Comment returns r as a pull-request comment that is safe to post, wherever r came
+// from. It ends with the label that accepts a regression and the address of the CI
+// run, either of which may be "". A nil r means that the gate could not measure.
+func Comment(r *verdict.Result, label, runURL string) string {
+	text := "## Benchmark gate: NO VERDICT\n\n> [!WARNING]\n" +
+		"> **The gate could not measure this change.** Its log gives the cause and the remedy.\n"
 	if r != nil {
-		text = GateMarkdown(r)
+		text = markdown(r)
 	}
-	switch label = escape.Code(gateClip(label, gateLongestName)); {
+	switch label = escape.Code(view.Clip(label, maxName)); {
 	case label == "":
 	case r == nil:
 		text += "\nIf the cause is a deliberate change of corpus, add the label " + label + ".\n"
-	case r.Verdict == gate.Regression:
+	case r.Verdict == verdict.Regression:
 		text += "\nIf the change is deliberate, add the label " + label + ".\n"
 	}
 	if runURL != "" {
@@ -77,8 +82,8 @@ func GateComment(r *gate.Result, label, runURL string) string {
 	return text
 }
 
-// gateList writes the items that fit in room, and counts the rest.
-func gateList[T any](out *strings.Builder, heading string, room int, items []T, format func(T) string) {
+// writeList writes the items that fit in room, and counts the rest.
+func writeList[T any](out *strings.Builder, heading string, room int, items []T, format func(T) string) {
 	if len(items) == 0 {
 		return
 	}
@@ -96,61 +101,63 @@ func gateList[T any](out *strings.Builder, heading string, room int, items []T, 
 	}
 }
 
-func gateDetails(group []gate.Finding) string {
+func details(group []verdict.Finding) string {
 	const mostShown = 12 // A benchmark with many custom units must leave room for the next.
 	group = group[:min(len(group), mostShown)]
 	var out strings.Builder
 	for _, f := range group {
-		out.WriteString("  - " + gateProse(GateChange(f)) + "\n")
+		out.WriteString("  - " + prose(describeChange(f)) + "\n")
 		if f.Output != "" {
-			for line := range strings.Lines(escape.Block(gateClip(f.Output, gateLongestOutput))) {
+			for line := range strings.Lines(escape.Block(view.Clip(f.Output, maxOutput))) {
 				out.WriteString("    " + line)
 			}
 		}
 	}
-	culprits, flames := gateEvidence(group)
+	culprits, flames := culpritsAndFlames(group)
 	for _, culprit := range culprits {
-		out.WriteString("  - **culprit:** " + gateCode(culprit) + "\n")
+		out.WriteString("  - **culprit:** " + code(culprit) + "\n")
 	}
 	for _, flame := range flames {
-		out.WriteString("  - flame graph: " + gateCode(flame) + "\n")
+		out.WriteString("  - flame graph: " + code(flame) + "\n")
 	}
 	return out.String()
 }
 
-// gateComparison returns as much of the tables as fits in room.
-func gateComparison(r *gate.Result, room int) string {
+// foldedTables returns as much of the tables as fits in room, in a section
+// that opens on a click.
+func foldedTables(r *verdict.Result, room int) string {
 	note := "Medians and changes are benchstat's, for `base.txt` and `head.txt`."
-	if r.Method != gate.MethodUnpaired {
+	if r.Method != verdict.MethodUnpaired {
 		note += " The p-values are from the paired test, which is more sensitive than benchstat's."
 	}
-	tables := gateTables(r, func(gate.Comparison) bool { return true })
-	section := func() string {
-		return "\n<details>\n<summary>benchstat comparison</summary>\n\n" + escape.Block(tables) + "\n" + note + "\n\n</details>\n"
+	rows := tables(r, allRows)
+	folded := func() string {
+		return "\n<details>\n<summary>benchstat comparison</summary>\n\n" +
+			escape.Block(rows) + "\n" + note + "\n\n</details>\n"
 	}
-	if len(section()) > room {
+	if len(folded()) > room {
 		note += " Not all rows fit here: run `benchstat base.txt head.txt` for the rest."
-		if changed := gateTables(r, func(c gate.Comparison) bool { return gateMark(c.Status) != "" }); changed != "" {
-			tables = changed
-		}
+		rows = cmp.Or(tables(r, markedRows), rows)
 	}
-	for len(section()) > room && tables != "" {
-		tables = tables[:max(0, len(tables)-(len(section())-room))]
-		tables = tables[:strings.LastIndexByte(tables, '\n')+1]
+	for len(folded()) > room && rows != "" {
+		rows = rows[:max(0, len(rows)-(len(folded())-room))]
+		rows = rows[:strings.LastIndexByte(rows, '\n')+1]
 	}
-	return section()
+	return folded()
 }
 
-func gateCode(s string) string { return escape.Code(gateClip(s, gateLongestText)) }
+func code(s string) string { return escape.Code(view.Clip(s, maxText)) }
 
-// gatePlainWord matches a word or a figure in which GitHub finds no meaning.
-var gatePlainWord = regexp.MustCompile(`^["(]?[-+±]?(?:N\^-?)?(?:(?:\d+\.)?[\pL\pN]+(?:[-'/=](?:\d+\.)?[\pL\pN]+)*|→)[%×]?[")]?[.,:;]?$`)
+// plainWord matches a word or a figure that GitHub cannot take for markup, a link or
+// a mention.
+var plainWord = regexp.MustCompile(
+	`^["(]?[-+±]?(?:N\^-?)?(?:(?:\d+\.)?[\pL\pN]+(?:[-'/=](?:\d+\.)?[\pL\pN]+)*|→)[%×]?[")]?[.,:;]?$`)
 
-// gateProse returns a sentence with every other word set as code.
-func gateProse(s string) string {
-	words := strings.Fields(gateClip(s, gateLongestText))
+// prose returns a sentence in which each word that is not plain is set as code.
+func prose(s string) string {
+	words := strings.Fields(view.Clip(s, maxText))
 	for i, word := range words {
-		if !gatePlainWord.MatchString(word) {
+		if !plainWord.MatchString(word) {
 			bare := strings.TrimRight(word, ".,;")
 			words[i] = escape.Code(bare) + word[len(bare):]
 		}

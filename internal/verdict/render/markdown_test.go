@@ -11,56 +11,57 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/loopbench/loopbench/internal/gate"
+	"github.com/loopbench/loopbench/internal/verdict"
+	"github.com/loopbench/loopbench/internal/view/page/pagetest"
 )
 
-// gateExample returns a result with something in every list, in which each
+// example returns a result with something in every list, in which each
 // string from the input is passed through text.
-func gateExample(text func(string) string) *gate.Result {
-	id := func(name string) gate.ID {
-		return gate.ID{Benchmark: text("Benchmark" + name), Package: text("example.com/chat")}
+func example(text func(string) string) *verdict.Result {
+	id := func(name string) verdict.ID {
+		return verdict.ID{Benchmark: text("Benchmark" + name), Package: text("example.com/chat")}
 	}
-	change := func(unit string, base, head, p float64, status gate.Status) gate.Comparison {
-		summary := func(v float64) gate.Summary { return gate.Summary{Median: v, Low: v * 0.99, High: v * 1.02, N: 20} }
-		return gate.Comparison{Unit: text(unit), Base: summary(base), Head: summary(head), Delta: head/base - 1, P: p, Status: status}
+	change := func(unit string, base, head, p float64, status verdict.Status) verdict.Comparison {
+		summary := func(v float64) verdict.Summary {
+			return verdict.Summary{Median: v, Low: v * 0.99, High: v * 1.02, N: 20}
+		}
+		return verdict.Comparison{Unit: text(unit), Base: summary(base), Head: summary(head), Delta: head/base - 1, P: p, Status: status}
 	}
-	slower := gate.Finding{
-		ID: id("Render/msgs=256"), Kind: gate.Kind(text("time")), Summary: text("CPU time +1500.0%"),
+	slower := verdict.Finding{
+		ID: id("Render/msgs=256"), Kind: verdict.Kind(text("time")), Summary: text("CPU time +1500.0%"),
 		Culprit: text("example.com/chat.Render"), File: text("chat/render.go"), Line: 12, Flame: text("flames/render.html"),
 	}
 	grown := slower
-	grown.Kind, grown.Summary = gate.KindGrowth, text("was about N^1.0, now about N^2.0")
-	grown.Growth = &gate.Growth{Family: text("BenchmarkRender/msgs=N")}
-	r := &gate.Result{
-		Findings:     []gate.Finding{slower, grown, {ID: id("Parse"), Kind: gate.KindFailed, Summary: text("panics on head"), Output: text("panic: no\n\tparse.go:3")}},
-		Inconclusive: []gate.Finding{{ID: id("Send"), Kind: gate.KindTime, Summary: text("between -3.0% and +14.0%")}},
-		Allowed:      []gate.Finding{{ID: id("Old"), Kind: gate.KindMissing, Summary: text("head does not have it")}},
-		Improvements: []gate.Finding{{ID: id("Send"), Kind: gate.KindBytes, Summary: text("2 KiB → 1 KiB")}},
-		New:          []gate.ID{id("Fresh")},
-		Benchmarks: []gate.Benchmark{
-			{ID: slower.ID, Units: []gate.Comparison{change("ns/op", 1500, 24000, 0.0001, gate.Worse)}},
-			{ID: id("Send"), Units: []gate.Comparison{change("ns/op", 80, 84, 0.3, gate.Unclear), change("B/op", 2048, 1024, 0, gate.Better)}},
+	grown.Kind, grown.Summary = verdict.KindGrowth, text("was about N^1.0, now about N^2.0")
+	grown.Growth = &verdict.Growth{Family: text("BenchmarkRender/msgs=N")}
+	r := &verdict.Result{
+		Findings:     []verdict.Finding{slower, grown, {ID: id("Parse"), Kind: verdict.KindFailed, Summary: text("panics on head"), Output: text("panic: no\n\tparse.go:3")}},
+		Inconclusive: []verdict.Finding{{ID: id("Send"), Kind: verdict.KindTime, Summary: text("between -3.0% and +14.0%")}},
+		Allowed:      []verdict.Finding{{ID: id("Old"), Kind: verdict.KindMissing, Summary: text("head does not have it")}},
+		Improvements: []verdict.Finding{{ID: id("Send"), Kind: verdict.KindBytes, Summary: text("2 KiB → 1 KiB")}},
+		New:          []verdict.ID{id("Fresh")},
+		Benchmarks: []verdict.Benchmark{
+			{ID: slower.ID, Units: []verdict.Comparison{change("ns/op", 1500, 24000, 0.0001, verdict.Worse)}},
+			{ID: id("Send"), Units: []verdict.Comparison{change("ns/op", 80, 84, 0.3, verdict.Unclear), change("B/op", 2048, 1024, 0, verdict.Better)}},
 		},
 		Warnings: []string{text("A warning.")}, Notes: []string{text("A note on --flags.")},
-		Method: gate.MethodCPUAndWall,
-		Base:   gate.Side{Name: text("main"), Commit: text("0123456789abcdef"), Corpus: text("1f2e")},
-		Head:   gate.Side{Name: text("working tree"), Commit: text("fedcba9876543210"), Dirty: true, Go: text("go1.26"), OS: text("linux"), Arch: text("amd64"), CPU: text("Some CPU")},
+		Method: verdict.MethodCPUAndWall,
+		Base:   verdict.Side{Name: text("main"), Commit: text("0123456789abcdef"), Corpus: text("1f2e")},
+		Head:   verdict.Side{Name: text("working tree"), Commit: text("fedcba9876543210"), Dirty: true, Go: text("go1.26"), OS: text("linux"), Arch: text("amd64"), CPU: text("Some CPU")},
 	}
 	r.Settle()
 	return r
 }
 
-func gateAsIs(s string) string { return s }
-
-func gateAsText(r *gate.Result) string {
+func asText(r *verdict.Result) string {
 	var out strings.Builder
-	GateText(&out, r, func(name string) string { return strings.TrimSuffix("out/"+name, "/.") })
+	Text(&out, r, func(name string) string { return strings.TrimSuffix("out/"+name, "/.") })
 	return out.String()
 }
 
-func TestGateGolden(t *testing.T) {
-	r := gateExample(gateAsIs)
-	for path, got := range map[string]string{"testdata/gate.txt": gateAsText(r), "testdata/gate.md": GateMarkdown(r)} {
+func TestGolden(t *testing.T) {
+	r := example(pagetest.AsIs)
+	for path, got := range map[string]string{"testdata/gate.txt": asText(r), "testdata/gate.md": markdown(r)} {
 		if os.Getenv("LOOPBENCH_UPDATE") != "" {
 			require.NoError(t, os.WriteFile(path, []byte(got), 0o666))
 		}
@@ -70,31 +71,31 @@ func TestGateGolden(t *testing.T) {
 	}
 }
 
-func TestGateSentence(t *testing.T) {
-	r := gateExample(gateAsIs)
+func TestHeadline(t *testing.T) {
+	r := example(pagetest.AsIs)
 	for _, step := range []struct {
 		change func()
 		want   string
 	}{
 		{func() {}, "Regression: BenchmarkRender/msgs=N was about N^1.0, now about N^2.0; 1 other benchmark got worse too."},
 		{func() { r.Findings = r.Findings[:1] }, "Regression: in BenchmarkRender/msgs=256, CPU time +1500.0%."},
-		{func() { r.Findings[0].Kind = gate.KindFailed }, "Regression: BenchmarkRender/msgs=256 fails on head."},
+		{func() { r.Findings[0].Kind = verdict.KindFailed }, "Regression: BenchmarkRender/msgs=256 fails on head."},
 		{func() { r.Findings = nil }, "INCONCLUSIVE: a regression in 1 benchmark can be neither shown nor ruled out."},
 		{func() { r.Inconclusive = nil }, "Pass: 1 benchmark got worse, which was allowed as deliberate."},
 		{func() { r.Allowed = nil }, "Pass: no regression in 2 benchmarks, and 1 improved."},
 		{func() { r.Improvements = nil }, "Pass: no regression in 2 benchmarks."},
 		{func() { r.Benchmarks = nil }, "Pass: the base has no benchmarks yet to compare with; this change adds 1."},
-		{func() { r.Shard = &gate.Shard{Index: 9, Count: 9} }, "Pass: this shard had no benchmark to compare."},
+		{func() { r.Shard = &verdict.Shard{Index: 9, Count: 9} }, "Pass: this shard had no benchmark to compare."},
 	} {
 		step.change()
 		r.Settle()
-		assert.Equal(t, step.want, GateSentence(r))
-		assert.Equal(t, r.Verdict == gate.Inconclusive, strings.Contains(GateMarkdown(r), "> [!WARNING]"))
+		assert.Equal(t, step.want, Headline(r))
+		assert.Equal(t, r.Verdict == verdict.Inconclusive, strings.Contains(markdown(r), "> [!WARNING]"))
 	}
 }
 
-// gateOutsideCode returns Markdown without its code blocks and spans.
-func gateOutsideCode(markdown string) string {
+// outsideCode returns Markdown without its code blocks and spans.
+func outsideCode(markdown string) string {
 	var out strings.Builder
 	ticks := regexp.MustCompile("`+")
 	block := ""
@@ -124,25 +125,25 @@ func gateOutsideCode(markdown string) string {
 	return out.String()
 }
 
-func FuzzGateInputStaysText(f *testing.F) {
+func FuzzInputStaysText(f *testing.F) {
 	for _, seed := range []string{"@x", "`` @x `", "\n```\n@x", "\x1b[31m\r@x", "<img src=x>", "![a](b) www.x.y http://x", "\\` ` @x", "`,", "\xff"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, hostile string) {
-		r := gateExample(func(s string) string { return hostile + " " + s + hostile })
-		markdown := GateMarkdown(r)
-		require.True(t, utf8.ValidString(markdown))
-		require.NotRegexp(t, `[@\[\\\x60]|<[^ds/]|www\.\w|://`, gateOutsideCode(markdown))
-		require.NotRegexp(t, `[\x00-\x08\x0b-\x1f]`, markdown+gateAsText(r))
+		r := example(func(s string) string { return hostile + " " + s + hostile })
+		text := markdown(r)
+		require.True(t, utf8.ValidString(text))
+		require.NotRegexp(t, `[@\[\\\x60]|<[^ds/]|www\.\w|://`, outsideCode(text))
+		require.NotRegexp(t, `[\x00-\x08\x0b-\x1f]`, text+asText(r))
 	})
 }
 
-func TestGateMarkdownFitsAComment(t *testing.T) {
+func TestMarkdownFitsAComment(t *testing.T) {
 	for _, padding := range []string{"", strings.Repeat("é", 90), strings.Repeat("`", 3000), strings.Repeat("\x01 ", 3000)} {
-		r := gateExample(func(s string) string { return s + padding })
+		r := example(func(s string) string { return s + padding })
 		for i := range 1500 {
-			id := gate.ID{Benchmark: fmt.Sprint("Benchmark", i, padding[:min(len(padding), 400)]), Package: r.New[0].Package}
-			r.Benchmarks = append(r.Benchmarks, gate.Benchmark{ID: id, Units: r.Benchmarks[0].Units})
+			id := verdict.ID{Benchmark: fmt.Sprint("Benchmark", i, padding[:min(len(padding), 400)]), Package: r.New[0].Package}
+			r.Benchmarks = append(r.Benchmarks, verdict.Benchmark{ID: id, Units: r.Benchmarks[0].Units})
 			if i < 500 {
 				f := r.Findings[2]
 				f.ID = id
@@ -151,10 +152,10 @@ func TestGateMarkdownFitsAComment(t *testing.T) {
 				r.Warnings, r.Notes = append(r.Warnings, id.Benchmark), append(r.Notes, id.Benchmark)
 			}
 		}
-		comment := GateComment(r, padding, "https://example.com/owner/name/actions/runs/1")
+		comment := Comment(r, padding, "https://example.com/owner/name/actions/runs/1")
 		assert.Less(t, len(comment), 65_400)
 		assert.True(t, strings.HasPrefix(comment, "## Benchmark gate: Regression\n"))
-		outside := gateOutsideCode(comment)
+		outside := outsideCode(comment)
 		for _, part := range []string{"more, listed in", "Not all rows fit", "</details>", "[The run]"} {
 			assert.Contains(t, outside, part)
 		}

@@ -3,107 +3,77 @@ package render
 import (
 	"fmt"
 	"math"
-	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"golang.org/x/perf/benchunit"
 
 	"github.com/loopbench/loopbench/internal/escape"
-	"github.com/loopbench/loopbench/internal/gate"
+	"github.com/loopbench/loopbench/internal/verdict"
+	"github.com/loopbench/loopbench/internal/view"
 )
 
-const (
-	gateAlpha       = 0.05 // benchstat's: a change with a larger p is shown as "~"
-	gateLeastForCI  = 6    // samples that a 95% interval of the median takes
-	gateLongestName = 200
-)
+// maxName is the length in bytes to which a name from the input is clipped.
+const maxName = 200
 
-type gateRow struct {
-	name string
-	gate.Comparison
-}
+func allRows(verdict.Comparison) bool { return true }
 
-// gateTables returns the comparison in benchstat's form: a table for each
-// package and unit, of the rows that keep accepts.
-func gateTables(r *gate.Result, keep func(gate.Comparison) bool) string {
-	var packages []string
-	units := map[string][]string{}
-	rows := map[[2]string][]gateRow{}
-	for _, b := range r.Benchmarks {
-		for _, c := range b.Units {
-			if !keep(c) {
-				continue
-			}
-			key := [2]string{b.Package, c.Unit}
-			if units[b.Package] == nil {
-				packages = append(packages, b.Package)
-			}
-			if rows[key] == nil {
-				units[b.Package] = append(units[b.Package], c.Unit)
-			}
-			rows[key] = append(rows[key], gateRow{strings.TrimPrefix(b.Benchmark, "Benchmark"), c})
-		}
-	}
+func markedRows(c verdict.Comparison) bool { return mark(c.Status) != "" }
+
+// tables returns the comparisons that keep accepts, laid out as benchstat does.
+func tables(r *verdict.Result, keep func(verdict.Comparison) bool) string {
 	var out strings.Builder
-	for _, pkg := range packages {
-		if pkg != "" {
-			fmt.Fprintf(&out, "pkg: %s\n", escape.Line(gateClip(pkg, gateLongestName)))
+	var pkg string
+	for _, t := range r.Tables(keep) {
+		if t.Package != pkg && t.Package != "" {
+			fmt.Fprintf(&out, "pkg: %s\n", cell(t.Package))
 		}
-		for _, unit := range units[pkg] {
-			out.WriteString(gateTable(unit, rows[[2]string{pkg, unit}]) + "\n")
-		}
+		pkg = t.Package
+		out.WriteString(table(t) + "\n")
 	}
 	return out.String()
 }
 
-func gateTable(unit string, rows []gateRow) string {
-	factor, tidy := benchunit.Tidy(1, unit)
-	class := benchunit.ClassOf(tidy)
-	var table strings.Builder
-	w := tabwriter.NewWriter(&table, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(w, "%s\tbase\thead\tvs base\t\t\n", escape.Line(gateClip(tidy, gateLongestName)))
-	var logBase, logHead float64
-	for _, row := range rows {
-		scale := benchunit.CommonScale([]float64{row.Base.Median * factor, row.Head.Median * factor}, class)
+func table(t verdict.Table) string {
+	factor, unit := benchunit.Tidy(1, t.Unit)
+	format := func(base, head float64) (string, string) {
+		scale := benchunit.CommonScale([]float64{base * factor, head * factor}, benchunit.ClassOf(unit))
+		return scale.Format(base * factor), scale.Format(head * factor)
+	}
+	rows := [][]string{{cell(unit), "base", "head", "vs base"}}
+	for _, row := range t.Rows {
+		base, head := format(row.Base.Median, row.Head.Median)
 		n := fmt.Sprint(row.Base.N)
 		if row.Head.N != row.Base.N {
 			n += fmt.Sprint("+", row.Head.N)
 		}
-		fmt.Fprintf(w, "%s\t%s ± %s\t%s ± %s\t%s\t(p=%.3f n=%s)\t%s\n", escape.Line(gateClip(row.name, gateLongestName)),
-			scale.Format(row.Base.Median*factor), gateSpread(row.Base), scale.Format(row.Head.Median*factor), gateSpread(row.Head),
-			gateDelta(row.Comparison), row.P, n, gateMark(row.Status))
-		logBase += math.Log(row.Base.Median*factor) / float64(len(rows))
-		logHead += math.Log(row.Head.Median*factor) / float64(len(rows))
+		rows = append(rows, []string{
+			cell(strings.TrimPrefix(row.Benchmark, "Benchmark")),
+			base + " ± " + showSpread(row.Base.Spread()), head + " ± " + showSpread(row.Head.Spread()),
+			showDelta(row.Comparison), fmt.Sprintf("(p=%.3f n=%s)", row.P, n), mark(row.Status),
+		})
 	}
-	if base, head := math.Exp(logBase), math.Exp(logHead); len(rows) > 1 && base > 0 && head > 0 {
-		scale := benchunit.CommonScale([]float64{base, head}, class)
-		fmt.Fprintf(w, "geomean\t%s\t%s\t%+.2f%%\t\t\n", scale.Format(base), scale.Format(head), (head/base-1)*100)
+	if baseMean, headMean, delta, ok := t.Geomean(); ok {
+		base, head := format(baseMean, headMean)
+		rows = append(rows, []string{"geomean", base, head, fmt.Sprintf("%+.2f%%", 100*delta)})
 	}
-	_ = w.Flush() // A strings.Builder does not fail.
-	var out strings.Builder
-	for line := range strings.Lines(table.String()) {
-		out.WriteString(strings.TrimRight(line, " \n") + "\n")
-	}
-	return out.String()
+	return view.Table(rows)
 }
 
-func gateSpread(s gate.Summary) string {
-	spread := max(s.High-s.Median, s.Median-s.Low)
+func cell(name string) string { return escape.Line(view.Clip(name, maxName)) }
+
+func showSpread(spread float64) string {
 	switch {
-	case s.N < gateLeastForCI:
+	case math.IsInf(spread, 1):
 		return "∞"
-	case spread == 0:
-		return "0%"
-	case s.Median == 0:
+	case math.IsNaN(spread):
 		return "?"
 	}
-	return fmt.Sprintf("%.0f%%", 100*spread/math.Abs(s.Median))
+	return fmt.Sprintf("%.0f%%", 100*spread)
 }
 
-func gateDelta(c gate.Comparison) string {
+func showDelta(c verdict.Comparison) string {
 	switch {
-	case c.P > gateAlpha && c.Status != gate.Worse && c.Status != gate.Better:
+	case !c.Significant():
 		return "~"
 	case c.FromZero:
 		return "from 0"
@@ -111,17 +81,10 @@ func gateDelta(c gate.Comparison) string {
 	return fmt.Sprintf("%+.2f%%", 100*c.Delta)
 }
 
-func gateMark(s gate.Status) string {
-	if slices.Contains([]gate.Status{gate.Worse, gate.Better, gate.Unclear}, s) {
+// mark returns the word for a status that deserves attention, or "".
+func mark(s verdict.Status) string {
+	if s == verdict.Worse || s == verdict.Better || s == verdict.Unclear {
 		return string(s)
 	}
 	return ""
-}
-
-// gateClip shortens s in the middle, since names differ most at their ends.
-func gateClip(s string, most int) string {
-	if len(s) <= most {
-		return s
-	}
-	return strings.ToValidUTF8(s[:most/2], "") + "…" + strings.ToValidUTF8(s[len(s)-most/2:], "")
 }

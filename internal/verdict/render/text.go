@@ -1,4 +1,3 @@
-// Package render writes the gate's result for people and programs to read.
 package render
 
 import (
@@ -7,34 +6,34 @@ import (
 	"strings"
 
 	"github.com/loopbench/loopbench/internal/escape"
-	"github.com/loopbench/loopbench/internal/gate"
+	"github.com/loopbench/loopbench/internal/verdict"
 )
 
-// GateText prints r for a terminal. The function where gives the path of a file
+// Text prints r for a terminal. The function pathOf gives the path of a file
 // in the output folder.
-func GateText(w io.Writer, r *gate.Result, where func(name string) string) {
+func Text(w io.Writer, r *verdict.Result, pathOf func(name string) string) {
 	say := func(indent int, text string) { fmt.Fprintf(w, "%*s%s\n", indent, "", escape.Line(text)) }
-	name := GateNamer(r)
-	say(0, GateSentence(r))
+	name := namer(r)
+	say(0, Headline(r))
 	for _, warning := range r.Warnings {
 		say(0, "Warning: "+warning)
 	}
-	for _, section := range GateSections(r) {
+	for _, section := range sections(r) {
 		fmt.Fprintf(w, "\n%s\n", section.Heading)
-		for _, group := range gateGroups(section.Findings) {
-			say(2, name(GateSubject(group[0])))
+		for _, group := range groupFindings(section.Findings) {
+			say(2, name(reportedID(group[0])))
 			for _, f := range group {
-				say(4, GateChange(f))
+				say(4, describeChange(f))
 				for line := range strings.Lines(escape.Lines(f.Output)) {
 					fmt.Fprintf(w, "      | %s\n", strings.TrimSuffix(line, "\n"))
 				}
 			}
-			culprits, flames := gateEvidence(group)
+			culprits, flames := culpritsAndFlames(group)
 			for _, culprit := range culprits {
 				say(4, "culprit: "+culprit)
 			}
 			for _, flame := range flames {
-				say(4, "flame graph: "+where(flame))
+				say(4, "flame graph: "+pathOf(flame))
 			}
 		}
 	}
@@ -44,18 +43,18 @@ func GateText(w io.Writer, r *gate.Result, where func(name string) string) {
 			say(2, name(id))
 		}
 	}
-	fmt.Fprint(w, "\n", gateTables(r, func(gate.Comparison) bool { return true }))
+	fmt.Fprint(w, "\n", tables(r, allRows))
 	for _, note := range r.Notes {
 		say(0, "Note: "+note)
 	}
-	for _, fact := range GateFacts(r) {
+	for _, fact := range facts(r) {
 		say(0, fact)
 	}
-	say(0, "saved in: "+where("."))
+	say(0, "saved in: "+pathOf("."))
 	// The tables may have pushed the first line off the screen.
 	fmt.Fprintln(w)
-	say(0, GateSentence(r))
-	if advice := gateAdvice(r); advice != "" {
-		say(0, advice)
+	say(0, Headline(r))
+	if next := advice(r); next != "" {
+		say(0, next)
 	}
 }

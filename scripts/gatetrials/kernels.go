@@ -43,7 +43,8 @@ var kernels = []kernel{
 			sum += len(strconv.AppendFloat(digits[:0], float64(text[j])/7, 'g', -1, 64))
 		}`},
 	{name: "Split", allocates: true, body: `sum += len(strings.Join(strings.Fields(text), ","))`},
-	{name: "Marshal", allocates: true, body: `encoded, _ := json.Marshal(map[string]string{"role": "user", "content": text})
+	{name: "Marshal", allocates: true,
+		body: `encoded, _ := json.Marshal(map[string]string{"role": "user", "content": text})
 		sum += len(encoded)`},
 	{name: "List", allocates: true, body: `var list *node
 		for j := range 128 {

@@ -1,4 +1,4 @@
-package gate
+package verdict
 
 import (
 	"fmt"
@@ -9,13 +9,34 @@ import (
 	"github.com/loopbench/loopbench/internal/stats"
 )
 
+// A Growth compares how cost per op rises with size on each side, over
+// benchmarks that differ only in that size.
+type Growth struct {
+	// Family is the benchmarks' name with N in place of the size.
+	Family  string `json:"family"`
+	Package string `json:"package"`
+	Unit    string `json:"unit"`
+	// Base and Head are the exponents: 1 is linear and 2 quadratic.
+	Base   float64 `json:"base"`
+	Head   float64 `json:"head"`
+	Points []Point `json:"points"`
+	Status Status  `json:"status"`
+}
+
+// A Point is the median cost per op of each side at one size.
+type Point struct {
+	Size float64 `json:"size"`
+	Base float64 `json:"base"`
+	Head float64 `json:"head"`
+}
+
 // minSpan is the least ratio of a family's largest size to its smallest. Over a
-// shorter span, a little noise is a large exponent.
+// narrower range of sizes, a little noise changes the fitted exponent a lot.
 const minSpan = 2
 
 // judgeGrowth compares the exponents of each family in r.Benchmarks. Head is
-// judged against base and not against theory, since caches bend the curve of
-// linear code too.
+// compared with the base and not with a theoretical exponent, because cache
+// effects make even linear code fit an exponent other than 1.
 func (r *Result) judgeGrowth() {
 	var packages []string
 	names := map[string][]string{}
@@ -47,7 +68,8 @@ type family struct {
 	members []Benchmark
 }
 
-// judgeFamily makes at most one finding, from the steadiest unit that shows it.
+// judgeFamily makes at most one finding for f. It tries CPU time first, since
+// that is less noisy than wall time.
 func (r *Result) judgeFamily(f family) {
 	var worst *Growth
 	timed := false
@@ -56,10 +78,11 @@ func (r *Result) judgeFamily(f family) {
 		if !ok {
 			continue
 		}
-		// A second clock adds only what the first cannot see, such as sleeps.
-		repeats := unit != UnitBytes && timed
+		// A second unit of time is kept only for a regression that the first did not
+		// show, such as added sleeps.
+		secondClock := unit != UnitBytes && timed
 		timed = true
-		if repeats && (g.Status != Worse || worst != nil && worst.Status == Worse) {
+		if secondClock && (g.Status != Worse || worst != nil && worst.Status == Worse) {
 			continue
 		}
 		r.Growth = append(r.Growth, g)
@@ -70,49 +93,54 @@ func (r *Result) judgeFamily(f family) {
 	if worst == nil {
 		return
 	}
-	summary := fmt.Sprintf("was about N^%.1f, now about N^%.1f", tidy(worst.Base), tidy(worst.Head))
+	summary := fmt.Sprintf("was about N^%.1f, now about N^%.1f", roundExponent(worst.Base), roundExponent(worst.Head))
 	if worst.Unit == UnitBytes {
 		summary += ", in bytes allocated"
 	}
 	if worst.Status == Unclear {
 		summary += ", but the samples do not settle it"
 	}
-	r.add(worst.Status, Finding{ID: f.members[len(f.members)-1].ID, Kind: KindGrowth, Summary: summary, Growth: worst})
+	largest := f.members[len(f.members)-1]
+	r.Add(worst.Status, Finding{ID: largest.ID, Kind: KindGrowth, Summary: summary, Growth: worst})
 }
 
-// tidy keeps a flat curve from reading "N^-0.0".
-func tidy(exponent float64) float64 { return math.Round(exponent*10)/10 + 0 }
+// roundExponent rounds to one decimal. Adding zero turns -0 into 0, so that a flat
+// curve does not read "N^-0.0".
+func roundExponent(exponent float64) float64 { return math.Round(exponent*10)/10 + 0 }
 
+// growth fits and judges the exponents in one unit. It reports false unless every
+// member has a positive cost in that unit on both sides.
 func (f family) growth(unit string, threshold float64) (Growth, bool) {
 	g := Growth{Family: f.name, Package: f.members[0].Package, Unit: unit, Status: Same}
-	middle := 0.0
+	meanLogSize := 0.0
 	for _, size := range f.sizes {
-		middle += math.Log(size) / float64(len(f.sizes))
+		meanLogSize += math.Log(size) / float64(len(f.sizes))
 	}
-	// least and most are the ratios of head to base, within their intervals, that
-	// make the exponent rise least and most.
+	// least and most hold a ratio of head to base for each size, taken from the ends
+	// of its interval so that the exponent rises as little, or as much, as it can.
 	var base, head, least, most []float64
 	var largest Comparison
 	for i, member := range f.members {
-		c := member.unit(unit)
+		c := member.Unit(unit)
 		if c == nil || c.Base.Median <= 0 || c.Head.Median <= 0 {
 			return Growth{}, false
 		}
 		largest = *c
 		g.Points = append(g.Points, Point{f.sizes[i], c.Base.Median, c.Head.Median})
 		low, high := 1+c.Low, 1+c.High
-		if math.Log(f.sizes[i]) < middle {
+		if math.Log(f.sizes[i]) < meanLogSize {
 			low, high = high, low
 		}
-		base, head, least, most = append(base, c.Base.Median), append(head, c.Head.Median), append(least, low), append(most, high)
+		base, head = append(base, c.Base.Median), append(head, c.Head.Median)
+		least, most = append(least, low), append(most, high)
 	}
 	exponent := func(costs []float64) float64 {
 		fit, _ := stats.FitPowerLaw(f.sizes, costs)
 		return fit.Exponent
 	}
 	g.Base, g.Head = exponent(base), exponent(head)
-	// Taking a fixed cost away raises the exponent too. That is told from worse
-	// growth by its being no slower at the top, and no more than linear.
+	// Removing a fixed cost raises the exponent too. That is harmless if head is no
+	// slower at the largest size and still grows about linearly.
 	harmful := largest.Status == Worse || largest.Status == Unclear || g.Head > 1+threshold
 	switch rise := g.Head - g.Base; {
 	case rise > threshold && harmful && largest.Status != Unclear && exponent(least) > threshold/2:
@@ -123,11 +151,4 @@ func (f family) growth(unit string, threshold float64) (Growth, bool) {
 		g.Status = Better
 	}
 	return g, true
-}
-
-func (b Benchmark) unit(unit string) *Comparison {
-	if i := slices.IndexFunc(b.Units, func(c Comparison) bool { return c.Unit == unit }); i >= 0 {
-		return &b.Units[i]
-	}
-	return nil
 }

@@ -1,4 +1,4 @@
-package gate
+package verdict
 
 import (
 	"bytes"
@@ -7,12 +7,34 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 )
 
-// Merge joins the results of all the shards of one run, and takes them over. It
-// fails unless each shard is there once and all compared the same two things,
-// since a verdict on part of a suite would pass what it never ran.
+// A Shard is one part of a suite that is split over several runs: part Index of
+// Count, counted from 1.
+type Shard struct {
+	Index int `json:"index"`
+	Count int `json:"count"`
+}
+
+// ParseShard reads "i/n".
+func ParseShard(text string) (*Shard, error) {
+	i, n, _ := strings.Cut(text, "/")
+	index, indexErr := strconv.Atoi(i)
+	count, countErr := strconv.Atoi(n)
+	if indexErr != nil || countErr != nil || index < 1 || index > count {
+		return nil, fmt.Errorf("--shard %q: want i/n with i from 1 to n, such as 2/4", text)
+	}
+	return &Shard{index, count}, nil
+}
+
+// String returns "i/n".
+func (s Shard) String() string { return fmt.Sprintf("%d/%d", s.Index, s.Count) }
+
+// Merge joins the results of all the shards of one run, and may modify them. It
+// fails unless each shard is there once and all compared the same two commits,
+// since a verdict on part of a suite would pass benchmarks that never ran.
 func Merge(shards []*Result) (*Result, error) {
 	if len(shards) == 0 {
 		return nil, errors.New("no shard's result to merge")
@@ -29,30 +51,31 @@ func Merge(shards []*Result) (*Result, error) {
 	all := &Result{Method: first.Method, Thresholds: first.Thresholds, Flames: map[string][]byte{}}
 	for _, s := range shards {
 		if err := checkShardMatches(first, s); err != nil {
-			return nil, fmt.Errorf("shard %d/%d %w: run all shards again, with the same flags", s.Shard.Index, s.Shard.Count, err)
+			return nil, fmt.Errorf("shard %v %w: run all shards again, with the same flags", s.Shard, err)
 		}
-		all.takeShard(s)
+		all.addShard(s)
 	}
-	all.Warnings, all.Notes = withoutRepeats(all.Warnings), withoutRepeats(all.Notes)
-	all.New = withoutRepeats(all.New)
+	all.Warnings, all.Notes = unique(all.Warnings), unique(all.Notes)
+	all.New = unique(all.New)
 	if len(shards) > 1 {
-		all.Notes = append(all.Notes, fmt.Sprintf("Merged from %d shards. Both sides of each benchmark ran on one machine.", len(shards)))
+		all.Notef("Merged from %d shards. Both sides of each benchmark ran on one machine.", len(shards))
 	}
 	all.Settle()
 	return all, nil
 }
 
-// checkShardSet takes shards in order of index.
+// checkShardSet checks that shards, which are sorted by index, are 1/n to n/n.
 func checkShardSet(shards []*Result) error {
 	count := shards[0].Shard.Count
 	present := map[int]bool{}
 	for _, s := range shards {
 		if s.Shard.Count != count {
-			return fmt.Errorf("shards %d/%d and %d/%d are from different runs: merge the results of one run only",
-				shards[0].Shard.Index, count, s.Shard.Index, s.Shard.Count)
+			return fmt.Errorf("shards %v and %v are from different runs: merge the results of one run only",
+				shards[0].Shard, s.Shard)
 		}
 		if present[s.Shard.Index] {
-			return fmt.Errorf("shard %d/%d is given twice: give each job its own --shard, and name each result once", s.Shard.Index, count)
+			return fmt.Errorf("shard %v is given twice: give each job its own --shard, and name each result once",
+				s.Shard)
 		}
 		present[s.Shard.Index] = true
 	}
@@ -60,12 +83,12 @@ func checkShardSet(shards []*Result) error {
 	var absent []string
 	for i := 1; i <= count && len(absent) < mostNamed; i++ {
 		if !present[i] {
-			absent = append(absent, fmt.Sprintf("%d/%d", i, count))
+			absent = append(absent, Shard{i, count}.String())
 		}
 	}
 	if len(absent) > 0 {
-		return fmt.Errorf("no verdict, since only %d of %d shards have a result (absent: %s): see the logs of their jobs, and run them again",
-			len(shards), count, strings.Join(absent, ", "))
+		return fmt.Errorf("no verdict, since only %d of %d shards have a result (absent: %s): "+
+			"see the logs of their jobs, and run them again", len(shards), count, strings.Join(absent, ", "))
 	}
 	return nil
 }
@@ -82,10 +105,10 @@ func checkShardMatches(first, s *Result) error {
 	return nil
 }
 
-func (r *Result) takeShard(s *Result) {
-	// Each shard names its flame graphs without knowing of the others.
+func (r *Result) addShard(s *Result) {
+	// Two shards may have given their flame graphs the same name.
 	renamed := map[string]string{}
-	for f := range s.storedFindings {
+	for f := range s.allFindings {
 		if f.Flame == "" {
 			continue
 		}
@@ -114,25 +137,32 @@ func (r *Result) takeShard(s *Result) {
 	if slices.Index(strongestFirst, s.Method) > slices.Index(strongestFirst, r.Method) {
 		r.Method = s.Method
 	}
-	r.Base.takeShard(s.Base)
-	r.Head.takeShard(s.Head)
+	r.Base.addShard(s.Base)
+	r.Head.addShard(s.Head)
 }
 
-func (s *Side) takeShard(from Side) {
+func (s *Side) addShard(from Side) {
 	s.Name, s.Commit, s.Dirty = cmp.Or(s.Name, from.Name), from.Commit, s.Dirty || from.Dirty
-	// Runners of one pool differ, and each package may have its own corpus.
-	for field, value := range map[*string]string{&s.Corpus: from.Corpus, &s.Go: from.Go, &s.OS: from.OS, &s.Arch: from.Arch, &s.CPU: from.CPU} {
-		if value != "" && !slices.Contains(strings.Split(*field, "; "), value) {
-			*field = strings.TrimPrefix(*field+"; "+value, "; ")
+	// The shards may have run on different machines, and each package may have its
+	// own corpus, so these fields list every value.
+	add := func(list *string, value string) {
+		if value != "" && !slices.Contains(strings.Split(*list, "; "), value) {
+			*list = strings.TrimPrefix(*list+"; "+value, "; ")
 		}
 	}
+	add(&s.Corpus, from.Corpus)
+	add(&s.Go, from.Go)
+	add(&s.OS, from.OS)
+	add(&s.Arch, from.Arch)
+	add(&s.CPU, from.CPU)
 	if len(s.Samples) > 0 && !bytes.HasSuffix(s.Samples, []byte("\n")) {
 		s.Samples = append(s.Samples, '\n')
 	}
 	s.Samples = append(s.Samples, from.Samples...)
 }
 
-func withoutRepeats[T comparable](list []T) []T {
+// unique removes repeated values in place, and keeps the order.
+func unique[T comparable](list []T) []T {
 	seen := map[T]bool{}
 	return slices.DeleteFunc(list, func(v T) bool {
 		repeat := seen[v]

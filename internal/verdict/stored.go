@@ -1,4 +1,4 @@
-package gate
+package verdict
 
 import (
 	"encoding/json"
@@ -20,7 +20,18 @@ const (
 	HeadFile   = "head.txt"
 )
 
+// maxStoredSize bounds each file that is read back. In CI the files come from a job
+// that ran the pull request's code, so nothing in them is trusted.
 const maxStoredSize = 64 << 20
+
+// Files returns the files that store the result, by name, without its flame graphs.
+func (r *Result) Files() (map[string][]byte, error) {
+	text, err := json.MarshalIndent(r, "", "  ")
+	if err != nil {
+		return nil, fmt.Errorf("cannot encode the result: %w", err)
+	}
+	return map[string][]byte{ResultFile: append(text, '\n'), BaseFile: r.Base.Samples, HeadFile: r.Head.Samples}, nil
+}
 
 // ReadResult reads a saved result without the files beside it. The name is that
 // of its JSON file or of the folder that holds it, or "-" for stdin.
@@ -49,7 +60,8 @@ func decodeResult(text []byte) (*Result, error) {
 	err := json.Unmarshal(text, &r)
 	switch {
 	case r.Version > ResultVersion:
-		return nil, fmt.Errorf("written in version %d of the format, and this loopbench reads up to %d: upgrade it", r.Version, ResultVersion)
+		return nil, fmt.Errorf("written in version %d of the format, and this loopbench reads up to %d: upgrade it",
+			r.Version, ResultVersion)
 	case err != nil:
 		return nil, fmt.Errorf("not a result of loopbench gate: %w", err)
 	case r.Version < 1 || r.Verdict == "":
@@ -64,10 +76,46 @@ func decodeResult(text []byte) (*Result, error) {
 	return &r, nil
 }
 
-// ReadShard is [ReadResult] with the samples and flame graphs that were saved
+// ReadShards reads the results to give to [Merge]. Each name is as for
+// [ReadResult], or is a folder of result folders.
+func ReadShards(names []string, stdin io.Reader) ([]*Result, error) {
+	var shards []*Result
+	for _, outer := range names {
+		for _, name := range resultsIn(outer) {
+			shard, err := readShard(name, stdin)
+			if err != nil {
+				return nil, fmt.Errorf("no verdict, since a shard's result is absent or unreadable: %w", err)
+			}
+			shards = append(shards, shard)
+		}
+	}
+	return shards, nil
+}
+
+// resultsIn returns the result folders directly inside name. If there are none,
+// or name holds a result itself, it returns name.
+func resultsIn(name string) []string {
+	hasResult := func(dir string) bool {
+		_, err := os.Stat(filepath.Join(dir, ResultFile))
+		return err == nil
+	}
+	var inside []string
+	entries, _ := os.ReadDir(name) // Reading the result reports what is wrong with name.
+	for _, entry := range entries {
+		if dir := filepath.Join(name, entry.Name()); hasResult(dir) {
+			inside = append(inside, dir)
+		}
+	}
+	if hasResult(name) || inside == nil {
+		return []string{name}
+	}
+	return inside
+}
+
+// readShard is [ReadResult] with the samples and flame graphs that were saved
 // beside the result. Files that are absent leave a note. It reads nothing outside
 // the result's folder, whatever the result names.
-func ReadShard(name string, stdin io.Reader) (*Result, error) {
+func readShard(name string, stdin io.Reader) (*Result, error) {
 	r, err := ReadResult(name, stdin)
 	if err != nil {
 		return nil, err
@@ -87,9 +135,10 @@ func ReadShard(name string, stdin io.Reader) (*Result, error) {
 	return r, nil
 }
 
+// attach loads the samples and flame graphs that r refers to.
 func (r *Result) attach(read func(name string) ([]byte, error)) error {
 	files := map[string][]byte{BaseFile: nil, HeadFile: nil}
-	for f := range r.storedFindings {
+	for f := range r.allFindings {
 		if f.Flame == "" {
 			continue
 		}
@@ -108,10 +157,10 @@ func (r *Result) attach(read func(name string) ([]byte, error)) error {
 		}
 	}
 	if absent {
-		r.Notes = append(r.Notes, "Some samples or flame graphs were not beside their shard's result, and are left out.")
+		r.Notef("Some samples or flame graphs were not beside their shard's result, and are left out.")
 	}
 	r.Base.Samples, r.Head.Samples, r.Flames = files[BaseFile], files[HeadFile], map[string][]byte{}
-	for f := range r.storedFindings {
+	for f := range r.allFindings {
 		if files[f.Flame] == nil {
 			f.Flame = ""
 		} else {
@@ -132,8 +181,8 @@ func readStored(root *os.Root, name string) ([]byte, error) {
 	return root.ReadFile(name)
 }
 
-// storedFindings yields the findings of all four lists.
-func (r *Result) storedFindings(yield func(*Finding) bool) {
+// allFindings yields the findings of all four lists.
+func (r *Result) allFindings(yield func(*Finding) bool) {
 	for _, list := range [][]Finding{r.Findings, r.Allowed, r.Inconclusive, r.Improvements} {
 		for i := range list {
 			if !yield(&list[i]) {

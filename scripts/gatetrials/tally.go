@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/loopbench/loopbench/internal/gate"
+	"github.com/loopbench/loopbench/internal/verdict"
 )
 
 // A count is how often something happened, out of how many chances.
@@ -26,27 +26,27 @@ type tally struct {
 	falseAlarms, inconclusive count // harmless runs
 	found                     map[change]count
 	culprits                  count // regressions that were found
-	bystanders                count // untouched benchmarks in planted runs
+	untouched                 count // benchmarks without a plant, in planted runs, that were blamed
 	// Seconds after the build, and benchmarks, in harmless and in planted runs.
 	seconds, benchmarks [2]float64
 }
 
 // add counts one run, and returns what went wrong in it.
-func (t *tally) add(r *gate.Result, plants []plant) (faults []string) {
+func (t *tally) add(r *verdict.Result, plants []plant) (faults []string) {
 	planted := min(len(plants), 1)
 	t.seconds[planted] += r.MeasureSeconds
 	t.benchmarks[planted] += float64(len(r.Benchmarks))
 	if len(plants) == 0 {
-		t.falseAlarms.add(r.Verdict == gate.Regression)
-		t.inconclusive.add(r.Verdict == gate.Inconclusive)
+		t.falseAlarms.add(r.Verdict == verdict.Regression)
+		t.inconclusive.add(r.Verdict == verdict.Inconclusive)
 	}
 	for _, b := range r.Benchmarks {
 		if slices.ContainsFunc(plants, func(p plant) bool { return p.isIn(b.ID) }) {
 			continue
 		}
-		i := slices.IndexFunc(r.Findings, func(f gate.Finding) bool { return f.ID == b.ID })
+		i := slices.IndexFunc(r.Findings, func(f verdict.Finding) bool { return f.ID == b.ID })
 		if len(plants) > 0 {
-			t.bystanders.add(i >= 0)
+			t.untouched.add(i >= 0)
 		}
 		if i >= 0 {
 			faults = append(faults, fmt.Sprintf("false alarm: %s: %s", b.Benchmark, r.Findings[i].Summary))
@@ -56,7 +56,7 @@ func (t *tally) add(r *gate.Result, plants []plant) (faults []string) {
 		faults = append(faults, fmt.Sprintf("inconclusive: %s: %s", f.Benchmark, f.Summary))
 	}
 	for _, p := range plants {
-		i := slices.IndexFunc(r.Findings, func(f gate.Finding) bool { return p.isIn(f.ID) && f.Kind == p.kind })
+		i := slices.IndexFunc(r.Findings, func(f verdict.Finding) bool { return p.isIn(f.ID) && f.Kind == p.kind })
 		found := t.found[p.change]
 		found.add(i >= 0)
 		t.found[p.change] = found
@@ -66,13 +66,14 @@ func (t *tally) add(r *gate.Result, plants []plant) (faults []string) {
 		}
 		right := r.Findings[i].Culprit == modulePath+"."+p.function
 		if t.culprits.add(right); !right {
-			faults = append(faults, fmt.Sprintf("wrong culprit: %q for %s in %s", r.Findings[i].Culprit, p.name, p.function))
+			faults = append(faults, fmt.Sprintf("wrong culprit: %q for %s in %s",
+				r.Findings[i].Culprit, p.name, p.function))
 		}
 	}
 	return faults
 }
 
-func (p plant) isIn(id gate.ID) bool {
+func (p plant) isIn(id verdict.ID) bool {
 	function, _, _ := strings.Cut(id.Benchmark, "/")
 	return function == p.benchmark
 }
@@ -90,10 +91,11 @@ func (t *tally) print(w io.Writer, title string) {
 		line("found: "+c.name, t.found[c])
 	}
 	line("right culprit", t.culprits)
-	line("untouched benchmarks blamed in planted runs", t.bystanders)
+	line("untouched benchmarks blamed in planted runs", t.untouched)
 	for i, runs := range []string{"harmless", "planted"} {
 		if t.benchmarks[i] > 0 {
-			fmt.Fprintf(w, "  %-50s %.2f\n", "seconds a benchmark after the build, "+runs+" runs", t.seconds[i]/t.benchmarks[i])
+			fmt.Fprintf(w, "  %-50s %.2f\n", "seconds a benchmark after the build, "+runs+" runs",
+				t.seconds[i]/t.benchmarks[i])
 		}
 	}
 }

@@ -1,4 +1,4 @@
-package gate
+package verdict
 
 import (
 	"encoding/json"
@@ -10,11 +10,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/loopbench/loopbench/internal/benchfile"
-
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/loopbench/loopbench/internal/benchfile"
 	"github.com/loopbench/loopbench/internal/realdata"
 )
 

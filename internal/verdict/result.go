@@ -1,10 +1,27 @@
-// Package gate decides whether one revision's benchmarks are worse than
-// another's.
+// Package verdict decides whether the benchmarks of one revision, the head, are
+// worse than those of another, the base. It runs no git command and no benchmark:
+// samples go in, and a [Result] comes out.
 //
-// A gate is only kept on if it is right, so a slowdown counts once it has been
-// seen twice: in a screen of every benchmark, and again in fresh samples of the
-// suspects alone. Where noise leaves the question open, the verdict says so.
-package gate
+// Samples arrive in one of two ways. The gate measures the two sides in pairs,
+// and a [Series] tells it how many pairs to take. [Compare] takes unpaired
+// samples from two saved files. Either way, each unit of each benchmark becomes a
+// [Comparison], and a comparison that passes its threshold becomes a [Finding].
+// [Result.Conclude] then compares growth with size, applies the user's [Policy]
+// and sets the verdict.
+//
+// A result is saved as gate.json, which [ReadResult] reads back, and [Merge] joins
+// the results of a suite that was split over several machines. The subpackage
+// render shows a result to people.
+//
+// People switch off a check that raises false alarms. So a slowdown only counts
+// when the evidence is strong, and where noise leaves the question open the
+// verdict is inconclusive, which is neither a pass nor a regression.
+package verdict
+
+import (
+	"fmt"
+	"slices"
+)
 
 // ResultVersion is the version of the JSON form of a [Result].
 const ResultVersion = 1
@@ -38,8 +55,8 @@ type Method string
 
 // The methods, from strongest to weakest.
 const (
-	MethodCPUAndWall Method = "cpu+wall" // pairs that share one core, and alternating pairs
-	MethodWall       Method = "wall"     // alternating pairs alone
+	MethodCPUAndWall Method = "cpu+wall" // both sides at once on one core, and also in turns
+	MethodWall       Method = "wall"     // the two sides in turns only
 	MethodUnpaired   Method = "unpaired" // saved files
 )
 
@@ -50,6 +67,9 @@ const (
 	UnitBytes  = "B/op"
 	UnitAllocs = "allocs/op"
 )
+
+// unitThroughput is what go test derives from ns/op after b.SetBytes.
+const unitThroughput = "MB/s"
 
 // A Result is a finished comparison. Its JSON form is both the output of --json
 // and the stored gate.json. After [Result.Settle] no list is null.
@@ -73,8 +93,8 @@ type Result struct {
 	// Growth holds every family of sizes, whether or not its exponent changed.
 	Growth []Growth `json:"growth"`
 
-	// Warnings are sentences on why to trust the verdict less, such as a weaker
-	// method. Notes are sentences that only inform.
+	// Warnings give reasons to trust the verdict less, such as a weaker method.
+	// Notes only inform. Both are whole sentences.
 	Warnings []string `json:"warnings"`
 	Notes    []string `json:"notes"`
 
@@ -90,11 +110,11 @@ type Result struct {
 	BuildSeconds   float64 `json:"build_seconds,omitempty"`
 	MeasureSeconds float64 `json:"measure_seconds,omitempty"`
 
-	// Flames holds the page of each [Finding.Flame], by that name.
+	// Flames holds the HTML page of each flame graph, by its [Finding.Flame] name.
 	Flames map[string][]byte `json:"-"`
 }
 
-// An ID tells a benchmark from all others.
+// An ID identifies a benchmark.
 type ID struct {
 	// Benchmark is the name as go test prints it, with its "Benchmark" prefix
 	// and without the GOMAXPROCS suffix.
@@ -134,96 +154,12 @@ type Benchmark struct {
 	Units []Comparison `json:"units"`
 }
 
-// A Status is what became of one comparison.
-type Status string
-
-// The statuses. A change below its threshold is Same.
-const (
-	Same    Status = "same"
-	Worse   Status = "worse"
-	Better  Status = "better"
-	Unclear Status = "unclear"
-	// Unjudged is for a unit that is shown but decides nothing.
-	Unjudged Status = "unjudged"
-)
-
-// A Comparison sets base against head in one unit. Changes are fractions: 0.1
-// is 10% more. A change from a base of zero has no fraction, and is given as 0
-// with FromZero set.
-type Comparison struct {
-	// Unit is spelled as go test prints it, and all values are in it.
-	Unit           string  `json:"unit"`
-	HigherIsBetter bool    `json:"higher_is_better,omitempty"`
-	Base           Summary `json:"base"`
-	Head           Summary `json:"head"`
-	// Delta is the change from the base median to the head median: the figure
-	// that benchstat gives for the saved samples.
-	Delta    float64 `json:"delta"`
-	FromZero bool    `json:"from_zero,omitempty"`
-	// Estimate is the change that was judged, Low to High its 95% interval, and P
-	// the two-sided p-value of no change. With paired samples they come from the
-	// ratios within pairs, in which noise that both sides met cancels.
-	Estimate float64 `json:"estimate"`
-	Low      float64 `json:"low"`
-	High     float64 `json:"high"`
-	P        float64 `json:"p"`
-	Status   Status  `json:"status"`
-}
-
-// A Summary describes the samples of one side. Low to High is the 95% interval
-// of the median, or the range of the samples if they are too few for one.
-type Summary struct {
-	Median float64 `json:"median"`
-	Low    float64 `json:"low"`
-	High   float64 `json:"high"`
-	N      int     `json:"n"`
-}
-
-// A Growth compares how cost per op rises with size on each side, over
-// benchmarks that differ only in that size.
-type Growth struct {
-	// Family is the benchmarks' name with N in place of the size.
-	Family  string `json:"family"`
-	Package string `json:"package"`
-	Unit    string `json:"unit"`
-	// Base and Head are the exponents: 1 is linear and 2 quadratic.
-	Base   float64 `json:"base"`
-	Head   float64 `json:"head"`
-	Points []Point `json:"points"`
-	Status Status  `json:"status"`
-}
-
-// A Point is the median cost per op of each side at one size.
-type Point struct {
-	Size float64 `json:"size"`
-	Base float64 `json:"base"`
-	Head float64 `json:"head"`
-}
-
-// Thresholds are the least changes that count. All but MinBytes, MinAllocs and
-// Growth are fractions.
-type Thresholds struct {
-	// Time applies to CPU time, and to every time in saved files.
-	Time float64 `json:"time"`
-	// Wall applies to wall time in alternating pairs, which is noisier.
-	Wall      float64 `json:"wall"`
-	Bytes     float64 `json:"bytes"`
-	MinBytes  float64 `json:"min_bytes"`
-	Allocs    float64 `json:"allocs"`
-	MinAllocs float64 `json:"min_allocs"`
-	// Growth is a rise in the exponent.
-	Growth float64 `json:"growth"`
-}
-
-// DefaultThresholds returns the thresholds that the trials were run with.
-func DefaultThresholds() Thresholds {
-	return Thresholds{Time: 0.05, Wall: 0.15, Bytes: 0.05, MinBytes: 64, Allocs: 0.05, MinAllocs: 1, Growth: 0.3}
-}
-
-// A Shard is part Index of Count, from 1, of a suite.
-type Shard struct {
-	Index int `json:"index"`
-	Count int `json:"count"`
+// Unit returns the benchmark's comparison in unit, or nil.
+func (b Benchmark) Unit(unit string) *Comparison {
+	if i := slices.IndexFunc(b.Units, func(c Comparison) bool { return c.Unit == unit }); i >= 0 {
+		return &b.Units[i]
+	}
+	return nil
 }
 
 // A Side says what base or head was, and where it ran. What is not known is "".
@@ -244,7 +180,18 @@ type Side struct {
 	Samples []byte `json:"-"`
 }
 
-// Settle sets the version, and the verdict that the lists call for.
+// Warnf adds a warning.
+func (r *Result) Warnf(format string, args ...any) {
+	r.Warnings = append(r.Warnings, fmt.Sprintf(format, args...))
+}
+
+// Notef adds a note.
+func (r *Result) Notef(format string, args ...any) {
+	r.Notes = append(r.Notes, fmt.Sprintf(format, args...))
+}
+
+// Settle sets the version, derives the verdict from the lists of findings, and
+// makes every nil list empty.
 func (r *Result) Settle() {
 	r.Version = ResultVersion
 	switch {

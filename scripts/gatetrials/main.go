@@ -1,6 +1,8 @@
-// Trials counts how often the gate is wrong. It makes a repository of ordinary
-// benchmarks, edits it harmlessly or plants regressions in it, and runs the
-// loopbench command on each edit. Run it through scripts/gate-trials.sh.
+// Gatetrials counts how often the gate is wrong. It generates a repository of ordinary
+// benchmarks (source.go), edits it harmlessly or plants regressions in it, runs the
+// loopbench command on each edit, and checks each verdict against what was planted
+// (tally.go). Half of the runs are on a quiet machine and half under background load
+// (load.go). Run it through scripts/gate-trials.sh.
 package main
 
 import (
@@ -16,8 +18,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/loopbench/loopbench/internal/gate"
 	"github.com/loopbench/loopbench/internal/gate/proc"
+	"github.com/loopbench/loopbench/internal/verdict"
 )
 
 const modulePath = "example.com/work"
@@ -33,10 +35,10 @@ type trials struct {
 func main() {
 	var t trials
 	flag.StringVar(&t.loopbench, "loopbench", "loopbench", "the `command` to try")
-	flag.Uint64Var(&t.seed, "seed", 1, "chooses the edits")
+	flag.Uint64Var(&t.seed, "seed", 1, "seed of the random edits")
 	flag.IntVar(&t.harmless, "harmless", 30, "`runs` on harmless edits, in each half")
 	flag.IntVar(&t.planted, "planted", 5, "`runs` with eight regressions planted, in each half")
-	half := flag.String("half", "both", "quiet, loaded or both")
+	half := flag.String("half", "both", "run without background load (quiet), with it (loaded), or both")
 	flag.Parse()
 	t.gateFlags = flag.Args()
 
@@ -44,7 +46,7 @@ func main() {
 	err := t.run(ctx, *half)
 	stop()
 	if err != nil {
-		fmt.Fprintln(os.Stderr, "trials:", err)
+		fmt.Fprintln(os.Stderr, "gatetrials:", err)
 		os.Exit(2)
 	}
 }
@@ -98,8 +100,8 @@ func (t *trials) write(name, text string) error {
 	return os.WriteFile(t.scratch.Path("work", name), []byte(text), 0o666)
 }
 
-// runHalf mixes the planted runs in among the harmless ones, so that both meet
-// the same machine.
+// runHalf mixes the planted runs in among the harmless ones, so that both
+// kinds run under the same conditions.
 func (t *trials) runHalf(ctx context.Context, half string, stream uint64, own, all *tally) error {
 	if half == "loaded" {
 		defer startLoad(t.seed)()
@@ -127,17 +129,17 @@ func (t *trials) runHalf(ctx context.Context, half string, stream uint64, own, a
 	return nil
 }
 
-func (t *trials) gate(ctx context.Context, source string) (*gate.Result, error) {
+func (t *trials) gate(ctx context.Context, source string) (*verdict.Result, error) {
 	if err := t.write("work.go", source); err != nil {
 		return nil, err
 	}
 	args := append([]string{t.loopbench, "gate", "--base", "HEAD", "--json"}, t.gateFlags...)
-	// A regression is an error too, so the output says whether there was a verdict.
+	// A regression exits 1, so only the output tells whether there was a verdict.
 	text, err := t.scratch.Output(ctx, t.scratch.Path("work"), proc.Environ("GOWORK=off"), args...)
 	if ctx.Err() != nil {
 		return nil, errors.New("interrupted")
 	}
-	var result gate.Result
+	var result verdict.Result
 	if jsonErr := json.Unmarshal([]byte(text), &result); jsonErr != nil {
 		return nil, fmt.Errorf("the gate gave no verdict: %w", errors.Join(err, jsonErr))
 	}

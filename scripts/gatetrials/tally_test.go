@@ -6,24 +6,24 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/loopbench/loopbench/internal/gate"
+	"github.com/loopbench/loopbench/internal/verdict"
 )
 
 func TestTallyCountsEachKindOfMistake(t *testing.T) {
-	r := &gate.Result{Verdict: gate.Regression}
+	r := &verdict.Result{Verdict: verdict.Regression}
 	for _, name := range []string{"A", "B", "C", "D", "E"} {
-		r.Benchmarks = append(r.Benchmarks, gate.Benchmark{ID: gate.ID{Benchmark: name}})
+		r.Benchmarks = append(r.Benchmarks, verdict.Benchmark{ID: verdict.ID{Benchmark: name}})
 	}
-	r.Findings = []gate.Finding{
-		{ID: gate.ID{Benchmark: "A"}, Kind: gate.KindTime, Culprit: modulePath + ".a"},
-		{ID: gate.ID{Benchmark: "B"}, Kind: gate.KindTime, Culprit: modulePath + ".other"},
-		{ID: gate.ID{Benchmark: "C"}, Kind: gate.KindBytes, Culprit: modulePath + ".c"},
-		{ID: gate.ID{Benchmark: "D"}, Kind: gate.KindTime},
+	r.Findings = []verdict.Finding{
+		{ID: verdict.ID{Benchmark: "A"}, Kind: verdict.KindTime, Culprit: modulePath + ".a"},
+		{ID: verdict.ID{Benchmark: "B"}, Kind: verdict.KindTime, Culprit: modulePath + ".other"},
+		{ID: verdict.ID{Benchmark: "C"}, Kind: verdict.KindBytes, Culprit: modulePath + ".c"},
+		{ID: verdict.ID{Benchmark: "D"}, Kind: verdict.KindTime},
 	}
 	counts := &tally{found: map[change]count{}}
 	faults := counts.add(r, []plant{{tenPercent, "A", "a"}, {tenPercent, "B", "b"}, {tenPercent, "C", "c"}})
 	assert.Len(t, faults, 3)
-	assert.Equal(t, []count{{2, 3}, {1, 2}, {1, 2}}, []count{counts.found[tenPercent], counts.culprits, counts.bystanders})
+	assert.Equal(t, []count{{2, 3}, {1, 2}, {1, 2}}, []count{counts.found[tenPercent], counts.culprits, counts.untouched})
 	counts.add(r, nil)
 	assert.Equal(t, count{1, 1}, counts.falseAlarms)
 }

@@ -1,4 +1,4 @@
-package gate
+package verdict
 
 import (
 	"math"
@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/loopbench/loopbench/internal/gate/testbin"
+	"github.com/loopbench/loopbench/internal/benchfile"
 )
 
 // A source makes up one round's value for each side.
@@ -33,31 +33,31 @@ func constant(base, head float64) source {
 }
 
 // decide takes a suite of made-up benchmarks through the screen and confirmation.
-func decide(t *testing.T, unit string, sources ...source) []*lane {
-	next := map[*lane]func() (pair, error){}
-	var lanes []*lane
+func decide(t *testing.T, unit string, sources ...source) []*Series {
+	next := map[*Series]func() (Pair, error){}
+	var suite []*Series
 	for _, source := range sources {
-		l := newLane(DefaultThresholds(), unit)
-		next[l] = func() (pair, error) {
-			base, head := source(len(l.pairs))
-			sample := func(v float64) testbin.Sample {
-				return testbin.Sample{N: 1, Values: []testbin.Value{{Unit: unit, Amount: v}}}
+		s := newSeries(DefaultThresholds(), unit)
+		next[s] = func() (Pair, error) {
+			base, head := source(len(s.Pairs))
+			sample := func(v float64) Sample {
+				return Sample{N: 1, Values: []benchfile.Value{{Unit: unit, Amount: v}}}
 			}
-			return pair{sample(base), sample(head)}, nil
+			return Pair{sample(base), sample(head)}, nil
 		}
-		require.NoError(t, l.screen(next[l]))
-		lanes = append(lanes, l)
+		require.NoError(t, s.Screen(next[s]))
+		suite = append(suite, s)
 	}
-	require.NoError(t, confirm(lanes, func(open []*lane, rounds int) error {
-		for _, l := range open {
+	require.NoError(t, Confirm(suite, func(open []*Series, rounds int) error {
+		for _, s := range open {
 			for range rounds {
-				p, _ := next[l]()
-				l.pairs = append(l.pairs, p)
+				p, _ := next[s]()
+				s.Pairs = append(s.Pairs, p)
 			}
 		}
 		return nil
 	}))
-	return lanes
+	return suite
 }
 
 func TestErrorRatesOnSyntheticSuites(t *testing.T) {
@@ -81,8 +81,8 @@ func TestErrorRatesOnSyntheticSuites(t *testing.T) {
 			for range 9 {
 				sources = append(sources, noisy(random, 0, c.noise))
 			}
-			for i, l := range decide(t, c.unit, sources...) {
-				if worse := l.checks[0].status == Worse; worse && i == 0 {
+			for i, s := range decide(t, c.unit, sources...) {
+				if worse := s.checks[0].status == Worse; worse && i == 0 {
 					found++
 				} else if worse {
 					falseAlarms++
@@ -96,7 +96,7 @@ func TestErrorRatesOnSyntheticSuites(t *testing.T) {
 
 func TestStatusAndItsCostInRounds(t *testing.T) {
 	badLuck := func(round int) (float64, float64) {
-		if round < screenLayouts {
+		if round < ScreenLayouts {
 			return 100, 130
 		}
 		return 100, 100
@@ -110,38 +110,21 @@ func TestStatusAndItsCostInRounds(t *testing.T) {
 	}{
 		{"steady", UnitCPU, constant(100, 101), Same, 8},
 		{"faster", UnitCPU, constant(100, 80), Better, 8},
-		{"slower", UnitCPU, constant(100, 110), Worse, 8 + lookRounds},
-		{"slow in the screen alone", UnitCPU, badLuck, Same, 8 + lookRounds/2},
-		{"too noisy", UnitCPU, wild, Unclear, 20 + maxLooks*lookRounds},
-		{"far slower and costly", UnitCPU, constant(1e6, 5e9), Worse, glaringRounds},
+		{"slower", UnitCPU, constant(100, 110), Worse, 8 + stageRounds},
+		{"slow in the screen alone", UnitCPU, badLuck, Same, 8 + stageRounds/2},
+		{"too noisy", UnitCPU, wild, Unclear, 20 + maxStages*stageRounds},
+		{"far slower and costly", UnitCPU, constant(1e6, 5e9), Worse, obviousRounds},
 		{"wall time under its own threshold", UnitWall, constant(100, 110), Same, 6},
 		{"63 more bytes", UnitBytes, constant(0, 63), Same, 6},
-		{"64 more bytes", UnitBytes, constant(0, 64), Worse, 6 + lookRounds},
+		{"64 more bytes", UnitBytes, constant(0, 64), Worse, 6 + stageRounds},
 		{"4% more bytes", UnitBytes, constant(1e4, 10400), Same, 6},
-		{"5% more bytes", UnitBytes, constant(1e4, 10500), Worse, 6 + lookRounds},
-		{"a first allocation", UnitAllocs, constant(0, 1), Worse, 6 + lookRounds},
-		{"one allocation in 20", UnitAllocs, constant(20, 21), Worse, 6 + lookRounds},
+		{"5% more bytes", UnitBytes, constant(1e4, 10500), Worse, 6 + stageRounds},
+		{"a first allocation", UnitAllocs, constant(0, 1), Worse, 6 + stageRounds},
+		{"one allocation in 20", UnitAllocs, constant(20, 21), Worse, 6 + stageRounds},
 		{"one allocation in 21", UnitAllocs, constant(21, 22), Same, 6},
 	} {
-		l := decide(t, c.unit, c.source)[0]
-		assert.Equal(t, c.want, l.checks[0].status, c.name)
-		assert.Len(t, l.pairs, c.rounds, c.name)
+		s := decide(t, c.unit, c.source)[0]
+		assert.Equal(t, c.want, s.checks[0].status, c.name)
+		assert.Len(t, s.Pairs, c.rounds, c.name)
 	}
-}
-
-func TestPace(t *testing.T) {
-	run := func(cpu, wall, bytes float64) testbin.Sample {
-		return testbin.Sample{N: 1000, Values: []testbin.Value{{Unit: UnitCPU, Amount: cpu}, {Unit: UnitWall, Amount: wall}, {Unit: UnitBytes, Amount: bytes}}}
-	}
-	steady := run(15e3, 15e3, 0)
-	assert.Equal(t, pace{n: 1000, work: 15e3}, paceOf([]testbin.Sample{steady, steady}, 0))
-	assert.True(t, paceOf([]testbin.Sample{run(15e3, 15e3, 4000), steady}, 0).cold, "a table built on first use")
-	assert.EqualValues(t, 10, paceOf([]testbin.Sample{run(1e3, 4.5e6, 0)}, 0).n, "an op that sleeps")
-	steady.ProcessCPU = 6e9
-	assert.EqualValues(t, 10, paceOf([]testbin.Sample{steady}, 0).n, "work with the timer stopped")
-
-	base, head := matchPaces(pace{n: 1000}, pace{n: 500})
-	assert.Equal(t, []float64{500, 500}, []float64{base.n, head.n})
-	base, head = matchPaces(pace{n: 1000}, pace{n: 1})
-	assert.Equal(t, []float64{1000, 1}, []float64{base.n, head.n})
 }

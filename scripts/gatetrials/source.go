@@ -6,23 +6,23 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/loopbench/loopbench/internal/gate"
+	"github.com/loopbench/loopbench/internal/verdict"
 )
 
 // A change is a kind of regression that can be planted.
 type change struct {
 	name       string
-	kind       gate.Kind // of the finding that it calls for
+	kind       verdict.Kind // of the finding that it calls for
 	extraTexts int
 	statement  string
 }
 
 var (
-	tenPercent = change{name: "+10% work", kind: gate.KindTime, extraTexts: 2}
-	quarter    = change{name: "+25% work", kind: gate.KindTime, extraTexts: 5}
-	sleep      = change{name: "added sleep", kind: gate.KindTime, statement: "time.Sleep(pause)"}
-	allocation = change{name: "added allocation", kind: gate.KindAllocs, statement: "kept = make([]byte, 96)"}
-	quadratic  = change{name: "linear turned quadratic", kind: gate.KindGrowth}
+	tenPercent = change{name: "+10% work", kind: verdict.KindTime, extraTexts: 2}
+	quarter    = change{name: "+25% work", kind: verdict.KindTime, extraTexts: 5}
+	sleep      = change{name: "added sleep", kind: verdict.KindTime, statement: "time.Sleep(pause)"}
+	allocation = change{name: "added allocation", kind: verdict.KindAllocs, statement: "kept = make([]byte, 96)"}
+	quadratic  = change{name: "linear turned quadratic", kind: verdict.KindGrowth}
 
 	changes = []change{tenPercent, quarter, sleep, allocation, quadratic}
 )
@@ -42,7 +42,8 @@ func choosePlants(random *rand.Rand) []plant {
 	for _, c := range []change{allocation, sleep, quarter, quarter, tenPercent, tenPercent, tenPercent} {
 		// One more allocation among hundreds is under the threshold, as it should be.
 		i := slices.IndexFunc(free, func(k kernel) bool { return c != allocation || !k.allocates })
-		plants = append(plants, plant{c, "Benchmark" + free[i].name, free[i].name + stages[random.IntN(len(stages))].suffix})
+		function := free[i].name + stages[random.IntN(len(stages))].suffix
+		plants = append(plants, plant{c, "Benchmark" + free[i].name, function})
 		free = slices.Delete(free, i, i+1)
 	}
 	return plants
@@ -67,7 +68,8 @@ func library(random *rand.Rand, plants []plant) string {
 			name := k.name + stage.suffix
 			c := planted[name]
 			parts = append(parts, fmt.Sprintf(
-				"\nfunc %s() (sum int) {\n\t%s\n\tfor i := range %d {\n\t\ttext := texts[(%d+i)%%len(texts)]\n\t\t%s\n\t}\n\treturn sum\n}\n",
+				"\nfunc %s() (sum int) {\n\t%s\n\tfor i := range %d {\n"+
+					"\t\ttext := texts[(%d+i)%%len(texts)]\n\t\t%s\n\t}\n\treturn sum\n}\n",
 				name, c.statement, stage.texts+c.extraTexts, first, k.body))
 			calls, first = append(calls, name+"()"), first+stage.texts
 		}
@@ -83,7 +85,8 @@ func init() {
 		return x + spare[x]
 	})
 }
-`, i, 1+random.IntN(500), 1+random.IntN(4000), strings.Repeat(fmt.Sprintf("\n\t\tx += table%d[x]", i), 1+random.IntN(20))))
+`, i, 1+random.IntN(500), 1+random.IntN(4000),
+			strings.Repeat(fmt.Sprintf("\n\t\tx += table%d[x]", i), 1+random.IntN(20))))
 	}
 	random.Shuffle(len(parts), func(i, j int) { parts[i], parts[j] = parts[j], parts[i] })
 	return libraryHeader + strings.Join(parts, "")
@@ -97,7 +100,8 @@ func benchmarks() string {
 		if i%2 == 1 {
 			loop = "b.ResetTimer()\n\tfor range b.N"
 		}
-		text += fmt.Sprintf("\nfunc Benchmark%s(b *testing.B) {\n\t%s\n\t%s {\n\t\tsink += %[1]s()\n\t}\n}\n", k.name, k.setup, loop)
+		text += fmt.Sprintf("\nfunc Benchmark%s(b *testing.B) {\n\t%s\n\t%s {\n\t\tsink += %[1]s()\n\t}\n}\n",
+			k.name, k.setup, loop)
 	}
 	return text
 }

@@ -1,0 +1,28 @@
+package gate
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/loopbench/loopbench/internal/benchfile"
+	"github.com/loopbench/loopbench/internal/verdict"
+)
+
+func TestPlan(t *testing.T) {
+	run := func(cpu, wall, bytes float64) verdict.Sample {
+		return verdict.Sample{N: 1000, Values: []benchfile.Value{
+			{Unit: verdict.UnitCPU, Amount: cpu}, {Unit: verdict.UnitWall, Amount: wall}, {Unit: verdict.UnitBytes, Amount: bytes},
+		}}
+	}
+	steady := run(15e3, 15e3, 0)
+	assert.Equal(t, plan{n: 1000, cpuPerOp: 15e3}, planFrom([]verdict.Sample{steady, steady}, 0, 0))
+	assert.True(t, planFrom([]verdict.Sample{run(15e3, 15e3, 4000), steady}, 0, 0).warmUp, "a table built on first use")
+	assert.EqualValues(t, 10, planFrom([]verdict.Sample{run(1e3, 4.5e6, 0)}, 0, 0).n, "an op that sleeps")
+	assert.EqualValues(t, 10, planFrom([]verdict.Sample{steady}, 6e9, 0).n, "work with the timer stopped")
+
+	base, head := matchPlans(plan{n: 1000}, plan{n: 500})
+	assert.Equal(t, []float64{500, 500}, []float64{base.n, head.n})
+	base, head = matchPlans(plan{n: 1000}, plan{n: 1})
+	assert.Equal(t, []float64{1000, 1}, []float64{base.n, head.n})
+}

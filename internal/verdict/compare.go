@@ -1,0 +1,218 @@
+package verdict
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/perf/benchmath"
+
+	"github.com/loopbench/loopbench/internal/benchfile"
+	"github.com/loopbench/loopbench/internal/stats"
+)
+
+const unpairedWarning = `These samples are unpaired, which is weaker than "loopbench gate": ` +
+	"whatever changed on the machine between the two runs looks like a change in the code."
+
+// Compare judges two saved outputs of go test. It may rename the benchmarks in
+// both files. An error means that there is no verdict.
+func Compare(base, head *benchfile.File, p Policy) (*Result, error) {
+	if err := p.Thresholds.Validate(); err != nil {
+		return nil, err
+	}
+	for _, f := range []*benchfile.File{base, head} {
+		if len(f.Benchmarks) == 0 && (f == base || len(f.Failures) == 0) {
+			return nil, noResults(f)
+		}
+	}
+	r := &Result{Method: MethodUnpaired, Base: sideOf(base), Head: sideOf(head), Warnings: []string{unpairedWarning}}
+	if procs := benchfile.TrimProcs(base, head); procs != nil && procs[0] != procs[1] && len(head.Benchmarks) > 0 {
+		r.Warnf("GOMAXPROCS was %s for the base and %s for the head.", procs[0], procs[1])
+	}
+	s := filePair{base, head}
+	ranOnHead := func(b *benchfile.Benchmark) bool { return s.counterpart(b) != nil || s.failedOnHead(b) }
+	if !slices.ContainsFunc(base.Benchmarks, ranOnHead) {
+		example := strings.TrimPrefix(base.Benchmarks[0].Package+"."+base.Benchmarks[0].Name, ".")
+		return nil, fmt.Errorf("%s and %s have no benchmark in common (the first has %s): "+
+			"save both with the same packages and -bench", base.Name, head.Name, example)
+	}
+	if err := r.checkFileConfig(p); err != nil {
+		return nil, err
+	}
+	r.Warnings = slices.Concat(r.Warnings, base.Warnings, head.Warnings)
+	s.judge(r, p.Thresholds)
+	r.Conclude(p)
+	return r, nil
+}
+
+func noResults(f *benchfile.File) error {
+	if len(f.Failures) > 0 {
+		return fmt.Errorf("%s holds failures and no benchmark result: "+
+			`fix them, and save the output of "go test -bench" again`, f.Name)
+	}
+	return fmt.Errorf("%s holds no benchmark result: "+
+		`save one with "go test -run '^$' -bench . -benchmem -count 10"`, f.Name)
+}
+
+func sideOf(f *benchfile.File) Side {
+	config := func(key string) string { return strings.Join(slices.Sorted(slices.Values(f.Config(key))), "; ") }
+	return Side{
+		Name: f.Name, Samples: f.Text(),
+		Corpus: config("corpus"), OS: config("goos"), Arch: config("goarch"), CPU: config("cpu"),
+	}
+}
+
+func (r *Result) checkFileConfig(p Policy) error {
+	return cmp.Or(
+		r.CheckConfig("corpus", r.Base.Corpus, r.Head.Corpus, p.IgnoreCorpus),
+		r.CheckConfig("cpu", r.Base.CPU, r.Head.CPU, p.IgnoreCPU),
+		r.CheckConfig("goos", r.Base.OS, r.Head.OS, true),
+		r.CheckConfig("goarch", r.Base.Arch, r.Head.Arch, true),
+	)
+}
+
+// A filePair is the two files that are compared.
+type filePair struct{ base, head *benchfile.File }
+
+// counterpart returns head's version of b, or nil. If either file names no
+// package, benchmarks are matched by name alone.
+func (s filePair) counterpart(b *benchfile.Benchmark) *benchfile.Benchmark {
+	if h := s.head.Find(b.ID); h != nil {
+		return h
+	}
+	if b.Package != "" {
+		return s.head.Find(benchfile.ID{Name: b.Name})
+	}
+	for _, pkg := range s.head.Config("pkg") {
+		if h := s.head.Find(benchfile.ID{Package: pkg, Name: b.Name}); h != nil {
+			return h
+		}
+	}
+	return nil
+}
+
+// failedOnHead reports whether b, its parent or its whole package failed on head.
+func (s filePair) failedOnHead(b *benchfile.Benchmark) bool {
+	return slices.ContainsFunc(s.head.Failures, func(f benchfile.Failure) bool {
+		samePackage := f.Package == b.Package || f.Package == "" || b.Package == ""
+		// Go prints some failures without the -N suffix of the name.
+		sameName := strings.HasPrefix(b.Name+"/", f.Name+"/") || strings.HasPrefix(b.Name, f.Name+"-")
+		return samePackage && (f.Name == "" || sameName)
+	})
+}
+
+func (s filePair) judge(r *Result, t Thresholds) {
+	for _, f := range s.head.Failures {
+		failed := Finding{ID: ID{f.Name, f.Package}, Kind: KindFailed, Summary: "fails on head", Output: f.Message}
+		if f.Name == "" {
+			failed.Benchmark, failed.Summary = "(package)", "fails on head, outside any benchmark"
+		}
+		r.Add(Worse, failed)
+	}
+	matched := map[*benchfile.Benchmark]bool{}
+	few := false
+	for _, b := range s.base.Benchmarks {
+		h := s.counterpart(b)
+		switch {
+		case h != nil:
+			matched[h] = true
+			s.judgeBenchmark(r, b, h, t)
+			few = few || tooFew(len(b.Iters), len(h.Iters))
+		case s.failedOnHead(b): // That is a finding already.
+		case slices.Contains(s.head.Skipped, b.ID):
+			r.Add(Worse, Finding{ID: ID{b.Name, b.Package}, Kind: KindMissing, Summary: "is skipped on head"})
+		default:
+			r.Add(Worse, Finding{ID: ID{b.Name, b.Package}, Kind: KindMissing, Summary: "is not on head"})
+		}
+	}
+	for _, h := range s.head.Benchmarks {
+		if !matched[h] {
+			r.New = append(r.New, ID{h.Name, h.Package})
+		}
+	}
+	if few {
+		r.Notef(`It takes at least 4 samples a side to decide, and 10 are better: run "go test" with -count 10.`)
+	}
+}
+
+func (s filePair) judgeBenchmark(r *Result, b, h *benchfile.Benchmark, t Thresholds) {
+	// The looser wall-time threshold is for the gate's short samples, and only files
+	// that the gate wrote have CPU time too.
+	if b.Samples[UnitCPU] == nil || h.Samples[UnitCPU] == nil {
+		t.Wall = t.Time
+	}
+	compared := Benchmark{ID: ID{h.Name, h.Package}, Units: []Comparison{}}
+	for _, unit := range b.Units {
+		base, head := b.Samples[unit], h.Samples[unit]
+		if len(base) == 0 || len(head) == 0 {
+			continue
+		}
+		rule := s.rule(unit, t)
+		c := rule.judgeUnpaired(unit, base, head, s.head.Assumption(unit) == benchmath.AssumeExact)
+		// MB/s is the inverse of ns/op, so ns/op alone decides whether there is doubt.
+		if unit == unitThroughput && b.Samples[UnitWall] != nil && h.Samples[UnitWall] != nil && c.Status == Unclear {
+			c.Status = Unjudged
+		}
+		compared.Units = append(compared.Units, c)
+	}
+	if len(compared.Units) == 0 {
+		const summary = "has no unit in common between the two files"
+		r.Add(Unclear, Finding{ID: compared.ID, Kind: KindTime, Summary: summary})
+	}
+	r.addBenchmark(compared, func(unit string) Kind { return s.rule(unit, t).kind })
+}
+
+// rule returns the rule for any unit in the files. It is the zero rule if neither
+// file tells whether higher or lower is better.
+func (s filePair) rule(unit string, t Thresholds) rule {
+	if r, ok := t.rule(unit); ok {
+		return r
+	}
+	better := s.head.Better(unit)
+	if better == 0 {
+		better = s.base.Better(unit)
+	}
+	switch {
+	case better == 0:
+		return rule{}
+	case isTimeOrRate(unit):
+		return rule{kind: KindTime, threshold: t.Wall, higherIsBetter: better > 0}
+	}
+	return rule{kind: KindMetric, threshold: t.Time, higherIsBetter: better > 0}
+}
+
+// isTimeOrRate recognises units such as "req/s" and "p99-ms/op".
+func isTimeOrRate(unit string) bool {
+	amount, per, _ := strings.Cut(unit, "/")
+	lastWord := amount[strings.LastIndexAny(amount, "-_")+1:]
+	return per == "s" || per == "sec" || slices.Contains([]string{"ns", "us", "µs", "ms", "sec"}, lastWord)
+}
+
+// tooFew reports whether n and m unpaired samples can never differ significantly.
+func tooFew(n, m int) bool { return !stats.Decidable(n, m, benchstatAlpha) }
+
+// judgeUnpaired compares saved samples. If the file declares the unit exact, its
+// values have no noise, and any difference is significant.
+func (r rule) judgeUnpaired(unit string, base, head []float64, exact bool) Comparison {
+	e := r.compare(base, head, stats.Unpaired)
+	if exact {
+		e.P = 0
+	}
+	// Among the many comparisons of a suite, some reach 0.05 by chance. So it takes
+	// either 0.01, or 0.05 with an interval that stays beyond half the threshold.
+	beyondHalf := e.Low > e.threshold/2 || e.High < -e.threshold/2
+	significant := e.P <= benchstatAlpha/5 || e.P <= benchstatAlpha && beyondHalf
+	status := e.status(significant)
+	switch {
+	case r.kind == "":
+		status = Unjudged
+	case !exact && tooFew(len(base), len(head)) && (r.kind == KindTime || !e.belowThreshold()):
+		status = Unclear
+	case significant && e.Estimate <= -e.threshold:
+		status = Better
+	}
+	c := newComparison(unit, base, head, e, status)
+	c.HigherIsBetter = r.higherIsBetter
+	return c
+}

@@ -1,0 +1,146 @@
+package verdict
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+
+	"github.com/loopbench/loopbench/internal/stats"
+	"github.com/loopbench/loopbench/internal/view"
+)
+
+// benchstatAlpha is the significance level that benchstat uses.
+const benchstatAlpha = 0.05
+
+// minSamplesForInterval is the fewest samples, or pairs, from which ranks give a
+// 95% interval. Five all fall on one side of the true median once in 16 times.
+const minSamplesForInterval = 6
+
+// A Status is the outcome of one comparison.
+type Status string
+
+// The statuses. A change below its threshold is Same.
+const (
+	Same    Status = "same"
+	Worse   Status = "worse"
+	Better  Status = "better"
+	Unclear Status = "unclear"
+	// Unjudged is for a unit that is shown but decides nothing.
+	Unjudged Status = "unjudged"
+)
+
+// A Comparison sets base against head in one unit. Changes are fractions: 0.1
+// is 10% more. A change from a base of zero has no fraction, and is given as 0
+// with FromZero set.
+type Comparison struct {
+	// Unit is spelled as go test prints it, and all values are in it.
+	Unit           string  `json:"unit"`
+	HigherIsBetter bool    `json:"higher_is_better,omitempty"`
+	Base           Summary `json:"base"`
+	Head           Summary `json:"head"`
+	// Delta is the change from the base median to the head median: the figure
+	// that benchstat gives for the saved samples.
+	Delta    float64 `json:"delta"`
+	FromZero bool    `json:"from_zero,omitempty"`
+	// Estimate is the change that was judged, Low to High its 95% interval, and P
+	// the two-sided p-value of no change. With paired samples they come from the
+	// ratios within pairs, which cancels the noise that the two sides share.
+	Estimate float64 `json:"estimate"`
+	Low      float64 `json:"low"`
+	High     float64 `json:"high"`
+	P        float64 `json:"p"`
+	Status   Status  `json:"status"`
+}
+
+// A Summary describes the samples of one side. Low to High is the 95% interval
+// of the median, or the range of the samples if they are too few for one.
+type Summary struct {
+	Median float64 `json:"median"`
+	Low    float64 `json:"low"`
+	High   float64 `json:"high"`
+	N      int     `json:"n"`
+}
+
+// newComparison describes the samples of one unit, and the evidence that was judged.
+func newComparison(unit string, base, head []float64, e evidence, status Status) Comparison {
+	c := Comparison{
+		Unit: unit, Base: summarize(base), Head: summarize(head), Status: status,
+		Estimate: finite(e.relative.Estimate), Low: finite(e.relative.Low), High: finite(e.relative.High), P: e.P,
+	}
+	c.Delta = fraction(c.Head.Median-c.Base.Median, c.Base.Median)
+	c.FromZero = c.Base.Median == 0 && c.Head.Median != 0
+	return c
+}
+
+func summarize(values []float64) Summary {
+	median, low, high := stats.Median(values)
+	return Summary{Median: finite(median), Low: finite(low), High: finite(high), N: len(values)}
+}
+
+// finite keeps a value within what JSON can hold.
+func finite(v float64) float64 {
+	if math.IsNaN(v) {
+		return 0
+	}
+	return max(-math.MaxFloat64, min(v, math.MaxFloat64))
+}
+
+// Significant reports whether the two sides differ at benchstat's significance
+// level, or were judged to differ. The difference may be under the threshold.
+func (c Comparison) Significant() bool {
+	return c.P <= benchstatAlpha || c.Status == Worse || c.Status == Better
+}
+
+// Spread returns the distance from the median to the farther end of its interval,
+// as a fraction of the median. It is +Inf if the samples are too few for an
+// interval, and NaN if they vary around a median of zero.
+func (s Summary) Spread() float64 {
+	distance := max(s.High-s.Median, s.Median-s.Low)
+	switch {
+	case s.N < minSamplesForInterval:
+		return math.Inf(1)
+	case distance == 0:
+		return 0
+	case s.Median == 0:
+		return math.NaN()
+	}
+	return distance / math.Abs(s.Median)
+}
+
+// describe returns the [Finding.Summary] of the comparison.
+func (c Comparison) describe() string {
+	what, format := c.Unit, formatAmount
+	switch c.Unit {
+	case UnitCPU:
+		what, format = "CPU time", view.Nanoseconds
+	case UnitWall:
+		what, format = "wall time", view.Nanoseconds
+	}
+	medians := format(c.Base.Median) + " to " + format(c.Head.Median)
+	switch {
+	case c.Status == Unclear && tooFew(c.Base.N, c.Head.N):
+		return fmt.Sprintf("%s went from %s, but %d and %d samples are too few to tell",
+			what, medians, c.Base.N, c.Head.N)
+	case c.Base.Median == 0 && c.Status == Unclear:
+		return fmt.Sprintf("%s went from %s, but is too noisy to tell", what, medians)
+	case c.Base.Median == 0:
+		return fmt.Sprintf("%s went from %s", what, medians)
+	case c.Status == Unclear:
+		return fmt.Sprintf("%s is too noisy to tell: the change is between %+.0f%% and %+.0f%%",
+			what, 100*c.Low, 100*c.High)
+	case c.Estimate >= 1:
+		return fmt.Sprintf("%s is %s times what it was (%s)", what, formatAmount(1+c.Estimate), medians)
+	case c.Estimate < 0:
+		return fmt.Sprintf("%s is down %s (%s)", what, view.Percent(-c.Estimate), medians)
+	}
+	return fmt.Sprintf("%s is up %s (%s)", what, view.Percent(c.Estimate), medians)
+}
+
+// formatAmount rounds to three significant digits but, unlike [view.Decimal],
+// never rounds a whole number: 1024 B/op stays 1024.
+func formatAmount(v float64) string {
+	if math.Abs(v) >= 100 && math.Abs(v) < 1e15 {
+		return strconv.FormatFloat(v, 'f', 0, 64)
+	}
+	return strconv.FormatFloat(v, 'g', 3, 64)
+}

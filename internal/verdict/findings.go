@@ -1,0 +1,66 @@
+package verdict
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Add puts f in the list for its status. A status of Same or Unjudged adds nothing.
+func (r *Result) Add(status Status, f Finding) {
+	switch status {
+	case Worse:
+		r.Findings = append(r.Findings, f)
+	case Unclear:
+		r.Inconclusive = append(r.Inconclusive, f)
+	case Better:
+		r.Improvements = append(r.Improvements, f)
+	}
+}
+
+// addBenchmark records b and its findings. It makes one finding of each kind at
+// most, since CPU time, wall time and MB/s all show the same slowdown. Custom
+// metrics get a finding each.
+func (r *Result) addBenchmark(b Benchmark, kindOf func(unit string) Kind) {
+	r.Benchmarks = append(r.Benchmarks, b)
+	reported := map[string]bool{}
+	for _, status := range []Status{Worse, Unclear, Better} {
+		for _, c := range b.Units {
+			kind := kindOf(c.Unit)
+			topic := string(kind)
+			if kind == KindMetric {
+				topic += c.Unit
+			}
+			if c.Status == status && !reported[topic] && (c.Unit != UnitCPU || !b.mostlyWaits()) {
+				reported[topic] = true
+				r.Add(status, Finding{ID: b.ID, Kind: kind, Summary: c.describe(), Change: &c})
+			}
+		}
+	}
+}
+
+// mostlyWaits reports whether b's wall time rose far more than its CPU time. An
+// added sleep costs a little CPU time too, but the finding should be in wall
+// time, since a CPU profile would not show the sleep.
+func (b Benchmark) mostlyWaits() bool {
+	cpu, wall := b.Unit(UnitCPU), b.Unit(UnitWall)
+	return cpu != nil && wall != nil && wall.Status == Worse && wall.Low > cpu.High && wall.Estimate > 2*cpu.Estimate
+}
+
+// Conclude finishes a result once all its benchmarks are in. It judges growth,
+// sorts the findings, sets aside those that p allows, and sets the verdict.
+func (r *Result) Conclude(p Policy) {
+	r.Thresholds, r.Strict = p.Thresholds, p.Strict
+	r.judgeGrowth()
+	order := []Kind{KindFailed, KindGrowth, KindTime, KindBytes, KindAllocs, KindMetric, KindMissing}
+	slices.SortStableFunc(r.Findings, func(a, b Finding) int {
+		return cmp.Compare(slices.Index(order, a.Kind), slices.Index(order, b.Kind))
+	})
+	for _, f := range r.Findings {
+		if p.allows(f) {
+			r.Allowed = append(r.Allowed, f)
+		}
+	}
+	r.Findings = slices.DeleteFunc(r.Findings, p.allows)
+	r.Inconclusive = slices.DeleteFunc(r.Inconclusive, p.allows)
+	r.Settle()
+}

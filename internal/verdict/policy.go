@@ -1,0 +1,85 @@
+package verdict
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+)
+
+// A Policy says what fails a comparison, however the samples were taken.
+type Policy struct {
+	Thresholds Thresholds
+	// Allow accepts the regressions of the benchmarks that any of these match.
+	Allow []*regexp.Regexp
+	// Strict makes an inconclusive verdict fail too.
+	Strict bool
+	// IgnoreCorpus and IgnoreCPU let the two sides differ in their "corpus:" and
+	// "cpu:" configuration lines.
+	IgnoreCorpus, IgnoreCPU bool
+}
+
+// allows matches the patterns against the benchmark's name, its family's name and
+// "package.Name". A match must reach into the name: otherwise the pattern "json"
+// would accept every benchmark of a package called json.
+func (p Policy) allows(f Finding) bool {
+	return slices.ContainsFunc(p.Allow, func(re *regexp.Regexp) bool {
+		if re.MatchString(f.Benchmark) || f.Growth != nil && re.MatchString(f.Growth.Family) {
+			return true
+		}
+		match := re.FindStringIndex(f.Package + "." + f.Benchmark)
+		return match != nil && match[1] > len(f.Package)+1
+	})
+}
+
+// Thresholds are the smallest changes that count. Time, Wall, Bytes and Allocs
+// are fractions of the base.
+type Thresholds struct {
+	// Time applies to CPU time, and to every time in saved files.
+	Time float64 `json:"time"`
+	// Wall applies to the wall time that the gate measures, which is noisier.
+	Wall float64 `json:"wall"`
+	// B/op must rise by both Bytes and MinBytes, and allocs/op likewise.
+	Bytes     float64 `json:"bytes"`
+	MinBytes  float64 `json:"min_bytes"`
+	Allocs    float64 `json:"allocs"`
+	MinAllocs float64 `json:"min_allocs"`
+	// Growth is a rise in the exponent of cost against size.
+	Growth float64 `json:"growth"`
+}
+
+// DefaultThresholds returns the thresholds at which scripts/gatetrials measures
+// the gate's error rates.
+func DefaultThresholds() Thresholds {
+	return Thresholds{Time: 0.05, Wall: 0.15, Bytes: 0.05, MinBytes: 64, Allocs: 0.05, MinAllocs: 1, Growth: 0.3}
+}
+
+// Validate refuses thresholds by which everything, or nothing, would be a regression.
+func (t Thresholds) Validate() error {
+	for _, v := range []float64{t.Time, t.Wall, t.Bytes, t.Allocs, t.Growth} {
+		if !(v > 0) || math.IsInf(v, 0) {
+			return errors.New("a threshold must be a number above zero")
+		}
+	}
+	if sum := t.MinBytes + t.MinAllocs; t.MinBytes < 0 || t.MinAllocs < 0 || math.IsNaN(sum) || math.IsInf(sum, 0) {
+		return errors.New("--min-bytes and --min-allocs must be numbers of zero or more")
+	}
+	return nil
+}
+
+// CheckConfig returns an error if both sides have the configuration line key, and
+// its values differ. If ignore is set, it adds a warning instead.
+func (r *Result) CheckConfig(key, base, head string, ignore bool) error {
+	if base == head || base == "" || head == "" {
+		return nil
+	}
+	differ := fmt.Sprintf("two sides differ in their %q lines (base %q, head %q)", key+":", base, head)
+	if !ignore {
+		return fmt.Errorf("the %s, so their results cannot be compared: "+
+			"measure both on the same %s, or pass --ignore %[2]s if that is deliberate", differ, key)
+	}
+	r.Warnf("The %s, which may be the cause of any change.", differ)
+	r.Warnings = unique(r.Warnings)
+	return nil
+}

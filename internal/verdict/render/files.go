@@ -1,0 +1,33 @@
+// Package render shows a finished [verdict.Result] to people: as text for a terminal,
+// as Markdown for a pull request, and as an HTML page. It decides nothing, and takes
+// every statistic from package verdict.
+//
+// The three forms share their wording, which is in phrases.go. A result holds text
+// from the code under test, so each form escapes all that it takes from the result.
+package render
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/loopbench/loopbench/internal/verdict"
+)
+
+// Files returns all that is saved of r, by name: the stored result, its Markdown,
+// its page and its flame graphs.
+func Files(r *verdict.Result) (map[string][]byte, error) {
+	files, err := r.Files()
+	if err != nil {
+		return nil, err
+	}
+	files["gate.md"] = []byte(markdown(r))
+	var page bytes.Buffer
+	if err := writePage(&page, r, slices.Sorted(maps.Keys(files))); err != nil {
+		return nil, fmt.Errorf("cannot draw the result: %w", err)
+	}
+	files["gate.html"] = page.Bytes()
+	maps.Copy(files, r.Flames)
+	return files, nil
+}
