@@ -43,7 +43,7 @@ func Read(path string, stdin io.Reader) (*Profile, error) {
 		if err != nil {
 			return nil, err
 		}
-		defer f.Close()
+		defer f.Close() //nolint:errcheck // It was only read.
 		stdin = f
 	}
 	p, err := decode(stdin)
