@@ -20,22 +20,25 @@ const (
 type call struct {
 	r     *Recorder
 	run   *run
-	key   uint64 // equal for an attempt and its repeat
+	key   uint64 // equal for an attempt and its retry
 	outer phase  // where time would go without this call
 
 	wait wait
-	gap  mark          // made when the call last left the network
+	gap  checkpoint    // taken when the call last stopped waiting on the network
 	sent time.Duration // the instant of the request's first byte
 
 	promptBytes  int64
 	conversation *prefix.Conversation[*run]
 	change       *prefix.Change // nil if not compared
 	reply        provider.Reply
-	entered      provider.Reply // the part of reply that is already in some round
+	recorded     provider.Reply // the part of reply that has been added to a round
 	firstToken   time.Duration
 
-	connected, answered, counted, ended bool
-	release                             func() // frees what follows the reply
+	connected bool // the request has started to leave
+	answered  bool // the reply has a status of success
+	counted   bool // the call is in some round's ModelCalls
+	ended     bool
+	release   func() // stops the parsing of the reply
 }
 
 // An outcome is how an attempt ended.
@@ -58,13 +61,14 @@ func (r *Recorder) takeFailure(key uint64) *call {
 	return c
 }
 
-// beginCall starts an attempt at the instant that u has advanced to. If it
-// repeats one that failed, it is compared as that one was, and not with it.
+// beginCall starts an attempt at the instant that u has advanced to. A retry of a
+// failed attempt inherits that attempt's prefix comparison, so that it does not
+// count as an identical rebuild.
 func (r *Recorder) beginCall(u *run, key uint64, repeats *call) *call {
 	c := &call{r: r, run: u, key: key, outer: u.innermost(), sent: u.now}
 	if repeats != nil {
-		u.seen.Retries++
-		u.charge(retryWait, u.claim(repeats.gap))
+		u.observed.Retries++
+		u.charge(retryWait, u.reclaim(repeats.gap))
 		c.conversation, c.change = repeats.conversation, repeats.change
 	}
 	if len(u.calls) >= maxCalls {
@@ -86,40 +90,41 @@ func (c *call) connect() {
 		return
 	}
 	c.run.advance(c.r.now())
-	c.settle(connect)
+	c.chargeWait(connect)
 	c.connected, c.sent = true, c.run.now
 }
 
-// pause notes that the caller has the processor back, with more reply to come.
+// pause notes that control has returned to the caller before the end of the reply.
 func (c *call) pause() {
 	c.run.advance(c.r.now())
 	c.run.stopWaiting(&c.wait)
-	c.gap = c.run.mark(c.outer)
+	c.gap = c.run.checkpoint(c.outer)
 }
 
-// resume notes that the caller is back for more. The reply was still arriving,
-// so the time since pause was the model's, unless a new span had it.
+// resume notes that the caller is reading the reply again. The reply was still
+// arriving, so the time since pause is model time, except for any that went to a
+// span started since.
 func (c *call) resume() {
 	if c.ended {
 		return
 	}
 	c.run.advance(c.r.now())
-	c.wait.time += c.run.claim(c.gap)
+	c.wait.time += c.run.reclaim(c.gap)
 	c.run.waiting = append(c.run.waiting, &c.wait)
 }
 
-// received takes what the reply has said so far.
-func (c *call) received(facts provider.Reply) {
-	if facts.HasToken && !c.reply.HasToken {
+// received updates the call with what is known of its reply so far.
+func (c *call) received(reply provider.Reply) {
+	if reply.HasToken && !c.reply.HasToken {
 		c.firstToken = c.r.now() - c.sent
 	}
-	c.reply = facts
-	if facts.Complete {
+	c.reply = reply
+	if reply.Complete {
 		c.end(c.outcomeAtEOF())
 	}
 }
 
-// outcomeAtEOF judges a reply whose body has ended.
+// outcomeAtEOF returns the outcome of a call whose reply has ended.
 func (c *call) outcomeAtEOF() outcome {
 	f := c.reply
 	begun := f.ID != "" || f.HasToken
@@ -130,24 +135,24 @@ func (c *call) outcomeAtEOF() outcome {
 	return succeeded
 }
 
-// settle gives the time that the call has held to p.
-func (c *call) settle(p phase) {
+// chargeWait assigns to p the time that the call has so far waited on the network.
+func (c *call) chargeWait(p phase) {
 	c.run.charge(p, c.wait.time)
 	c.wait.time = 0
 }
 
-// count enters in the round what is known of the call and not yet entered.
+// count adds the call to the current round, or the part of it that no round has yet.
 func (c *call) count() {
-	round := &c.run.seen
+	round := &c.run.observed
 	round.add(Usage{
-		PromptTokens:    max(c.reply.PromptTokens-c.entered.PromptTokens, 0),
-		CachedTokens:    max(c.reply.CachedTokens-c.entered.CachedTokens, 0),
-		GeneratedTokens: max(c.reply.GeneratedTokens-c.entered.GeneratedTokens, 0),
+		PromptTokens:    max(c.reply.PromptTokens-c.recorded.PromptTokens, 0),
+		CachedTokens:    max(c.reply.CachedTokens-c.recorded.CachedTokens, 0),
+		GeneratedTokens: max(c.reply.GeneratedTokens-c.recorded.GeneratedTokens, 0),
 	})
-	if c.reply.HasToken && !c.entered.HasToken {
+	if c.reply.HasToken && !c.recorded.HasToken {
 		round.FirstToken = append(round.FirstToken, c.firstToken)
 	}
-	c.entered = c.reply
+	c.recorded = c.reply
 	if c.counted {
 		return
 	}
@@ -167,7 +172,7 @@ func (c *call) count() {
 	}
 }
 
-// end ends the attempt now, and with it the round, if calls end rounds.
+// end ends the attempt now. A success also ends the round, unless the user marks rounds.
 func (c *call) end(how outcome) {
 	if c.ended {
 		return
@@ -190,32 +195,32 @@ func (c *call) end(how outcome) {
 
 	switch how {
 	case redirected:
-		c.settle(connect)
+		c.chargeWait(connect)
 	case failed:
-		c.settle(retry)
-		u.seen.Failures++
-		c.gap = u.mark(u.innermost())
+		c.chargeWait(retry)
+		u.observed.Failures++
+		c.gap = u.checkpoint(u.innermost())
 		if r.failures = append(r.failures, c); len(r.failures) > maxFailures {
-			r.giveUp(r.takeFailure(r.failures[0].key))
+			r.abandon(r.takeFailure(r.failures[0].key))
 		}
 	case succeeded:
-		c.settle(model)
+		c.chargeWait(model)
 		c.count()
-		if !u.marked {
+		if !u.manual {
 			r.write(u)
 		}
 	}
 }
 
-// giveUp stops waiting for a repeat of c. A served conversation may never be
-// heard from again, so its round is written as it stood at the failure.
-func (r *Recorder) giveUp(c *call) {
+// abandon stops waiting for a retry of c. A conversation seen by Handler may send
+// nothing more, so its round is written as it stood at the failure.
+func (r *Recorder) abandon(c *call) {
 	if u := c.run; u != r.main && len(u.calls) == 0 && !u.empty() {
 		r.write(u)
 	}
 }
 
-// endCalls ends every call, for Close. One that has had no answer has failed.
+// endCalls ends every call in flight, for Close. A call with no reply counts as failed.
 func (r *Recorder) endCalls() {
 	for u := range r.active {
 		for _, c := range slices.Clone(u.calls) {
@@ -227,7 +232,7 @@ func (r *Recorder) endCalls() {
 		}
 	}
 	for _, c := range r.failures {
-		r.giveUp(c)
+		r.abandon(c)
 	}
 	r.failures = nil
 }

@@ -13,12 +13,15 @@ import (
 )
 
 // Handler records the model calls that next serves, as [Recorder.Transport]
-// would have from the other side. Put before a stub or a reverse proxy, it
+// does on the client's side. In front of a stub or a reverse proxy, it
 // profiles an agent in any language.
 //
 // Each conversation is a run of its own, named Config.Run, a slash and a number,
 // and each reply ends a round. With Config.NoCompare, conversations cannot be
 // told apart, and all calls make one run.
+//
+// Handler holds each request body until next has read it. While those over 256 KiB
+// add up to 128 MiB, further ones wait.
 func (r *Recorder) Handler(next http.Handler) http.Handler {
 	if r == nil {
 		return next
@@ -41,10 +44,10 @@ func (r *Recorder) Handler(next http.Handler) http.Handler {
 		c := r.beginServing(req, data, arrived)
 
 		reply := &replyWriter{ResponseWriter: w, call: c, request: body, length: req.ContentLength}
-		returned := false // a handler cuts a stream by panicking
+		returned := false // stays false if next aborts the reply by panicking
 		defer r.locked(func() {
 			c.promptBytes = reply.promptBytes()
-			if returned && reply.tap != nil {
+			if returned && reply.parser != nil {
 				c.end(c.outcomeAtEOF())
 			} else {
 				c.end(failed)
@@ -78,15 +81,15 @@ func (r *Recorder) beginServing(req *http.Request, data []byte, arrived time.Dur
 	defer r.mu.Unlock()
 	u := r.servedRun(repeats, conversation, arrived)
 	u.advance(arrived)
-	u.skipLeadIn()
+	u.skipStartup()
 	c = r.beginCall(u, key, repeats)
 	if conversation != nil {
 		c.conversation, c.change = conversation, &change
 	}
-	// The upload was part of the call, and the comparison was not.
+	// The upload counts as part of the call, and the comparison as overhead.
 	u.advance(read)
 	u.stopWaiting(&c.wait)
-	u.spend(r.now())
+	u.advanceAsOverhead(r.now())
 	c.sent += u.now - read
 	u.waiting = append(u.waiting, &c.wait)
 	return c
@@ -135,7 +138,7 @@ func (b *rereadBody) Read(p []byte) (int, error) {
 }
 
 // A replyWriter follows a reply as it is written. It ends the call before it
-// passes the last bytes on, so that the round is on file by the time that the
+// passes the last bytes on, so that the round is written by the time that the
 // client can send its next request.
 type replyWriter struct {
 	http.ResponseWriter
@@ -143,8 +146,8 @@ type replyWriter struct {
 	request *teeBody
 	length  int64 // of the request, as stated
 	started bool
-	tap     *replyTap // nil unless the status is a success
-	stated  Usage     // from the stub's headers, for a stream without usage
+	parser  *replyParser // nil unless the status is a success
+	stated  Usage        // from the stub's headers, for a stream without usage
 }
 
 func (w *replyWriter) promptBytes() int64 {
@@ -174,12 +177,12 @@ func (w *replyWriter) start(status int) {
 	case status >= http.StatusMultipleChoices:
 		c.end(redirected)
 	default:
-		w.tap = newReplyTap(w.Header())
+		w.parser = newReplyParser(w.Header())
 		w.stated = Usage{
 			PromptTokens:    headerCount(w.Header(), provider.PromptTokensHeader),
 			GeneratedTokens: headerCount(w.Header(), provider.GeneratedTokensHeader),
 		}
-		c.answered, c.promptBytes, c.release = true, w.promptBytes(), w.tap.stop
+		c.answered, c.promptBytes, c.release = true, w.promptBytes(), w.parser.stop
 	}
 }
 
@@ -194,16 +197,16 @@ func headerCount(header http.Header, name string) int64 {
 
 func (w *replyWriter) Write(p []byte) (int, error) {
 	w.start(http.StatusOK)
-	if w.tap != nil {
-		facts := w.tap.feed(p)
-		facts.PromptTokens = cmp.Or(facts.PromptTokens, w.stated.PromptTokens)
-		facts.GeneratedTokens = cmp.Or(facts.GeneratedTokens, w.stated.GeneratedTokens)
-		w.call.r.locked(func() { w.call.received(facts) })
+	if w.parser != nil {
+		reply := w.parser.feed(p)
+		reply.PromptTokens = cmp.Or(reply.PromptTokens, w.stated.PromptTokens)
+		reply.GeneratedTokens = cmp.Or(reply.GeneratedTokens, w.stated.GeneratedTokens)
+		w.call.r.locked(func() { w.call.received(reply) })
 	}
 	return w.ResponseWriter.Write(p)
 }
 
-// Flush and FlushError serve handlers that stream, by either convention.
+// Flush implements [http.Flusher]. FlushError is for [http.ResponseController].
 func (w *replyWriter) Flush() { _ = w.FlushError() }
 
 func (w *replyWriter) FlushError() error {

@@ -20,7 +20,7 @@ type output struct {
 	csv     bool
 	started bool
 	buf     bytes.Buffer
-	err     error // the first; nothing follows it, since a line may be torn
+	err     error // the first error; nothing is written after it, since a line may be incomplete
 }
 
 func (o *output) write(r *Round) {
@@ -62,7 +62,7 @@ func (o *output) encode(r *Round) error {
 
 // csvRow lays a round out in columns that are the same for every round. Phases
 // with names of the user's own share one cell, as a JSON object: a new name
-// then needs no new column, and no name can start a formula.
+// then needs no new column, and a spreadsheet cannot take a name for a formula.
 func csvRow(r *Round) (header, row []string, err error) {
 	text := func(name, cell string) { header, row = append(header, name), append(row, cell) }
 	number := func(name string, n int64) { text(name, strconv.FormatInt(n, 10)) }

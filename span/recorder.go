@@ -10,17 +10,17 @@ import (
 	"github.com/loopbench/loopbench/span/internal/prefix"
 )
 
-// Config is the settings of a [Recorder]. The zero value writes JSON Lines.
+// Config holds the settings of a [Recorder]. The zero value writes JSON Lines.
 type Config struct {
 	// Run names the run. The default is the time and a few random letters, so
-	// that runs appended to one file stay apart.
+	// that runs appended to one file can be told apart.
 	Run string
-	// Cold marks a first run, with empty caches, which reports show apart.
+	// Cold marks a first run, with empty caches, which reports show separately.
 	Cold bool
 	// Corpus is the hash of the input, if there is one. Reports refuse to
 	// compare runs whose hashes differ.
 	Corpus string
-	// CSV writes a header and then a row a round, in place of JSON Lines.
+	// CSV writes a header and then one row for each round, in place of JSON Lines.
 	CSV bool
 	// Labels sets the pprof label "phase" on a goroutine from Start to End,
 	// which must then be called on the same goroutine. It replaces any labels
@@ -122,15 +122,15 @@ func (s Span) End() {
 	}
 }
 
-// Add adds u to the round's counts. Where a [Recorder.Transport] has read the
-// same count from the round's calls, that one is written instead.
+// Add adds u to the round's counts. If a [Recorder.Transport] has read one of
+// those counts from the round's calls, the transport's count is written instead.
 func (r *Recorder) Add(u Usage) {
 	if r == nil {
 		return
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.main.added.add(u)
+	r.main.reported.add(u)
 }
 
 // StartRound begins a round now. If anything was recorded since the last round
@@ -144,7 +144,7 @@ func (r *Recorder) StartRound() {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.main.marked = true
+	r.main.manual = true
 	r.flush(r.main)
 	r.main.restart()
 }
@@ -157,7 +157,7 @@ func (r *Recorder) EndRound() error {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.main.marked = true
+	r.main.manual = true
 	r.main.advance(r.now())
 	r.write(r.main)
 	return r.out.err
@@ -189,12 +189,12 @@ func (r *Recorder) flush(u *run) {
 // write ends u's round at the instant that u has advanced to.
 func (r *Recorder) write(u *run) {
 	start := r.epoch.Add(u.begin).UTC()
-	round := u.take(r.phases.names)
+	round := u.endRound(r.phases.names)
 	round.Start, round.Cold, round.Corpus = start, r.cfg.Cold, r.cfg.Corpus
 	if !r.closed {
 		r.out.write(&round)
 	}
-	u.spend(r.now())
+	u.advanceAsOverhead(r.now())
 }
 
 func (r *Recorder) locked(f func()) {
@@ -203,13 +203,13 @@ func (r *Recorder) locked(f func()) {
 	f()
 }
 
-// uncharged runs f, without the lock, as the recorder's own work.
-func (r *Recorder) uncharged(u *run, f func()) {
+// asOverhead runs f without the lock, and counts its time as overhead.
+func (r *Recorder) asOverhead(u *run, f func()) {
 	change := func(by int) {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		u.advance(r.now())
-		u.working += by
+		u.inOverhead += by
 	}
 	change(+1)
 	defer change(-1)

@@ -9,39 +9,40 @@ import (
 	"github.com/loopbench/loopbench/internal/provider"
 )
 
-// A replyTap reads the facts of a reply from bytes on their way elsewhere.
-type replyTap struct {
+// A replyParser follows a reply's body, decompressing it if need be, while the
+// same bytes are passed on to their real reader.
+type replyParser struct {
 	reader provider.ReplyReader
 	gunzip *gunzip // nil unless the reply is compressed
-	opaque bool    // it is, but not with gzip
+	opaque bool    // the reply is compressed, but not with gzip, so it is not parsed
 }
 
-func newReplyTap(header http.Header) *replyTap {
-	t := &replyTap{}
+func newReplyParser(header http.Header) *replyParser {
+	rp := &replyParser{}
 	switch strings.ToLower(header.Get("Content-Encoding")) {
 	case "", "identity":
 	case "gzip", "x-gzip":
-		t.gunzip = startGunzip(&t.reader)
+		rp.gunzip = startGunzip(&rp.reader)
 	default:
-		t.opaque = true
+		rp.opaque = true
 	}
-	return t
+	return rp
 }
 
-// feed takes the next bytes, and returns the facts so far.
-func (t *replyTap) feed(p []byte) provider.Reply {
-	if t.gunzip != nil {
-		t.gunzip.feed(p)
-	} else if !t.opaque {
-		_, _ = t.reader.Write(p) // It never fails.
+// feed parses the next bytes, and returns what is known of the reply so far.
+func (rp *replyParser) feed(p []byte) provider.Reply {
+	if rp.gunzip != nil {
+		rp.gunzip.feed(p)
+	} else if !rp.opaque {
+		_, _ = rp.reader.Write(p) // It never fails.
 	}
-	return t.reader.Reply()
+	return rp.reader.Reply()
 }
 
-// stop must be called once, and may run beside feed.
-func (t *replyTap) stop() {
-	if t.gunzip != nil {
-		close(t.gunzip.quit)
+// stop must be called once, and may run concurrently with feed.
+func (rp *replyParser) stop() {
+	if rp.gunzip != nil {
+		close(rp.gunzip.quit)
 	}
 }
 

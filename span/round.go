@@ -6,7 +6,7 @@ import "time"
 // Keys and columns may be added within a version; none changes its meaning.
 const Version = 1
 
-// The phases of a typical round. Any other name is a phase too.
+// The phases of a typical round. [Recorder.Start] also accepts any other name.
 const (
 	Build  = "build"  // assembling and trimming the prompt
 	Encode = "encode" // turning it into a request body
@@ -29,11 +29,12 @@ const (
 	Connect = "connect"
 	// Retry is the time of attempts that failed.
 	Retry = "retry"
-	// RetryWait is the time from a failed attempt to its repeat.
+	// RetryWait is the time from a failed attempt to its retry.
 	RetryWait = "retry_wait"
 )
 
-// Usage is the size of what went to a model and came back. Zero means unknown.
+// Usage is the size of the prompts sent to a model, and of its replies.
+// A count of zero means unknown.
 type Usage struct {
 	PromptBytes     int64 `json:"prompt_bytes"`
 	PromptTokens    int64 `json:"prompt_tokens"` // cached ones included
@@ -66,20 +67,20 @@ type Round struct {
 	// writing. It is part of no phase, and not of Wall.
 	Overhead time.Duration `json:"overhead_ns,omitempty"`
 
-	ModelCalls int             `json:"model_calls"`              // failed attempts left out
+	ModelCalls int             `json:"model_calls"`              // not counting failed attempts
 	Failures   int             `json:"failures,omitempty"`       // attempts that failed
 	Retries    int             `json:"retries,omitempty"`        // attempts that repeated a failed one
 	FirstToken []time.Duration `json:"first_token_ns,omitempty"` // one for each streamed call
 	Usage
 
 	// Compared is the number of calls that went through the prefix comparison,
-	// the first of a conversation included. When it is zero, the fields below
-	// are unknown and not zero.
+	// the first of a conversation included. When it is zero, the three fields
+	// below are unknown, although they read as zero.
 	Compared int `json:"compared_calls,omitempty"`
-	// ResentBytes is the part of PromptBytes that the conversation's request
-	// before had already carried.
+	// ResentBytes is the part of PromptBytes that was also in the previous request
+	// of the same conversation.
 	ResentBytes int64 `json:"resent_bytes,omitempty"`
-	// Identical is the number of calls whose whole prompt was the one before.
+	// Identical is the number of calls whose prompt was equal to the previous one.
 	Identical int `json:"identical_rebuilds,omitempty"`
 	// PrefixBreaks has, for each call that changed its prompt other than by
 	// appending, the first place that changed, such as "messages[0].content".

@@ -11,12 +11,12 @@ type run struct {
 	timeline
 	name    string
 	written int  // rounds so far
-	marked  bool // the user ends the rounds, so calls do not
+	manual  bool // the user marks the rounds, so the end of a call does not end one
 
 	calls []*call // in flight
 
-	seen       Round // what calls have reported
-	added      Usage // what the user has
+	observed   Round // the counts from HTTP calls
+	reported   Usage // the counts from Recorder.Add
 	spans      int
 	modelSpans int
 }
@@ -29,11 +29,11 @@ func newRun(name string, now time.Duration) *run {
 }
 
 // sawCalls reports whether an HTTP call has ended in this round.
-func (u *run) sawCalls() bool { return u.seen.ModelCalls+u.seen.Failures > 0 }
+func (u *run) sawCalls() bool { return u.observed.ModelCalls+u.observed.Failures > 0 }
 
-// empty reports whether nothing but the passing of time has happened.
+// empty reports whether the round has no calls, spans or counts.
 func (u *run) empty() bool {
-	return !u.sawCalls() && u.spans == 0 && u.added == Usage{} && u.seen.Usage == Usage{}
+	return !u.sawCalls() && u.spans == 0 && u.reported == Usage{} && u.observed.Usage == Usage{}
 }
 
 // restart forgets the time of a round that is empty.
@@ -44,27 +44,27 @@ func (u *run) restart() {
 	u.reset()
 }
 
-// skipLeadIn starts the first round at the first call, in a loop that has no
+// skipStartup starts the first round at the first call, in a loop that has no
 // spans. What came before is the program's start-up, not time between calls.
-func (u *run) skipLeadIn() {
-	if !u.marked && u.written == 0 && len(u.calls) == 0 && u.empty() {
+func (u *run) skipStartup() {
+	if !u.manual && u.written == 0 && len(u.calls) == 0 && u.empty() {
 		u.begin += u.totals[idle].time
 		u.totals[idle].time = 0
 	}
 }
 
-// take returns the measurements of the round in progress, and begins the next.
-func (u *run) take(names []string) Round {
+// endRound returns the measurements of the round in progress, and begins the next.
+func (u *run) endRound(names []string) Round {
 	for _, c := range u.calls {
 		if c.wait.time > 0 {
-			c.settle(model)
+			c.chargeWait(model)
 		}
-		// The user's round had this call in it, even if its body is still open.
-		if u.marked && c.answered {
+		// The call belongs to the round that the user is ending, even if its body is still open.
+		if u.manual && c.answered {
 			c.count()
 		}
 	}
-	r := u.seen
+	r := u.observed
 	r.Phases = map[string]time.Duration{}
 	r.Overhead = u.totals[overhead].time
 	r.Wall = u.now - u.begin - r.Overhead
@@ -83,14 +83,14 @@ func (u *run) take(names []string) Round {
 	if !u.sawCalls() {
 		r.ModelCalls = u.modelSpans
 	}
-	r.PromptBytes = cmp.Or(r.PromptBytes, u.added.PromptBytes)
-	r.PromptTokens = cmp.Or(r.PromptTokens, u.added.PromptTokens)
-	r.CachedTokens = cmp.Or(r.CachedTokens, u.added.CachedTokens)
-	r.GeneratedTokens = cmp.Or(r.GeneratedTokens, u.added.GeneratedTokens)
+	r.PromptBytes = cmp.Or(r.PromptBytes, u.reported.PromptBytes)
+	r.PromptTokens = cmp.Or(r.PromptTokens, u.reported.PromptTokens)
+	r.CachedTokens = cmp.Or(r.CachedTokens, u.reported.CachedTokens)
+	r.GeneratedTokens = cmp.Or(r.GeneratedTokens, u.reported.GeneratedTokens)
 
 	u.written++
 	r.Version, r.Run, r.Round = Version, u.name, u.written
-	u.seen, u.added, u.spans, u.modelSpans = Round{}, Usage{}, 0, 0
+	u.observed, u.reported, u.spans, u.modelSpans = Round{}, Usage{}, 0, 0
 	u.reset()
 	return r
 }

@@ -8,23 +8,23 @@ import (
 // A timeline gives each instant of a round to one phase. Instants are
 // durations since the recorder was made.
 //
-// An instant belongs to a call that is waiting on the network, if there is
-// one; else to the recorder, if it is at work; else to the open span that
-// started last. Time is handed out as it passes, so a round takes the same
-// memory however many spans it has.
+// An instant belongs to a call that is waiting on the network, if there is one.
+// Otherwise it is overhead if the recorder is busy, or else belongs to the open
+// span that started last. Time is assigned as it passes, so a round takes the
+// same memory however many spans it has.
 type timeline struct {
 	begin, now time.Duration
-	epoch      int // counts resets, so that a mark can tell that it is stale
+	resets     int // tells a checkpoint from an earlier round
 	totals     []total
 
-	open    []openSpan // in order of starting
-	waiting []*wait
-	working int
+	open       []openSpan // in order of starting
+	waiting    []*wait
+	inOverhead int // the number of goroutines doing the recorder's own work
 }
 
 type total struct {
 	time time.Duration
-	used bool
+	used bool // the phase appears in the round even if its time is zero
 }
 
 type openSpan struct {
@@ -36,25 +36,25 @@ type openSpan struct {
 // the model's time or a failed attempt's is only known afterwards.
 type wait struct{ time time.Duration }
 
-// advance hands out the time up to now.
+// advance assigns the time up to now.
 func (t *timeline) advance(now time.Duration) {
 	d := max(now-t.now, 0)
 	t.now += d
 	switch {
 	case len(t.waiting) > 0:
 		t.waiting[0].time += d
-	case t.working > 0:
+	case t.inOverhead > 0:
 		t.totals[overhead].time += d
 	default:
 		t.totals[t.innermost()].time += d
 	}
 }
 
-// spend is advance for time that the recorder has just used itself.
-func (t *timeline) spend(now time.Duration) {
-	t.working++
+// advanceAsOverhead is advance for time that the recorder has just used itself.
+func (t *timeline) advanceAsOverhead(now time.Duration) {
+	t.inOverhead++
 	t.advance(now)
-	t.working--
+	t.inOverhead--
 }
 
 func (t *timeline) innermost() phase {
@@ -97,20 +97,20 @@ func (t *timeline) stopWaiting(w *wait) {
 	}
 }
 
-// A mark remembers how much time a phase had, for a later claim.
-type mark struct {
-	phase phase
-	had   time.Duration
-	epoch int
+// A checkpoint holds the total of a phase at some instant, for reclaim.
+type checkpoint struct {
+	phase  phase
+	had    time.Duration
+	resets int
 }
 
-func (t *timeline) mark(p phase) mark { return mark{p, t.totals[p].time, t.epoch} }
+func (t *timeline) checkpoint(p phase) checkpoint { return checkpoint{p, t.totals[p].time, t.resets} }
 
-// claim takes back the time that m's phase has gained in this round since m.
-// It serves for gaps whose meaning shows only when they end: a pause after a
-// failure is a retry's wait only if a retry follows.
-func (t *timeline) claim(m mark) time.Duration {
-	if m.epoch != t.epoch {
+// reclaim removes and returns the time that m's phase has gained in this round
+// since m. It is for gaps that can be classified only when they end: a pause after
+// a failure is retry_wait only if a retry follows.
+func (t *timeline) reclaim(m checkpoint) time.Duration {
+	if m.resets != t.resets {
 		m.had = 0
 	}
 	d := max(t.totals[m.phase].time-m.had, 0)
@@ -121,7 +121,7 @@ func (t *timeline) claim(m mark) time.Duration {
 // reset begins a new round at the present instant. Open spans go on into it.
 func (t *timeline) reset() {
 	t.begin = t.now
-	t.epoch++
+	t.resets++
 	if t.totals == nil {
 		t.totals = make([]total, len(knownPhases))
 	}

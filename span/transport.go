@@ -13,11 +13,11 @@ import (
 // Transport returns a RoundTripper that sends requests through base, or through
 // [http.DefaultTransport] if base is nil, and records the calls to OpenAI's chat
 // completions and Responses and to Anthropic's Messages. Other requests pass
-// through unseen.
+// through unrecorded.
 //
 // A call is [Model] time from its first byte sent to its last byte received,
-// whatever spans are open. Failed attempts and the waits before their repeats
-// are kept apart from it. Token counts are read from the reply as the caller
+// whatever spans are open. Failed attempts and the waits before their retries
+// are separate phases. Token counts are read from the reply as the caller
 // reads it, and each request is compared with the one before in its
 // conversation.
 //
@@ -53,7 +53,7 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 
 	var key uint64
 	var prompt *prefix.Prompt
-	r.uncharged(u, func() {
+	r.asOverhead(u, func() {
 		var body []byte
 		if !r.cfg.NoCompare {
 			body = copyBody(req)
@@ -65,7 +65,7 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	var c *call
 	r.locked(func() {
 		u.advance(r.now())
-		u.skipLeadIn()
+		u.skipStartup()
 		c = r.beginCall(u, key, r.takeFailure(key))
 	})
 	out := req.WithContext(httptrace.WithClientTrace(req.Context(), &httptrace.ClientTrace{
@@ -77,7 +77,7 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		out.Body = tee
 	}
 
-	// Deferred, so that a panic below us does not leave the call holding the clock.
+	// This is deferred so that the call ends even if the base transport panics.
 	how, answered := failed, false
 	defer func() {
 		if !answered {
@@ -94,14 +94,14 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	answered = true
 	r.locked(c.pause)
-	r.uncharged(u, func() { t.compare(c, out, resp.Request, tee, prompt) })
+	r.asOverhead(u, func() { t.compare(c, out, resp.Request, tee, prompt) })
 	follow(req.Context(), c, resp)
 	return resp, nil
 }
 
-// compare sizes and compares the request of a call that has been answered. It
-// waits until then because only the reply tells what was really sent: a
-// transport below, such as encode's, may have put the history in.
+// compare measures the request of an answered call, and compares it with the
+// previous one. It cannot be done sooner, because a base transport such as encode's
+// may have inserted the history, and only the response holds the request as sent.
 func (t *transport) compare(c *call, given, sent *http.Request, tee *teeBody, prompt *prefix.Prompt) {
 	r := t.r
 	size := given.ContentLength
@@ -129,7 +129,7 @@ func (t *transport) compare(c *call, given, sent *http.Request, tee *teeBody, pr
 	})
 }
 
-// follow makes the reading of resp's body end c.
+// follow wraps resp's body so that c ends when the body does.
 func follow(ctx context.Context, c *call, resp *http.Response) {
 	r := c.r
 	r.mu.Lock()
@@ -138,13 +138,15 @@ func follow(ctx context.Context, c *call, resp *http.Response) {
 		c.end(succeeded)
 		return
 	}
-	body := &replyBody{ReadCloser: resp.Body, ctx: ctx, call: c, tap: newReplyTap(resp.Header), left: resp.ContentLength}
+	body := &replyBody{
+		ReadCloser: resp.Body, ctx: ctx, call: c, parser: newReplyParser(resp.Header), left: resp.ContentLength,
+	}
 	stop := context.AfterFunc(ctx, func() {
 		r.locked(func() { c.end(body.outcomeOfError()) })
 	})
 	c.release = func() {
 		stop()
-		body.tap.stop()
+		body.parser.stop()
 	}
 	resp.Body = body
 }
@@ -152,23 +154,23 @@ func follow(ctx context.Context, c *call, resp *http.Response) {
 // A replyBody passes a reply on as it is read. It never reads ahead.
 type replyBody struct {
 	io.ReadCloser
-	ctx  context.Context
-	call *call
-	tap  *replyTap
-	left int64 // bytes to come, if the reply stated its length
+	ctx    context.Context
+	call   *call
+	parser *replyParser
+	left   int64 // bytes to come, if the reply stated its length
 }
 
 func (b *replyBody) Read(p []byte) (int, error) {
 	c := b.call
 	c.r.locked(c.resume)
 	n, err := b.ReadCloser.Read(p)
-	facts := b.tap.feed(p[:n])
+	reply := b.parser.feed(p[:n])
 	b.left -= int64(n)
 
 	c.r.mu.Lock()
 	defer c.r.mu.Unlock()
 	c.pause()
-	c.received(facts)
+	c.received(reply)
 	if err == io.EOF || n > 0 && b.left == 0 {
 		c.end(c.outcomeAtEOF())
 	} else if err != nil {
@@ -177,8 +179,8 @@ func (b *replyBody) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// outcomeOfError tells a caller that has heard enough from a reply that broke
-// off or ran out of time.
+// outcomeOfError returns the outcome of a reply that ended early. It is a success
+// if the caller cancelled it, and a failure if it broke off or timed out.
 func (b *replyBody) outcomeOfError() outcome {
 	if errors.Is(b.ctx.Err(), context.Canceled) {
 		return succeeded

@@ -6,6 +6,8 @@ import (
 	"math"
 	"strconv"
 	"strings"
+
+	"github.com/loopbench/loopbench/internal/rawjson"
 )
 
 // A schema is the part of a JSON Schema that a sample value follows.
@@ -38,9 +40,9 @@ const (
 // a tool's schema, so that the caller's tool accepts it.
 func sampleArguments(rawSchema []byte) string {
 	s := sampler{root: new(schema)}
-	_ = json.Unmarshal(rawSchema, s.root) // It keeps what it understands.
+	_ = json.Unmarshal(rawSchema, s.root) // After a type error, the other fields are still set.
 	s.value(s.root)
-	if s.spent() || s.out.Bytes()[0] != '{' {
+	if s.overBudget() || s.out.Bytes()[0] != '{' {
 		return "{}"
 	}
 	return s.out.String()
@@ -52,10 +54,10 @@ type sampler struct {
 	steps int
 }
 
-func (s *sampler) spent() bool { return s.steps > maxSampleSteps || s.out.Len() > maxSampleSize }
+func (s *sampler) overBudget() bool { return s.steps > maxSampleSteps || s.out.Len() > maxSampleSize }
 
 func (s *sampler) value(of *schema) {
-	if s.steps++; s.spent() {
+	if s.steps++; s.overBudget() {
 		return
 	}
 	if of == nil {
@@ -92,20 +94,19 @@ func (s *sampler) typed(of *schema) {
 	case is("object"), of.Properties != nil:
 		s.out.WriteByte('{')
 		for i, name := range of.Required {
-			if s.spent() {
+			if s.overBudget() {
 				return
 			}
 			if i > 0 {
 				s.out.WriteByte(',')
 			}
-			key, _ := json.Marshal(name) // A string always marshals.
-			s.out.Write(append(key, ':'))
+			s.out.Write(append(rawjson.Quote(name), ':'))
 			s.value(of.Properties[name])
 		}
 		s.out.WriteByte('}')
 	case is("array"):
 		s.out.WriteByte('[')
-		for i := 0; i < of.MinItems && !s.spent(); i++ {
+		for i := 0; i < of.MinItems && !s.overBudget(); i++ {
 			if i > 0 {
 				s.out.WriteByte(',')
 			}

@@ -35,28 +35,28 @@ type Config struct {
 	// drawn evenly from 1-Jitter to 1+Jitter.
 	Jitter float64
 	// Seed decides the jitter and the generated text: with one seed, the nth
-	// request always gets the same.
+	// request always gets the same jitter and the same text.
 	Seed uint64
 
-	// ReplyTokens is the length of a generated text. Zero means 32.
+	// ReplyTokens is the number of tokens in a generated text. Zero means 32.
 	ReplyTokens int
 	// ToolRounds is how many generated replies after each message of the user
 	// call a tool, if the request offers one. Zero means 1.
 	ToolRounds int
 	// Transcript, if set, is played in place of generated replies: a request
 	// whose history holds n replies gets the transcript's reply n+1, starting
-	// over after the last. It is the JSON of a request body of any of the three
-	// APIs, of an array of messages, or of a message a line.
+	// over after the last. It holds a request body of any of the three
+	// APIs, an array of messages, or JSON Lines with one message on each line.
 	Transcript []byte
 
-	// Faults says what goes wrong with the first valid request, the second, and
-	// so on, and starts over at its end.
+	// Faults gives the outcome of the first valid request, of the second, and so
+	// on. After its last element, the list repeats.
 	Faults []Fault
 	// RetryAfter is the wait that a [RateLimit] asks for. Zero means a second.
 	RetryAfter time.Duration
 
 	// DrainOnly makes the stub as cheap as it can be, for benchmarks of the
-	// client. It discards each body unread and answers "ok" with no usage, as a
+	// client. It discards each body unparsed and answers "ok" with no usage, as a
 	// stream if the Accept header asks for one. A zero Delay then means none.
 	DrainOnly bool
 }
@@ -86,10 +86,12 @@ func (c *Config) check() error {
 		return fmt.Errorf("%d tool rounds: the number cannot be negative", c.ToolRounds)
 	case c.RetryAfter < 0:
 		return fmt.Errorf("the wait after a rate limit is %v: it cannot be negative", c.RetryAfter)
-	case c.DrainOnly && (c.PromptTokenDelay != 0 || c.OutputTokenDelay != 0 || c.ReplyTokens != 0 || c.ToolRounds != 0 || c.Transcript != nil):
-		return errors.New("a stub that only drains reads no request, so it takes no token delays, reply length, tool rounds or transcript")
+	case c.DrainOnly && (c.PromptTokenDelay != 0 || c.OutputTokenDelay != 0 ||
+		c.ReplyTokens != 0 || c.ToolRounds != 0 || c.Transcript != nil):
+		return errors.New("a stub that only drains does not parse requests, " +
+			"so it cannot have token delays, a reply length, tool rounds or a transcript")
 	case c.Transcript != nil && (c.ReplyTokens != 0 || c.ToolRounds != 0):
-		return errors.New("a transcript decides the replies, so it goes with no reply length or tool rounds")
+		return errors.New("a transcript decides the replies, so a reply length or tool rounds cannot be set too")
 	}
 	for i, fault := range c.Faults {
 		if fault < NoFault || fault > CutReply {
@@ -99,7 +101,7 @@ func (c *Config) check() error {
 	return nil
 }
 
-// withDefaults returns c with every field meaning just what it says.
+// withDefaults returns c with its zero values and NoDelay replaced by what they stand for.
 func (c Config) withDefaults() Config {
 	if c.Delay == 0 && !c.DrainOnly {
 		c.Delay = DefaultDelay

@@ -110,14 +110,14 @@ func (c *Cache) remember(key xxh3.Uint128, count int) {
 	table.put(key, count)
 }
 
-// CacheStats is what a [Cache] has done so far.
+// CacheStats holds the counters of a [Cache].
 type CacheStats struct {
 	Hits    int64 // calls answered from the cache
 	Misses  int64 // calls passed to the Counter
 	Entries int   // texts remembered now
 }
 
-// Stats returns the cache's figures. Calls still under way may be left out.
+// Stats returns the cache's counters. Calls still under way may be left out.
 func (c *Cache) Stats() CacheStats {
 	c.mu.Lock()
 	defer c.mu.Unlock()

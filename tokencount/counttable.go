@@ -8,7 +8,7 @@ import (
 )
 
 // A countTable maps hashes to counts by linear probing. Its size is a power of
-// two, and it is at most half full. One writer at a time may work beside any
+// two, and it is at most half full. One writer at a time may run concurrently with any
 // number of readers, who may then miss an entry but never get a wrong count.
 type countTable struct{ entries []countEntry }
 

@@ -88,13 +88,14 @@ func (e *Encoding) Count(text string) int {
 	return tally.Total()
 }
 
-// spares holds idle running counts, for their buffers.
-var spares = sync.Pool{New: func() any { return new(Running) }}
+// runningPool holds idle running counts, so that their buffers are reused.
+var runningPool = sync.Pool{New: func() any { return new(Running) }}
 
-// countInvalid counts text that is not all UTF-8, which a Running repairs.
+// countInvalid counts text that is not all UTF-8, by way of a Running, which replaces
+// the invalid bytes.
 func (e *Encoding) countInvalid(text string) int {
-	r := spares.Get().(*Running)
-	defer spares.Put(r)
+	r := runningPool.Get().(*Running)
+	defer runningPool.Put(r)
 	r.enc = e
 	r.Reset()
 	r.write(text)

@@ -9,7 +9,7 @@ import (
 	"github.com/loopbench/loopbench/tokencount/internal/prompt"
 )
 
-// A family is the models whose names start alike.
+// A family is a set of models whose names have the same prefix.
 type family struct {
 	prefix   string
 	encoding string
@@ -42,18 +42,19 @@ var families = []family{
 // otherFamily stands in for a model that is not OpenAI's.
 var otherFamily = family{encoding: o200kBase, dialect: prompt.GPT4o}
 
-// plainWords are the words in a model's name, beside numbers, that are known
+// plainWords are the words in a model's name, besides numbers, that are known
 // to leave its framing alone. Others, such as "search" and "audio", may not.
 var plainWords = []string{"turbo", "mini", "nano", "preview", "16k", "32k"}
 
 // ForModel returns the encoding of an OpenAI model. It knows dated names
 // ("gpt-4o-2024-08-06"), fine-tuned ones ("ft:gpt-4o-mini:acme::id") and those
-// with a vendor in front ("openai/gpt-5"). Any other model is an error, never a
-// guess.
+// with a vendor in front ("openai/gpt-5"). For any other model it returns an
+// error.
 func ForModel(model string) (*Encoding, error) {
 	f, ok := familyOf(model)
 	if !ok {
-		return nil, fmt.Errorf("tokencount: unknown model %q: pass an encoding to Load instead; the encodings are %s", model, encodingList)
+		return nil, fmt.Errorf("tokencount: unknown model %q: pass an encoding to Load instead; "+
+			"the encodings are %s", model, encodingList)
 	}
 	return Load(f.encoding)
 }

@@ -20,9 +20,9 @@ type Usage struct {
 // the response format.
 //
 // With tools or a response format the count is a close estimate. An image
-// counts as a flat guess, audio and files as nothing, and a model that
-// [ForModel] does not know as if it were GPT-4o. None of those is Exact. The
-// error is for a body that is not a chat-completions request.
+// counts as a fixed number of tokens, and audio and files count as none. A model
+// that [ForModel] does not know is counted as GPT-4o. In none of those cases is
+// the result Exact. The error is for a body that is not a chat-completions request.
 func Request(body []byte) (Usage, error) {
 	request, err := prompt.Parse(body)
 	if err != nil {

@@ -9,13 +9,14 @@ import (
 	"github.com/loopbench/loopbench/tokencount/internal/split"
 )
 
-// A Running is the count of a text that grows at its end. Counts do not add up
-// across a cut, since "to" and "ken" make one token together; a Running gives
-// the count of the whole, wherever it was cut, even inside a UTF-8 sequence.
+// A Running is the count of a text that grows at its end. The counts of a
+// text's parts do not add up, since "to" and "ken" make one token together. A
+// Running gives the count of the whole text however it was divided into writes,
+// even inside a UTF-8 sequence.
 //
-// It keeps only the last words of the text, and does not read a long one again
-// each time it grows. Get one from [Encoding.NewRunning]. It is for one
-// goroutine, and must not be copied.
+// It keeps only the last few words of the text, and does not read a very long
+// word again each time that word grows. Get one from [Encoding.NewRunning]. It is
+// not safe for concurrent use, and must not be copied.
 type Running struct {
 	enc     *Encoding
 	settled int    // tokens in the text before tail, which nothing can change
@@ -31,7 +32,7 @@ type longPiece struct {
 	progress bpe.Progress
 }
 
-// writeChunk is how many bytes are taken in before the tail is cut back.
+// writeChunk is how many bytes are appended before the tail is shortened again.
 const writeChunk = 16 << 10
 
 // NewRunning returns the count of an empty text.
@@ -54,7 +55,7 @@ func (r *Running) Reset() {
 // Count returns what [Encoding.Count] would for all that was written.
 func (r *Running) Count() int {
 	// As the text stands, the bytes of partial are invalid. The next write may
-	// complete them, so what stands in for them here must not be remembered.
+	// complete them, so the U+FFFD appended here is removed again below.
 	size := len(r.tail)
 	for range r.partial {
 		r.tail = utf8.AppendRune(r.tail, utf8.RuneError)
@@ -76,27 +77,27 @@ func (r *Running) Count() int {
 func (r *Running) write(s string) {
 	for len(s) > 0 {
 		n := min(len(s), writeChunk)
-		r.take(s[:n])
+		r.appendText(s[:n])
 		r.settle()
 		s = s[n:]
 	}
 }
 
-// take moves s into tail and partial, with U+FFFD for each invalid byte.
-func (r *Running) take(s string) {
+// appendText appends s to tail and partial, with U+FFFD for each invalid byte.
+func (r *Running) appendText(s string) {
 	for len(r.partial) > 0 && len(s) > 0 {
 		r.partial, s = append(r.partial, s[0]), s[1:]
-		r.partial = append(r.partial[:0], r.takeWhole(view(r.partial))...)
+		r.partial = append(r.partial[:0], r.appendWhole(view(r.partial))...)
 	}
 	if utf8.ValidString(s) {
 		r.tail = append(r.tail, s...)
 		return
 	}
-	r.partial = append(r.partial, r.takeWhole(s)...)
+	r.partial = append(r.partial, r.appendWhole(s)...)
 }
 
-// takeWhole appends the characters of s to tail, and returns any unfinished one.
-func (r *Running) takeWhole(s string) (rest string) {
+// appendWhole appends the characters of s to tail, and returns any unfinished one.
+func (r *Running) appendWhole(s string) (rest string) {
 	for utf8.FullRuneInString(s) {
 		c, width := utf8.DecodeRuneInString(s)
 		r.tail, s = utf8.AppendRune(r.tail, c), s[width:]

@@ -63,7 +63,8 @@ func AsChatTools(tools json.RawMessage) json.RawMessage {
 		case tool["function"] != nil:
 			chat = append(chat, string(raw))
 		case schema != nil:
-			chat = append(chat, fmt.Sprintf(`{"type":"function","function":{"name":%s,"description":%s,"parameters":%s}}`,
+			const function = `{"type":"function","function":{"name":%s,"description":%s,"parameters":%s}}`
+			chat = append(chat, fmt.Sprintf(function,
 				rawjson.Quote(tool.Text("name")), rawjson.Quote(tool.Text("description")), schema))
 		}
 	}

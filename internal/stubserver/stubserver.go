@@ -112,7 +112,7 @@ func (o Options) readTranscript() ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		defer file.Close()
+		defer func() { _ = file.Close() }() // It is only read.
 		in = file
 	}
 	return io.ReadAll(io.LimitReader(in, maxTranscriptFile))

@@ -45,7 +45,7 @@ func (c *Change) section(old, cur provider.Section, field provider.Field) {
 			path, differs = difference(old.Items[i], item, place{field: field})
 		}
 		if differs && had == nil {
-			c.broke(cur, i, path)
+			c.addBreak(cur, i, path)
 			had = make(map[string]bool, len(old.Items))
 			for _, item := range old.Items {
 				had[string(item)] = true
@@ -56,7 +56,7 @@ func (c *Change) section(old, cur provider.Section, field provider.Field) {
 		}
 	}
 	if len(old.Items) > n {
-		c.broke(old, n, "")
+		c.addBreak(old, n, "")
 	}
 }
 
@@ -72,7 +72,7 @@ func (c *Change) messages(old, cur *Prompt) {
 	}
 	c.Identical = c.Identical && same == len(a) && same == len(b)
 	if same == len(a) || same == len(b) {
-		return // longer or shorter, all that both have is still a prefix
+		return // One history is a prefix of the other, which is no break.
 	}
 
 	open := same == len(a)-1 && same == len(b)-1
@@ -81,15 +81,15 @@ func (c *Change) messages(old, cur *Prompt) {
 		c.Resent += commonPrefix(a[same], b[same])
 		return
 	}
-	c.broke(cur.Messages, same, path)
+	c.addBreak(cur.Messages, same, path)
 
 	// Past a break, messages may have moved, as when the oldest are dropped.
 	places := make(map[uint64]int, len(a)-same)
 	for i := same; i < len(a); i++ {
-		places[old.prints[i]] = i
+		places[old.fingerprints[i]] = i
 	}
 	for j := same; j < len(b); j++ {
-		i, ok := places[cur.prints[j]]
+		i, ok := places[cur.fingerprints[j]]
 		if ok {
 			_, differs = difference(a[i], b[j], nested)
 		}
@@ -99,8 +99,8 @@ func (c *Change) messages(old, cur *Prompt) {
 	}
 }
 
-// broke notes a change at path within item i of s. Only the first is kept.
-func (c *Change) broke(s provider.Section, i int, path string) {
+// addBreak notes a change at path within item i of s. Only the first is kept.
+func (c *Change) addBreak(s provider.Section, i int, path string) {
 	if s.List {
 		path = index(i) + path
 	}

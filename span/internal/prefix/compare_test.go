@@ -62,7 +62,7 @@ var comparisons = []struct{ name, old, cur, want string }{
 	{"key removed", chat(`{"id":"x","role":"user"}`), chat(`{"role":"user"}`), "messages[0].id"},
 	{"a user's keys", chat(blocks(`{"input":{"text":1}}`)), chat(blocks(`{"input":{"text":2}}`)), "messages[0].content[0].input"},
 	{"string input", `{"input":"abc"}`, `{"input":"xbc"}`, "input"},
-	{"history held by the provider", `{"input":"a"}`, `{"input":"b","previous_response_id":"r"}`, ""},
+	{"history inFlight by the provider", `{"input":"a"}`, `{"input":"b","previous_response_id":"r"}`, ""},
 }
 
 func verdict(c Change) string {

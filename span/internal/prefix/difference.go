@@ -85,7 +85,7 @@ func objectDifference(old, cur []byte, at place) (string, bool) {
 	case len(b) > 0 && !hasKey(a, b[0].key):
 		return step(b[0].key), true
 	}
-	return "", len(a)+len(b) > 0 // if so, the keys were shuffled
+	return "", len(a)+len(b) > 0 // If any are left, the keys were reordered.
 }
 
 func hasKey(list []member, key []byte) bool {
@@ -152,7 +152,8 @@ func sameString(old, cur []byte, open bool) bool {
 	// Two spellings of one text first differ inside an escape.
 	const longestEscape = len(`\u0000`)
 	n := commonPrefix(old, cur)
-	if !bytes.Contains(old[max(n-longestEscape, 0):min(n+1, len(old))], []byte{'\\'}) && (n == len(cur) || cur[n] != '\\') {
+	near := old[max(n-longestEscape, 0):min(n+1, len(old))]
+	if !bytes.Contains(near, []byte{'\\'}) && (n == len(cur) || cur[n] != '\\') {
 		return false
 	}
 	var a, b string
@@ -162,7 +163,7 @@ func sameString(old, cur []byte, open bool) bool {
 	return a == b || open && len(a) < len(b) && b[:len(a)] == a
 }
 
-// sameTokens compares two JSON values but for white space and the spelling of
+// sameTokens compares two JSON values ignoring white space and the spelling of
 // strings. The order of keys counts, as it does for a model that is shown them.
 func sameTokens(a, b []byte) bool {
 	for {

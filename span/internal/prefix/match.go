@@ -6,17 +6,17 @@ import (
 	"github.com/loopbench/loopbench/internal/provider"
 )
 
-// A request names no conversation, and the changes worth reporting can be
-// anywhere in it. So conversations are told apart by the turns that they share:
+// A request does not name its conversation, and the changes worth reporting can
+// be anywhere in it. So conversations are told apart by the turns that they share:
 // sub-agents have the same tools and system prompt but not the same turns, and
 // a prompt with a new timestamp has the same turns but not the same start.
 
 // A candidate is a conversation that a request might continue.
 type candidate struct {
 	index  int
-	shared int  // its turns that the request also has
-	whole  bool // that is all of them
-	rank   int  // settles ties
+	shared int  // how many of its turns the request also has
+	whole  bool // the request has all of its turns
+	rank   int  // breaks ties
 }
 
 func (c candidate) beats(d candidate) bool {
@@ -36,7 +36,7 @@ func (t *Tracker[T]) match(p *Prompt) int {
 	for i, conversation := range t.all {
 		old := conversation.last
 		grew := len(old.turns()) < len(p.turns())
-		if !sameCache(old, p) || conversation.held > 0 && !grew {
+		if !sameCache(old, p) || conversation.inFlight > 0 && !grew {
 			continue
 		}
 		c := candidate{index: i}
@@ -49,7 +49,8 @@ func (t *Tracker[T]) match(p *Prompt) int {
 		if !continues(old, p, c) {
 			continue
 		}
-		for _, good := range [...]bool{c.whole, old.head == p.head, conversation.held == 0} {
+		// The rank has a bit for each preference, the strongest first.
+		for _, good := range [...]bool{c.whole, old.head == p.head, conversation.inFlight == 0} {
 			if c.rank *= 2; good {
 				c.rank++
 			}
@@ -60,8 +61,8 @@ func (t *Tracker[T]) match(p *Prompt) int {
 			other = c
 		}
 	}
-	// Where several clients play the same script, the one that is further on
-	// shares more turns, but it is the one just behind that has grown.
+	// When several clients send the same conversation, one that is further ahead shares
+	// more turns with p. The right match is the one just behind, which p extends.
 	switch {
 	case grown.index >= 0 && (grown.whole || grown.shared >= other.shared):
 		return grown.index
@@ -76,7 +77,7 @@ func sameCache(old, p *Prompt) bool {
 	return old.Model == p.Model && old.Messages.Key == p.Messages.Key
 }
 
-// continues reports whether the turns in common are enough to make p a sequel.
+// continues reports whether the turns in common are enough for p to continue old.
 func continues(old, p *Prompt, c candidate) bool {
 	before, now := len(old.turns()), len(p.turns())
 	switch {
@@ -85,8 +86,8 @@ func continues(old, p *Prompt, c candidate) bool {
 	case !p.unanswered:
 		return c.shared > 0 && 3*c.shared >= min(before, now)
 	}
-	// A request without a reply in it opens a conversation, unless it redoes an
-	// opening. One question put to two different agents is not that.
+	// A request with no reply in its history starts a conversation, unless it revises an
+	// earlier first request to the same agent.
 	return old.unanswered && (c.whole || c.shared > 0 && before < now) && sameAgent(old, p)
 }
 
@@ -99,19 +100,21 @@ func (t *Tracker[T]) matchByID(id string) int {
 	return -1
 }
 
-// matchByText looks among recent openings for one whose last message p has in
-// an edited form. That finds the loop which renders its whole history into one
-// message, and the one with a timestamp in its first.
+// matchByText looks among recent first requests for one whose last message is in p
+// in an edited form. That matches a loop that renders its whole history into one
+// message, and a loop with a timestamp in its first message.
 func (t *Tracker[T]) matchByText(p *Prompt) int {
 	const recent = 16 // each costs a search through a message
 	for i := len(t.all) - 1; i >= max(len(t.all)-recent, 0); i-- {
 		old := t.all[i].last
-		n := len(old.prints)
-		if !old.unanswered || !sameCache(old, p) || n > len(p.prints) || t.all[i].held > 0 || !sameAgent(old, p) {
+		n := len(old.fingerprints)
+		if !old.unanswered || !sameCache(old, p) || n > len(p.fingerprints) || t.all[i].inFlight > 0 ||
+			!sameAgent(old, p) {
 			continue
 		}
 		a, b := old.Messages.Items[n-1], p.Messages.Items[n-1]
-		if p.unanswered && n == len(p.prints) && (extends(a, b) || keepsEnd(a, b)) || !p.unanswered && alike(a, b) {
+		revised := p.unanswered && n == len(p.fingerprints) && (extends(a, b) || keepsEnd(a, b))
+		if revised || !p.unanswered && alike(a, b) {
 			return i
 		}
 	}
@@ -123,7 +126,7 @@ func (p *Prompt) system() []byte {
 	switch {
 	case len(p.System.Items) > 0:
 		return p.System.Items[0]
-	case p.lead > 0:
+	case p.systemMessages > 0:
 		return p.Messages.Items[0]
 	}
 	return nil
@@ -135,8 +138,8 @@ func sameAgent(old, p *Prompt) bool {
 	return alike(a, b) || sameWording(a, b)
 }
 
-// sameWording reports whether a and b have the same words in at least three
-// places of four, digits aside. That allows for a time here and an id there.
+// sameWording reports whether at least three quarters of the words of a and b are
+// the same, ignoring digits. That allows for a few timestamps and ids.
 func sameWording(a, b []byte) bool {
 	space := []byte{' '}
 	words := bytes.Count(a, space) + 1
@@ -172,8 +175,8 @@ func alike(a, b []byte) bool {
 	return 2*n >= shorter
 }
 
-// minText is the least text that is evidence of anything. Short tasks for
-// sub-agents often differ by a word.
+// minText is the size in bytes below which similar messages are not taken for a
+// match, since the short tasks of different sub-agents often differ by one word.
 const minText = 256
 
 // extends reports whether message b is message a with more at its end.

@@ -1,5 +1,9 @@
 // Package prefix compares each request to a model with the one before it in
 // its conversation, as a provider's prompt cache would.
+//
+// [Parse] finds the prompt in a request body. A [Tracker] infers which conversation
+// the prompt continues, and [Compare] gives the [Change] from that conversation's
+// previous prompt: how much was sent again, and where the common prefix ends.
 package prefix
 
 import (
@@ -15,11 +19,11 @@ type Prompt struct {
 	provider.Prompt
 	body []byte
 
-	lead       int  // messages at the start that are system prompts
-	unanswered bool // the model has not spoken yet
+	systemMessages int  // the number of system prompts at the start of the messages
+	unanswered     bool // the history has no reply of the model yet
 
-	head   uint64   // fingerprint of the tools and the system prompts
-	prints []uint64 // fingerprint of each message
+	head         uint64   // fingerprint of the tools and the system prompts
+	fingerprints []uint64 // fingerprint of each message
 }
 
 // Parse returns the prompt in a request body, which it keeps, or nil if the
@@ -30,12 +34,12 @@ func Parse(body []byte) *Prompt {
 		return nil
 	}
 	p := &Prompt{Prompt: sections, body: body}
-	p.lead, p.unanswered = sections.Opening()
-	p.prints = make([]uint64, len(p.Messages.Items))
+	p.systemMessages, p.unanswered = sections.Opening()
+	p.fingerprints = make([]uint64, len(p.Messages.Items))
 	for i, message := range p.Messages.Items {
-		p.prints[i] = fingerprint(message)
+		p.fingerprints[i] = fingerprint(message)
 	}
-	for _, items := range [][][]byte{p.Tools.Items, p.System.Items, p.Messages.Items[:p.lead]} {
+	for _, items := range [][][]byte{p.Tools.Items, p.System.Items, p.Messages.Items[:p.systemMessages]} {
 		for _, item := range items {
 			p.head += fingerprint(item)
 		}
@@ -44,20 +48,20 @@ func Parse(body []byte) *Prompt {
 }
 
 // turns returns the fingerprints of the messages after the system prompts.
-func (p *Prompt) turns() []uint64 { return p.prints[p.lead:] }
+func (p *Prompt) turns() []uint64 { return p.fingerprints[p.systemMessages:] }
 
 // size is about how much memory p holds.
 func (p *Prompt) size() int {
 	const perItem = 32
-	return cap(p.body) + perItem*(len(p.prints)+len(p.Tools.Items))
+	return cap(p.body) + perItem*(len(p.fingerprints)+len(p.Tools.Items))
 }
 
 var seed = maphash.MakeSeed()
 
 // fingerprint sums the hashes of the strings in a value, leaving out keys and
-// the strings that come and go with a cache marker. It thus survives a moved
-// marker, shuffled keys and a string turned into a block. It only nominates
-// candidates: what counts as unchanged is up to difference.
+// the strings that come and go with a cache marker. It is therefore unchanged by a
+// moved marker, reordered keys or a string turned into a block. Equal fingerprints
+// only suggest a match; the function difference decides.
 func fingerprint(value []byte) (sum uint64) {
 	var key []byte
 	for at := 0; ; {

@@ -23,11 +23,11 @@ type Tracker[T any] struct {
 
 // A Conversation is a series of requests, each following from the one before.
 type Conversation[T any] struct {
-	Value T // the caller's, to guard as well
+	Value T // for the caller, who must synchronise access to it
 
-	last    *Prompt
-	replyID string
-	held    int
+	last     *Prompt
+	replyID  string
+	inFlight int // requests that are waiting for their replies
 }
 
 // Observe finds the conversation that p belongs to, or begins one, and returns
@@ -36,14 +36,14 @@ type Conversation[T any] struct {
 // If hold is set, the conversation counts as waiting for its reply until
 // Release, and a request that merely repeats it is taken to be another client's.
 func (t *Tracker[T]) Observe(p *Prompt, hold bool) (*Conversation[T], Change) {
-	c, old := t.file(p, hold)
+	c, old := t.insert(p, hold)
 	if old == nil {
 		return c, Change{}
 	}
 	return c, Compare(old, p)
 }
 
-func (t *Tracker[T]) file(p *Prompt, hold bool) (c *Conversation[T], old *Prompt) {
+func (t *Tracker[T]) insert(p *Prompt, hold bool) (c *Conversation[T], old *Prompt) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if i := t.match(p); i >= 0 {
@@ -55,7 +55,7 @@ func (t *Tracker[T]) file(p *Prompt, hold bool) (c *Conversation[T], old *Prompt
 	}
 	c.last = p
 	if hold {
-		c.held++
+		c.inFlight++
 	}
 	t.all = append(t.all, c)
 	t.bytes += p.size()
@@ -75,7 +75,7 @@ func (t *Tracker[T]) forget(i int) {
 func (t *Tracker[T]) Hold(c *Conversation[T]) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	c.held++
+	c.inFlight++
 }
 
 // Release notes that c's request has had its reply, whose id a later request
@@ -83,6 +83,6 @@ func (t *Tracker[T]) Hold(c *Conversation[T]) {
 func (t *Tracker[T]) Release(c *Conversation[T], replyID string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	c.held = max(c.held-1, 0)
+	c.inFlight = max(c.inFlight-1, 0)
 	c.replyID = replyID
 }

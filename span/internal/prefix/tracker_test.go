@@ -82,7 +82,7 @@ func TestConversations(t *testing.T) {
 		"marker moved off the only message": {[]string{chat(blocks(marked("task a"))), chat(a, ok, blocks(marked("1")))}, []string{"1", "1"}},
 		"the same task run again":           {[]string{chat(a), chat(a, ok, b), chat(a), chat(a, ok, b)}, []string{"1", "1", "2", "2"}},
 		"another model":                     {[]string{with(`"model":"x"`, hello), with(`"model":"y"`, hello)}, []string{"1", "2"}},
-		"history held by the provider": {
+		"history inFlight by the provider": {
 			[]string{`{"input":"a","instructions":"i"}`, `{"input":"b"}`, `{"input":"c","instructions":"j","previous_response_id":"reply0"}`},
 			[]string{"1", "2", "1 instructions"},
 		},

@@ -2,42 +2,44 @@ package bpe
 
 import "encoding/binary"
 
-// Each join in a piece must wait for the lookups of the one before. So short
-// pieces are merged several at a time, a join of each in turn, which lets the
-// processor overlap them.
+// Each join of two parts in a piece depends on the lookups of the join before. So
+// short pieces are merged several at a time, each in its own lane, with one join of
+// each lane in turn. The processor can then overlap the lookups.
 const (
 	lanes = 16
 
-	// Pieces wait with others that have as many groups of eight pairs.
+	// There is a queue for each width, which is the number of groups of eight pairs in a piece.
 	group  = 8
 	widths = Long / group
 
 	placeBits = 5 // enough for an offset below Long
-	never     = noToken << placeBits
-	// nowhere is an offset at which no pair starts.
-	nowhere = Long - 1
+	// noJoin marks a pair that is not a token. It is above every real join.
+	noJoin = noToken << placeBits
+	// noOffset is an offset at which no pair starts.
+	noOffset = Long - 1
 )
 
-// A waitList holds pieces that are not tokens.
-type waitList struct {
+// A mergeQueue holds pieces of one width that are waiting to be merged.
+type mergeQueue struct {
 	starts [lanes]int
 	sizes  [lanes]uint8
 	places [lanes]uint16 // in repeats
 	n      int
 }
 
-// wait counts a short piece that is not a token, now if it is a repeat, or else later.
-func (t *Tally) wait(start, size int) {
+// enqueue counts a short piece that is not a token. A piece seen earlier in the text
+// is counted at once, and any other is queued for merging.
+func (t *Tally) enqueue(start, size int) {
 	place := t.repeats.place(t.text, start, size)
 	if count := t.repeats.count(place, t.text, start, size); count > 0 {
 		t.tokens += count
 		return
 	}
 	width := (size - 2) / group
-	w := &t.waiting[width]
+	w := &t.queues[width]
 	w.starts[w.n], w.sizes[w.n], w.places[w.n] = start, uint8(size), place
 	if w.n++; w.n == lanes {
-		t.mergeWaiting(width)
+		t.mergeQueued(width)
 	}
 }
 
@@ -49,14 +51,14 @@ type lane struct {
 	best  uint32
 	parts uint32
 	// Where the parts after and before the one at i start. Past the last is 0
-	// and before the first is nowhere, so such a pair has no positive length.
+	// and before the first is noOffset, so such a pair has no positive length.
 	next, previous [Long]uint8
 	text           [Long + 8]byte
 }
 
 var singleBytes = func() (l lane) {
 	for i := range Long {
-		l.next[i], l.previous[i] = uint8(i+1), uint8((i+nowhere)%Long)
+		l.next[i], l.previous[i] = uint8(i+1), uint8((i+noOffset)%Long)
 	}
 	return l
 }()
@@ -77,19 +79,19 @@ func (q *queryList) addIf(keep int, next query) {
 	q.n += keep
 }
 
-// A round is the lanes in use, and the lookups that their last joins call for.
+// A round holds the lanes in use, and the lookups that their last joins need.
 type round struct {
 	lanes       [lanes]lane
 	short, long queryList
 }
 
-// mergeWaiting counts the pieces of one wait list, and empties it.
-func (t *Tally) mergeWaiting(width int) {
+// mergeQueued counts the pieces of one queue, and empties it.
+func (t *Tally) mergeQueued(width int) {
 	var (
 		r    round
 		busy [lanes]uint8
 	)
-	w := &t.waiting[width]
+	w := &t.queues[width]
 	for i := range w.n {
 		r.lanes[i].begin(t.vocab, t.text[w.starts[i]:], w.sizes[i], width)
 		busy[i] = uint8(i)
@@ -105,7 +107,8 @@ func (t *Tally) mergeWaiting(width int) {
 			// The piece is not a token, so a join that leaves two parts is
 			// the last, and need not be carried out.
 			busy[still%lanes] = i
-			still += (l.best - never) & (3 - l.parts) >> 31
+			// This adds 1, without a branch, if best < noJoin and parts > 3.
+			still += (l.best - noJoin) & (3 - l.parts) >> 31
 		}
 		n = int(still)
 		r.join(busy[:n])
@@ -113,7 +116,8 @@ func (t *Tally) mergeWaiting(width int) {
 	}
 	for i := range w.n {
 		l := &r.lanes[i]
-		count := l.parts - (l.best-never)>>31
+		// One part fewer if that last join is possible.
+		count := l.parts - (l.best-noJoin)>>31
 		t.tokens += int(count)
 		t.repeats.set(w.places[i], w.starts[i], w.sizes[i], count)
 	}
@@ -134,7 +138,7 @@ func (l *lane) begin(v *Vocab, text string, size uint8, width int) {
 		j[0], j[1], j[2], j[3] = pair(0), pair(1), pair(2), pair(3)
 		j[4], j[5], j[6], j[7] = pair(4), pair(5), pair(6), pair(7)
 	}
-	*(*[group]uint32)(l.joins[size-1:]) = [...]uint32{never, never, never, never, never, never, never, never}
+	*(*[group]uint32)(l.joins[size-1:]) = [...]uint32{noJoin, noJoin, noJoin, noJoin, noJoin, noJoin, noJoin, noJoin}
 	l.next = singleBytes.next
 	l.previous = singleBytes.previous
 	l.next[size%Long] = 0
@@ -151,7 +155,7 @@ func (r *round) join(busy []uint8) {
 		before, middle := l.previous[at]%Long, l.next[at]%Long
 		stop := l.next[middle] % Long
 		l.next[at], l.previous[stop] = stop, at
-		l.joins[before], l.joins[at], l.joins[middle] = never, never, never
+		l.joins[before], l.joins[at], l.joins[middle] = noJoin, noJoin, noJoin
 		l.parts--
 		r.short.addIf(less(before, stop), query{lane: i, at: before, size: stop - before})
 		r.short.addIf(less(at, l.next[stop]), query{lane: i, at: at, size: l.next[stop] - at})
@@ -169,7 +173,7 @@ func (r *round) lookUp(v *Vocab) {
 		b, tag := v.short.locate(binary.LittleEndian.Uint64(l.text[at:]), int(q.size))
 		rank := b.find(tag)
 		l.joins[at] = uint32(rank)<<placeBits | at
-		r.long.addIf(int(b.unsure(rank)/spilled)|less(maxShort, q.size), q)
+		r.long.addIf(int(b.maySpill(rank)/spilled)|less(maxShort, q.size), q)
 	}
 	for _, q := range r.long.queries[:r.long.n] {
 		l, at := &r.lanes[q.lane%lanes], uint32(q.at%Long)

@@ -64,7 +64,8 @@ func (t *longTable) rank(token string, head uint64) uint32 {
 		}
 		stored := t.blob[s>>offsetShift%(1<<offsetBits):][:n]
 		if 8 <= n && n <= 16 {
-			if binary.LittleEndian.Uint64(stored) == head && binary.LittleEndian.Uint64(stored[n-8:]) == load64(token[n-8:]) {
+			if binary.LittleEndian.Uint64(stored) == head &&
+				binary.LittleEndian.Uint64(stored[n-8:]) == load64(token[n-8:]) {
 				return uint32(s & noToken)
 			}
 		} else if string(stored) == token {

@@ -10,8 +10,8 @@ const (
 // with a single read of memory and no branch.
 type shortTable [1 << bucketBits]bucket
 
-// A bucket holds up to four tokens, each as tag|rank. The hash of a short token
-// loses nothing, and the bucket's index and the tag hold all of it between
+// A bucket holds up to four tokens, each as tag|rank. The hash of a short token is
+// injective, and the bucket's index and the tag hold all of it between
 // them, so equal tags mean equal bytes.
 type bucket [4]uint64
 
@@ -43,8 +43,8 @@ func (b *bucket) find(tag uint64) uint64 {
 	return min(min(b[0]^tag, b[1]^tag), min(b[2]^tag, b[3]&^spilled^tag), noToken)
 }
 
-// unsure is not zero if find gave noToken, and the token may have spilled.
-func (b *bucket) unsure(rank uint64) uint64 { return (rank + 1) & b[3] & spilled }
+// maySpill is not zero if find gave noToken, and the token may have spilled.
+func (b *bucket) maySpill(rank uint64) uint64 { return (rank + 1) & b[3] & spilled }
 
 // add reports whether the token was short enough, and its bucket had room.
 func (t *shortTable) add(head uint64, n int, rank uint32) bool {

@@ -12,11 +12,11 @@ type Tally struct {
 	vocab   *Vocab
 	text    string
 	tokens  int
-	waiting [widths]waitList
+	queues  [widths]mergeQueue
 	repeats repeats
 }
 
-// Begin readies a zero Tally for text.
+// Begin prepares a zero Tally for text.
 func (t *Tally) Begin(v *Vocab, text string) { t.vocab, t.text = v, text }
 
 // Add counts consecutive pieces, which are valid UTF-8. The first begins at
@@ -25,37 +25,37 @@ func (t *Tally) Add(start int, ends []int) { t.add(start, ends, true) }
 
 // Total returns the number of tokens in all that was added.
 func (t *Tally) Total() int {
-	for width := range t.waiting {
-		if t.waiting[width].n > 0 {
-			t.mergeWaiting(width)
+	for width := range t.queues {
+		if t.queues[width].n > 0 {
+			t.mergeQueued(width)
 		}
 	}
 	return t.tokens
 }
 
-// add counts consecutive pieces, or sets them waiting. If mayCut is false they
+// add counts consecutive pieces, or queues them. If mayCut is false they
 // have already been cut at every boundary that no token spans.
 func (t *Tally) add(start int, ends []int, mayCut bool) {
 	for len(ends) > 0 {
 		batch := ends[:min(len(ends), 64)]
-		unknown, long := t.vocab.sift(t.text, start, batch)
+		unknown, long := t.vocab.lookUpBatch(t.text, start, batch)
 		t.tokens += len(batch)
 		for set := unknown &^ long; set != 0; set &= set - 1 {
 			if from, to := pieceAt(start, batch, set); t.vocab.rank(t.text, from, to) == noToken {
-				t.addSeveral(from, to, mayCut)
+				t.addNonToken(from, to, mayCut)
 			}
 		}
 		for set := long; set != 0; set &= set - 1 {
 			from, to := pieceAt(start, batch, set)
 			if piece := t.text[from:to]; t.vocab.long.rank(piece, load64(piece)) == noToken {
-				t.addSeveral(from, to, mayCut)
+				t.addNonToken(from, to, mayCut)
 			}
 		}
 		start, ends = batch[len(batch)-1], ends[len(batch):]
 	}
 }
 
-// pieceAt returns the piece that the lowest bit of one of sift's results stands for.
+// pieceAt returns the piece that the lowest bit of one of lookUpBatch's results stands for.
 func pieceAt(start int, ends []int, set uint64) (from, to int) {
 	i := len(ends) - 1 - bits.TrailingZeros64(set)
 	if i > 0 {
@@ -64,8 +64,9 @@ func pieceAt(start int, ends []int, set uint64) (from, to int) {
 	return start, ends[i]
 }
 
-// addSeveral recounts a piece that was taken for one token, or sets it waiting.
-func (t *Tally) addSeveral(start, end int, mayCut bool) {
+// addNonToken corrects the count for a piece that add counted as one token and
+// that is not one.
+func (t *Tally) addNonToken(start, end int, mayCut bool) {
 	t.tokens--
 	size := end - start
 	if mayCut && t.text[end-1] >= utf8.RuneSelf && size >= 2*wide && t.addByCuts(start, end) {
@@ -77,14 +78,14 @@ func (t *Tally) addSeveral(start, end int, mayCut bool) {
 	case size <= 2:
 		t.tokens += size
 	default:
-		t.wait(start, size)
+		t.enqueue(start, size)
 	}
 }
 
-// sift looks up at most 64 pieces, without a branch on the outcome. It returns
+// lookUpBatch looks up at most 64 pieces, without a branch on the outcome. It returns
 // a bit for each that is not among the commonest tokens of its bucket, and a
 // bit for each that is too long for a bucket. The last piece has the lowest bit.
-func (v *Vocab) sift(text string, start int, ends []int) (unknown, long uint64) {
+func (v *Vocab) lookUpBatch(text string, start int, ends []int) (unknown, long uint64) {
 	last := len(text) - 8
 	for i, end := range ends {
 		if start < 0 || start > last {

@@ -2,8 +2,13 @@
 // text: starting from single bytes, the adjacent pair that forms the token of
 // lowest rank is joined, leftmost first, until no pair forms a token.
 //
+// [Read] builds a [Vocab]. A [Tally] is then given the pieces of a text. It looks
+// each up whole, since most are one token, and merges the rest: short ones several
+// at a time (lanes.go), long ones a window at a time (window.go), and East Asian
+// ones after cutting them where no token can cross (cut.go).
+//
 // The fast paths rest on two facts. Merging the bytes of any token gives that
-// token, which a test checks for each vocabulary. And a row of tokens is the
+// token, which a test checks for each vocabulary. And a sequence of tokens is the
 // encoding of its bytes exactly when each two neighbours are the encoding of
 // theirs, since the first merge across a boundary would also happen in that
 // pair alone.
@@ -42,7 +47,7 @@ func (v *Vocab) rank(text string, start, end int) uint32 {
 	head := loadUpTo64(text[start:])
 	if end-start <= maxShort {
 		b, tag := v.short.locate(head, end-start)
-		if rank := b.find(tag); b.unsure(rank) == 0 {
+		if rank := b.find(tag); b.maySpill(rank) == 0 {
 			return uint32(rank)
 		}
 	}

@@ -18,10 +18,10 @@ type Progress struct {
 	tokens int // in piece[:at]
 	at     int
 	// next is the length of the token at offset at. If merging from there
-	// begins with the same token, it still fits the one before it, and
-	// everything before it stands.
+	// begins with the same token, that token is still compatible with the one
+	// before it, so the count before it is still right.
 	next int
-	// widened is how often the margin was too narrow, and has been doubled.
+	// widened is how many times the margin was too narrow, and has been doubled.
 	widened uint
 }
 
@@ -64,7 +64,7 @@ func (v *Vocab) Resume(p *Progress, piece string) int {
 
 // A merger encodes a window of text in O(n log n).
 type merger struct {
-	// tree is a tournament. Leaf i is rank<<placeShift|i for the pair of
+	// tree is a tournament tree. Leaf i is rank<<placeShift|i for the pair of
 	// parts that starts at byte i, and the root, at 1, is the next to join.
 	tree []uint64
 	// The length of the part that has its first, or its last, byte at i.
@@ -74,11 +74,11 @@ type merger struct {
 const placeShift = 64 - rankBits
 
 func (m merger) merge(v *Vocab, text string) {
-	const never = noToken << placeShift
+	const noJoin = noToken << placeShift
 	n := len(text)
 	tree := m.tree[:2*n]
 	for i := range n {
-		m.starting[i], m.ending[i], tree[n+i] = 1, 1, never
+		m.starting[i], m.ending[i], tree[n+i] = 1, 1, noJoin
 		if i+1 < n {
 			tree[n+i] = uint64(v.pairRank(text, i))<<placeShift | uint64(i)
 		}
@@ -94,7 +94,7 @@ func (m merger) merge(v *Vocab, text string) {
 		}
 		tree[1] = least
 	}
-	for tree[1] < never {
+	for tree[1] < noJoin {
 		at := int(tree[1] % (1 << placeShift))
 		middle := at + int(m.starting[at])
 		stop := middle + int(m.starting[middle])

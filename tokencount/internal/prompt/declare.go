@@ -25,7 +25,7 @@ func (d *Dialect) declareFunctions(functions []definition) string {
 // declareFormat returns the text that tells a model the form of its answer.
 func declareFormat(format *definition) string {
 	return "# Response Formats\n\n## " + format.Name + "\n\n" +
-		comment(format.Description) + parseValue(format.Schema, 0).shown()
+		comment(format.Description) + parseValue(format.Schema, 0).asPrompt()
 }
 
 // comment returns each line of text that is not blank as a comment.

@@ -1,7 +1,7 @@
 package prompt
 
 // A Dialect is how one generation of models lays a request out. The numbers
-// are tokens of framing that no field of the request shows.
+// are counts of framing tokens, which the provider adds and the request does not show.
 type Dialect struct {
 	reply        int // opens the model's answer
 	tools        int // comes with any function definitions

@@ -3,6 +3,10 @@
 // OpenAI does not publish the text that it builds from a request. These rules
 // rebuild it closely enough to match the bills of recorded requests: exactly
 // for plain messages, and within a few tokens for tools and response formats.
+//
+// [Parse] reduces a body to a [Request]. The [Dialect] of the request's model then
+// writes its tools and response format as text, and adds up that text, the
+// messages and their framing.
 package prompt
 
 import (
@@ -126,6 +130,6 @@ func (d *Dialect) countCalls(m message, callee map[string]string, count func(str
 		}
 		uses[i] = `{"recipient_name":"functions.` + call.Name + `","parameters":` + arguments + "}"
 	}
-	// The bills show that this has less framing than a lone call.
+	// Recorded bills show that parallel calls have less framing than a single call.
 	return header - perMessage + count(" to="+parallelTool) + count(`{"tool_uses":[`+strings.Join(uses, ",")+"]}")
 }

@@ -86,9 +86,9 @@ func (v *value) compact() string {
 	return out.String()
 }
 
-// shown returns a response format's schema as the model sees it: compact, and
-// without the keywords that are enforced while it writes.
-func (v *value) shown() string {
+// asPrompt returns a response format's schema as the model sees it: compact, and
+// without the keywords that are enforced by constrained decoding.
+func (v *value) asPrompt() string {
 	var out strings.Builder
 	v.write(&out, true)
 	return out.String()
@@ -119,7 +119,8 @@ func (v *value) write(out *strings.Builder, dropEnforced bool) {
 	}
 }
 
-// enforced tells the keywords from properties of the same name, which are objects.
+// enforced reports whether a member is a keyword that the model is not shown. A
+// property with the same name has an object as its value.
 func enforced(key string, v *value) bool {
 	return (key == "required" || key == "additionalProperties") && v.raw[0] != '{'
 }

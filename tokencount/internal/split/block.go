@@ -5,8 +5,8 @@ import "math/bits"
 // blockSize is the number of bytes that are cut at once, one to a bit.
 const blockSize = 64
 
-// blockPays reports whether enough ASCII lies ahead to try a block.
-func (s *Scanner) blockPays() bool {
+// asciiAhead reports whether enough ASCII lies ahead to try a block.
+func (s *Scanner) asciiAhead() bool {
 	ahead := s.text[s.at:]
 	return len(ahead) >= 8 && (ahead[0]|ahead[1]|ahead[2]|ahead[3]|ahead[5]|ahead[7]) < 0x80
 }
@@ -25,7 +25,8 @@ func (s *Scanner) blockEnds(ends *[blockSize]int) int {
 	if size == len(ahead) && size < blockSize && m.space>>(size-1) == 0 {
 		return expand(ends, starts|1<<size, s.at)
 	}
-	// The last start divides the two unsettled pieces.
+	// The last two pieces may change with the bytes beyond the block, and the last
+	// start is the boundary between them.
 	return max(expand(ends, starts, s.at)-1, 0)
 }
 
@@ -63,7 +64,7 @@ func (m *masks) pieceStarts(p Pattern, text string) uint64 {
 	trailers := (first+trailing^trailing)&trailing | first
 	symbols &^= trailers
 
-	// Symbols take one blank before them. A word takes any one space or
+	// Symbols take one space character before them. A word takes any one white space or
 	// symbol before it that starts a piece.
 	inLine := m.space &^ m.newline
 	starts := runStarts(symbols) &^ (m.blank << 1)

@@ -77,7 +77,7 @@ func (s *Scanner) peek(i int) (class, int) {
 	return classOf(r), i + width
 }
 
-// decodeWide decodes a character of three bytes, as those of East Asia are. It
+// decodeWide decodes a three-byte character, as most East Asian ones are. It
 // is small enough to be inlined.
 func decodeWide(text string, i int) (r uint16, ok bool) {
 	if i+2 >= len(text) {

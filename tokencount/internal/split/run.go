@@ -41,7 +41,7 @@ func (r *Runs) Truncate(n int) {
 
 // run returns the end of the characters of class in that begin at start, and
 // the end of the last of them that is also of class marked, or else start.
-// A given in always comes with the same marked.
+// Callers must pass the same marked for the same in, since only in identifies a known run.
 func (s *Scanner) run(start int, in, marked class) (end, afterMarked int) {
 	r := s.runs
 	if r == nil {

@@ -1,5 +1,9 @@
 // Package split cuts text into the pieces within which tokens are merged. It
-// gives the same cuts as the regular expressions of tiktoken, without them.
+// gives the same cuts as the regular expressions of tiktoken, without running them.
+//
+// A [Scanner] has two paths. The general one (piece.go) matches one piece at a
+// time, in any script. The fast one (block.go) classifies 64 bytes of ASCII into
+// bit masks, and finds all of their pieces with bitwise operations.
 package split
 
 // A Pattern is one encoding's way of cutting text.
@@ -39,7 +43,7 @@ func (s *Scanner) Next(batch *Batch) []int {
 	n := 0
 	for n+blockSize <= len(batch) && s.at < len(s.text) {
 		found := 0
-		if s.blockPays() {
+		if s.asciiAhead() {
 			found = s.blockEnds((*[blockSize]int)(batch[n:]))
 		}
 		if found == 0 {

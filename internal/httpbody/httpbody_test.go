@@ -1,0 +1,36 @@
+package httpbody
+
+import (
+	"bytes"
+	"io"
+	"strings"
+	"testing"
+	"testing/iotest"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestReadDoesNotDependOnTheStatedLength(t *testing.T) {
+	for _, size := range []int{0, 1000, maxReserved + 1} {
+		body := bytes.Repeat([]byte("x"), size)
+		for _, stated := range []int64{-1, 1, int64(size), Max} {
+			got, err := Read(bytes.NewReader(body), stated)
+			require.NoError(t, err)
+			require.Len(t, got, size, "stated %d", stated)
+		}
+	}
+}
+
+func TestLimiterFreesItsRoomOnce(t *testing.T) {
+	l := NewLimiter()
+	_, first, err := l.Read(iotest.ErrReader(io.ErrUnexpectedEOF), Small+1)
+	require.ErrorIs(t, err, io.ErrUnexpectedEOF)
+	_, second, err := l.Read(strings.NewReader("x"), -1)
+	require.NoError(t, err)
+	require.Len(t, l.units, 2+assumedLength/Small)
+	first()
+	first()
+	require.Len(t, l.units, assumedLength/Small)
+	second()
+	require.Empty(t, l.units)
+}
