@@ -3,6 +3,7 @@ module github.com/loopbench/loopbench
 go 1.26.0
 
 require (
+	github.com/go-json-experiment/json v1.27.2
 	github.com/gofrs/flock v0.13.2
 	github.com/google/pprof v0.0.0-20261207092506-5fc685c84086
 	github.com/pkoukk/tiktoken-go-loader v0.0.2

@@ -89,6 +89,18 @@ func TestVerdictNeedsNoProcessesOrProfiles(t *testing.T) {
 	assert.NotContains(t, goList(t, "-f", `{{join .Imports "\n"}}`, "./internal/verdict/render"), module+"/internal/stats")
 }
 
+func TestOnlyRoundsKnowsItsFileFormats(t *testing.T) {
+	const rounds = module + "/internal/rounds"
+	for _, line := range goList(t, "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...") {
+		pkgs := strings.Fields(line)
+		for _, pkg := range pkgs[1:] {
+			if partOf(pkg) == "internal/rounds" && partOf(pkgs[0]) != "internal/rounds" {
+				assert.Contains(t, []string{rounds, rounds + "/round"}, pkg, "%s imports a reader", pkgs[0])
+			}
+		}
+	}
+}
+
 func TestLibrariesNeedOnlyTheHashTheVocabularyAndTextDecoding(t *testing.T) {
 	allowed := []string{
 		"github.com/zeebo/xxh3", "github.com/pkoukk/tiktoken-go-loader/assets",

@@ -3,9 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"regexp"
-	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -23,19 +20,22 @@ func newCalcCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "calc --total TIME --inference TIME",
 		Short: "Work out the non-inference fraction and the token ratio from four numbers",
-		Long: `Calc works out (total − inference) / total. That is the share of prompt rebuild
-when tools are left out of the total, and otherwise its upper bound.`,
+		Long: `Calc gives a first estimate when you have no log. It works out the non-inference
+fraction, (total − inference) / total, and the ratio of prompt to generated tokens.
+
+If the total leaves tools out, that fraction is the share of prompt rebuild.
+Otherwise it is an upper bound on that share.`,
 		Example: `  loopbench calc --total 120 --inference 80 --prompt-tokens 4500 --gen-tokens 350
   loopbench calc --total 1.2s --inference 800ms`,
 		Args: cobra.NoArgs,
 		RunE: o.run,
 	}
 	f := cmd.Flags()
-	f.StringVar(&o.total, "total", "", "wall `time` of a round or a run: seconds, or with a unit, such as 800ms")
-	f.StringVar(&o.inference, "inference", "", "`time` of it that was spent waiting for the model")
-	f.StringVar(&o.promptTokens, "prompt-tokens", "", "`number` of tokens sent")
-	f.StringVar(&o.genTokens, "gen-tokens", "", "`number` of tokens generated")
-	f.BoolVar(&o.json, "json", false, "print one JSON object")
+	f.StringVar(&o.total, "total", "", "wall `time` of a round or a run, in seconds or with a unit, such as 800ms")
+	f.StringVar(&o.inference, "inference", "", "`time` spent waiting for the model, in seconds or with a unit")
+	f.StringVar(&o.promptTokens, "prompt-tokens", "", "`number` of tokens sent to the model")
+	f.StringVar(&o.genTokens, "gen-tokens", "", "`number` of tokens that the model generated")
+	f.BoolVar(&o.json, "json", false, "print the result as one JSON object")
 	return cmd
 }
 
@@ -52,7 +52,7 @@ func (o *calcOptions) run(cmd *cobra.Command, _ []string) error {
 		return err
 	}
 	if o.json {
-		return render.PhasesJSON(cmd.OutOrStdout(), c)
+		return render.JSON(cmd.OutOrStdout(), c)
 	}
 	render.CalcText(cmd.OutOrStdout(), c)
 	return nil
@@ -69,16 +69,10 @@ func calcSeconds(flag, text string) (float64, error) {
 	return seconds, nil
 }
 
-var calcCount = regexp.MustCompile(`^(\d{1,15}|\d{1,3}(,\d{3}){1,4})$`)
-
-// calcTokens returns nil for a count that was not given.
 func calcTokens(flag, text string) (*int64, error) {
-	if text == "" {
-		return nil, nil
+	n, err := phases.ParseTokens(text)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", flag, err)
 	}
-	if !calcCount.MatchString(text) {
-		return nil, fmt.Errorf("%s: %q is not a whole number of zero or more", flag, text)
-	}
-	n, err := strconv.ParseInt(strings.ReplaceAll(text, ",", ""), 10, 64)
-	return &n, err
+	return n, nil
 }

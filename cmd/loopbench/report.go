@@ -16,6 +16,7 @@ import (
 	"github.com/loopbench/loopbench/internal/phases"
 	"github.com/loopbench/loopbench/internal/phases/render"
 	"github.com/loopbench/loopbench/internal/provenance"
+	"github.com/loopbench/loopbench/internal/rounds"
 )
 
 const reportPage = "report.html"
@@ -23,7 +24,7 @@ const reportPage = "report.html"
 var reportFormats = []string{"text", "markdown", "csv", "html", "json"}
 
 type reportOptions struct {
-	read             phases.Options
+	read             rounds.Options
 	format, out      string
 	json             bool
 	base             []string
@@ -40,8 +41,9 @@ func newReportCommand() *cobra.Command {
 and traces (OTLP, Tempo, Jaeger, Langfuse, flat spans, the stdout exporter). It
 recognises each by its content, gzipped or not, and "-" is stdin.
 
-It prints each phase's share and percentiles and what to fix first, and saves the
-same as a page. A broken budget exits 1; one that cannot be measured exits 2.`,
+It prints each phase's share of the time, its percentiles and what to fix first,
+and saves the same as an HTML page. The --max flags set budgets: the exit code is
+1 if one is exceeded, and otherwise 2 if the input cannot show whether one holds.`,
 		Example: `  loopbench report spans.jsonl
   loopbench report --unit ms timers.csv
   loopbench report --base before.jsonl after.jsonl
@@ -49,16 +51,22 @@ same as a page. A broken budget exits 1; one that cannot be measured exits 2.`,
 		RunE: o.run,
 	}
 	f := cmd.Flags()
-	f.StringVar(&o.format, "format", "text", "`form` of the output: "+strings.Join(reportFormats, ", "))
-	f.BoolVar(&o.json, "json", false, "print one JSON object")
-	f.StringVar(&o.read.Unit, "unit", "", "`unit` of numbers that state none: s (the default), ms, us, ns or min")
-	f.StringVar(&o.read.Decimal, "decimal", "", "decimal `mark` of a file whose numbers leave it open: comma or point")
+	f.StringVar(&o.format, "format", "text", "`format` of the report on stdout: "+strings.Join(reportFormats, ", "))
+	f.BoolVar(&o.json, "json", false, "print the report as one JSON object; the same as --format json")
+	f.StringVar(&o.read.Unit, "unit", "", "`unit` of times that state none: s (the default), ms, us, ns or min")
+	f.StringVar(&o.read.Decimal, "decimal", "",
+		"decimal `mark` of the input, for numbers such as 1,234 that can be read both ways: comma or point")
 	f.StringArrayVar(&o.base, "base", nil, "compare each phase's p95 with that in this earlier `file`; repeatable")
-	f.StringSliceVar(&o.maxShare, "max-share", nil, "budget for a share of wall time, as `phase=20%`; repeatable")
-	f.StringSliceVar(&o.maxP95, "max-p95", nil, "budget for a p95, as `phase=5ms`; repeatable")
-	f.IntVar(&o.maxBreaks, "max-prefix-breaks", 0, "budget for the `number` of prefix breaks")
+	f.StringSliceVar(&o.maxShare, "max-share", nil,
+		"fail if a phase takes more than a share of wall time, given as `phase=20%`; repeatable")
+	f.StringSliceVar(&o.maxP95, "max-p95", nil,
+		"fail if a phase's 95th percentile is over a time, given as `phase=5ms`; repeatable")
+	f.IntVar(&o.maxBreaks, "max-prefix-breaks", 0,
+		"fail if more than this `number` of requests changed a prompt other than by appending to it")
 	addOutFlag(cmd, &o.out)
-	for flag, values := range map[string][]string{"format": reportFormats, "unit": {"s", "ms", "us", "ns", "min"}, "decimal": {"comma", "point"}} {
+	for flag, values := range map[string][]string{
+		"format": reportFormats, "unit": {"s", "ms", "us", "ns", "min"}, "decimal": {"comma", "point"},
+	} {
 		// Fails only for an unknown flag.
 		_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))
 	}
@@ -73,7 +81,7 @@ func (o *reportOptions) run(cmd *cobra.Command, files []string) error {
 	if err != nil {
 		return err
 	}
-	// A folder that the user names must work, and is tried before the long part.
+	// A folder that the user names must be writable, which is checked before the input is read.
 	var dir *outdir.Dir
 	if cmd.Flags().Changed("out") {
 		if dir, err = outdir.Open(o.out); err != nil {
@@ -87,7 +95,7 @@ func (o *reportOptions) run(cmd *cobra.Command, files []string) error {
 	}
 	summary.Check(budgets)
 	var page bytes.Buffer
-	if err := render.PhasesHTML(&page, summary, provenance.Commit(cmd.Context()), provenance.CPU()); err != nil {
+	if err := render.HTML(&page, summary, provenance.Commit(cmd.Context()), provenance.CPU()); err != nil {
 		return err
 	}
 	for _, warning := range summary.Warnings {
@@ -101,7 +109,7 @@ func (o *reportOptions) run(cmd *cobra.Command, files []string) error {
 	} else if err != nil {
 		fmt.Fprintln(cmd.ErrOrStderr(), "warning: the page was not saved:", escape.Line(err.Error()))
 	}
-	return o.verdict(cmd, summary)
+	return o.exitStatus(cmd, summary)
 }
 
 func (o *reportOptions) check(cmd *cobra.Command, files []string) error {
@@ -147,15 +155,15 @@ func (o *reportOptions) budgets(cmd *cobra.Command) ([]phases.Budget, error) {
 }
 
 func (o *reportOptions) summarize(cmd *cobra.Command, files []string) (*phases.Summary, error) {
-	// The heap is mostly samples, which hold no pointers and cost the collector
-	// nothing. By default it would let garbage grow as large as they are.
+	// The heap is mostly times, which hold no pointers and so are cheap for the
+	// garbage collector. By default it would let garbage grow as large as they are.
 	defer debug.SetGCPercent(debug.SetGCPercent(30))
 	o.read.Stdin = cmd.InOrStdin()
-	summary, err := phases.Read(cmd.Context(), files, o.read)
+	summary, err := phases.Analyze(cmd.Context(), files, o.read)
 	if err != nil || len(o.base) == 0 {
 		return summary, err
 	}
-	base, err := phases.Read(cmd.Context(), o.base, o.read)
+	base, err := phases.Analyze(cmd.Context(), o.base, o.read)
 	if err != nil {
 		return nil, err
 	}
@@ -165,13 +173,13 @@ func (o *reportOptions) summarize(cmd *cobra.Command, files []string) (*phases.S
 func (o *reportOptions) print(w io.Writer, summary *phases.Summary, page []byte) (err error) {
 	switch o.format {
 	case "text":
-		render.PhasesText(w, summary)
+		render.Text(w, summary)
 	case "markdown":
-		render.PhasesMarkdown(w, summary)
+		render.Markdown(w, summary)
 	case "csv":
-		err = render.PhasesCSV(w, summary)
+		err = render.CSV(w, summary)
 	case "json":
-		err = render.PhasesJSON(w, summary)
+		err = render.JSON(w, summary)
 	case "html":
 		_, err = w.Write(page)
 	}
@@ -196,11 +204,11 @@ func (o *reportOptions) save(cmd *cobra.Command, dir *outdir.Dir, page []byte) (
 	return nil
 }
 
-// verdict turns the budgets into an exit code. A broken one decides, even if
+// exitStatus turns the budgets into an exit code. A broken one decides, even if
 // another could not be measured.
-func (o *reportOptions) verdict(cmd *cobra.Command, summary *phases.Summary) error {
+func (o *reportOptions) exitStatus(cmd *cobra.Command, summary *phases.Summary) error {
 	var err error
-	for i, line := range render.PhasesBudgets(summary) {
+	for i, line := range render.BudgetLines(summary) {
 		switch b := summary.Budgets[i]; {
 		case b.Status == phases.Broken:
 			err = errCheckFailed

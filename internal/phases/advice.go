@@ -7,11 +7,21 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/loopbench/loopbench/internal/rounds/round"
 	"github.com/loopbench/loopbench/internal/view"
-
-	"github.com/loopbench/loopbench/internal/phases/round"
 	"github.com/loopbench/loopbench/span"
 )
+
+// Advice is what to do about one group of phases.
+type Advice struct {
+	// Target is "rebuild", "model", "tool", "glue and decode", or another phase's name.
+	Target string `json:"target"`
+	First  string `json:"first"`
+	DoNot  string `json:"do_not"`
+	// MaxSaving and MaxShare are what would be saved if the target took no time.
+	MaxSaving float64 `json:"max_saving_s"`
+	MaxShare  float64 `json:"max_saving_share"`
+}
 
 // A remedy is the advice for a group of phases.
 type remedy struct {
@@ -33,11 +43,26 @@ var (
 		rebuildRemedy,
 		modelRemedy,
 		{span.Tool, []string{span.Tool}, "narrow its scope, cache results, run in parallel", "tune temperature"},
-		{"glue and decode", []string{span.Glue, span.Decode}, "remove retry sleeps, validate cheaply", "add retries"},
-		{"retries", []string{span.Retry, span.RetryWait}, "find why calls fail, and stay under the rate limit", "add retries"},
-		{span.Connect, []string{span.Connect}, "reuse one HTTP client, and read each reply to its end", "swap models"},
-		{span.Client, []string{span.Client}, "time tools and prompt rebuild apart, to see which of them it is", "optimise before measuring"},
-		{round.Unaccounted, []string{round.Unaccounted}, "time what lies between the phases, to see what it is", "optimise before measuring"},
+		{
+			"glue and decode", []string{span.Glue, span.Decode},
+			"remove retry sleeps, validate cheaply", "add retries",
+		},
+		{
+			"retries", []string{span.Retry, span.RetryWait},
+			"find why calls fail, and stay under the rate limit", "add retries",
+		},
+		{
+			span.Connect, []string{span.Connect},
+			"reuse one HTTP client, and read each reply to its end", "swap models",
+		},
+		{
+			span.Client, []string{span.Client},
+			"time tools and prompt rebuild apart, to see which of them it is", "optimise before measuring",
+		},
+		{
+			round.Unaccounted, []string{round.Unaccounted},
+			"time what lies between the phases, to see what it is", "optimise before measuring",
+		},
 	}
 )
 
@@ -47,14 +72,15 @@ func (r remedy) advice(seconds, share float64) Advice {
 
 // Rules of thumb.
 const (
+	// These two are shares of wall time spent on prompt rebuild.
 	worthOptimising   = 0.30
 	interactiveTarget = 0.20
-	bloatedRatio      = 10
-	// tinyRound is the mean round, in seconds, below which nothing is worth fixing.
-	tinyRound = 0.010
-	// minorShare is the least that earns advice, after the largest.
-	minorShare = 0.10
-	maxAdvice  = 3
+	bloatedTokenRatio = 10
+	// negligibleRound is the mean round, in seconds, below which nothing is worth fixing.
+	negligibleRound = 0.010
+	// minAdviceShare is the least share that gets advice, unless it is the largest.
+	minAdviceShare = 0.10
+	maxAdvice      = 3
 )
 
 func nonInferenceFigure() Figure {
@@ -70,15 +96,18 @@ func (s *Summary) judge() {
 	case s.NonInference.Share == nil:
 		s.Finding = sentence(s.NonInference.Note + ", so the loop's overhead cannot be worked out")
 		if s.onlyTraces {
-			s.Remarks = append(s.Remarks, "A model span has GenAI or OpenInference attributes, or is a Langfuse generation. Check that the model's client is instrumented.")
+			s.Remarks = append(s.Remarks,
+				"A model span has GenAI or OpenInference attributes, or is a Langfuse generation. "+
+					"Check that the model's client is instrumented.")
 		} else {
 			s.Remarks = append(s.Remarks, "Time the wait for the model as model, inference or wait.")
-			if meanRound >= tinyRound {
+			if meanRound >= negligibleRound {
 				s.advise()
 			}
 		}
-	case meanRound < tinyRound:
-		s.Finding = fmt.Sprintf("A whole round takes %s on average: at a few milliseconds, no phase is worth optimising.", view.Duration(meanRound))
+	case meanRound < negligibleRound:
+		s.Finding = fmt.Sprintf("A whole round takes %s on average: at a few milliseconds, no phase is worth optimising.",
+			view.Duration(meanRound))
 	default:
 		s.advise()
 		top := s.Advice[0]
@@ -89,11 +118,14 @@ func (s *Summary) judge() {
 		}
 	}
 	if s.Rounds < MinForP95 {
-		s.Remarks = append(s.Remarks, fmt.Sprintf("With %s there are too few samples for a p95, which needs %d: take any advice as a first look.", view.Count(s.Rounds, "round"), MinForP95))
+		s.Remarks = append(s.Remarks, fmt.Sprintf(
+			"With %s there are too few samples for a p95, which needs %d: take any advice as a first look.",
+			view.Count(s.Rounds, "round"), MinForP95))
 	}
 	s.Remarks = append(s.Remarks, judgeRatio(s.Prompts.TokenRatio)...)
-	if p := s.Prompts; len(p.BreakPaths) > 0 {
-		s.Remarks = append(s.Remarks, "Providers cache by prefix, so each prefix break loses the discount on all that follows it: keep that place the same from round to round.")
+	if len(s.Prompts.BreakPaths) > 0 {
+		s.Remarks = append(s.Remarks, "Providers cache by prefix, so each prefix break loses the discount "+
+			"on all that follows it: keep that place the same from round to round.")
 	}
 }
 
@@ -116,7 +148,7 @@ func (s *Summary) figures() {
 		s.Rebuild.Share = &rebuild
 		if !hasModel {
 			s.Rebuild.Note = "of a total that has no model time in it"
-		} else if unknown >= minorShare {
+		} else if unknown >= minAdviceShare {
 			s.Rebuild.Note = fmt.Sprintf("more may hide in the %s that no phase explains", view.Percent(unknown))
 		}
 	case hasModel && unknown > 0:
@@ -138,12 +170,13 @@ func (s *Summary) advise() {
 	}
 	for _, p := range s.Phases {
 		if !covered[p.Name] {
-			s.Advice = append(s.Advice, remedy{target: p.Name, first: "profile it, and cache what it repeats each round", doNot: "swap models"}.advice(p.Total, p.Share))
+			r := remedy{target: p.Name, first: "profile it, and cache what it repeats each round", doNot: "swap models"}
+			s.Advice = append(s.Advice, r.advice(p.Total, p.Share))
 		}
 	}
 	slices.SortStableFunc(s.Advice, func(a, b Advice) int { return cmp.Compare(b.MaxShare, a.MaxShare) })
 	keep := 1
-	for keep < min(len(s.Advice), maxAdvice) && s.Advice[keep].MaxShare >= minorShare {
+	for keep < min(len(s.Advice), maxAdvice) && s.Advice[keep].MaxShare >= minAdviceShare {
 		keep++
 	}
 	s.Advice = s.Advice[:keep]
@@ -167,7 +200,8 @@ func judgeRebuild(share float64) string {
 	// A share that is exactly at a threshold may be a rounding error to either side.
 	switch share = math.Round(share*1e9) / 1e9; {
 	case share > worthOptimising:
-		return "over 30%, which is worth optimising: under 20% is a fair target for interactive agents, and 50% may do for batch work."
+		return "over 30%, which is worth optimising: " +
+			"under 20% is a fair target for interactive agents, and 50% may do for batch work."
 	case share >= interactiveTarget:
 		return "between 20% and 30%: fine for batch work, but under 20% is a fair target for interactive agents."
 	}
@@ -175,7 +209,7 @@ func judgeRebuild(share float64) string {
 }
 
 func judgeRatio(ratio *float64) []string {
-	if ratio == nil || *ratio <= bloatedRatio {
+	if ratio == nil || *ratio <= bloatedTokenRatio {
 		return nil
 	}
 	return []string{"A token ratio over 10:1 suggests a bloated prompt: trim the history and the static context."}

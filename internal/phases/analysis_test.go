@@ -4,18 +4,18 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"slices"
 	"strings"
 	"testing"
 
-	"github.com/loopbench/loopbench/internal/view"
-
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/loopbench/loopbench/internal/rounds"
+	"github.com/loopbench/loopbench/internal/view"
 )
 
-// rounds returns a CSV log with a row for each round from 1 to n.
-func rounds(header string, n int, row func(i float64) []float64) string {
+// csvRounds returns a CSV log with a row for each round from 1 to n.
+func csvRounds(header string, n int, row func(i float64) []float64) string {
 	var log strings.Builder
 	log.WriteString("round," + header)
 	for i := 1; i <= n; i++ {
@@ -27,37 +27,11 @@ func rounds(header string, n int, row func(i float64) []float64) string {
 	return log.String()
 }
 
-func TestPercentileAgreesWithSorting(t *testing.T) {
-	r := rand.New(rand.NewPCG(1, 2))
-	for n := 1; n < 700; n += 1 + n/20 {
-		for _, distinct := range []int{1, 3, 1 << 30} {
-			samples := make([]float64, n)
-			for i := range samples {
-				samples[i] = float64(r.IntN(distinct))
-			}
-			sorted := slices.Sorted(slices.Values(samples))
-			require.Equal(t, plainPercentile(sorted, 50), percentile(samples, 50))
-			require.Equal(t, plainPercentile(sorted, 95), percentile(samples, 95))
-		}
-	}
-}
-
-func TestP95IntervalCoversTheTruth(t *testing.T) {
-	r := rand.New(rand.NewPCG(1, 2))
-	const trials = 1000
-	for _, n := range []int{20, 100, 400} {
-		covered := 0
-		for range trials {
-			samples := make([]float64, n)
-			for i := range samples {
-				samples[i] = r.Float64()
-			}
-			if s := spreadOf(samples); s.low <= 0.95 && 0.95 <= s.high {
-				covered++
-			}
-		}
-		assert.InDelta(t, 0.97, float64(covered)/trials, 0.028, "%d samples", n)
-	}
+func read(t *testing.T, text string) *Summary {
+	t.Helper()
+	s, err := Analyze(t.Context(), []string{"-"}, rounds.Options{Stdin: strings.NewReader(text)})
+	require.NoError(t, err)
+	return s
 }
 
 func TestTheTwoFigures(t *testing.T) {
@@ -81,14 +55,20 @@ func TestAdviceFollowsTheLargestCost(t *testing.T) {
 		assert.Equal(t, want, s.Advice[0])
 		assert.Contains(t, strings.Join(s.Remarks, " "), "too few samples for a p95")
 	}
-	tiny := read(t, rounds("build_ms,model_ms", 30, func(float64) []float64 { return []float64{2, 1} }))
+	tiny := read(t, csvRounds("build_ms,model_ms", 30, func(float64) []float64 { return []float64{2, 1} }))
 	assert.Empty(t, tiny.Advice)
 	assert.Empty(t, tiny.Remarks)
 	assert.Contains(t, tiny.Finding, "a few milliseconds")
 }
 
+func TestSharesAtAThreshold(t *testing.T) {
+	for _, inference := range []float64{0.7, 0.8} {
+		assert.Contains(t, judgeRebuild(1-inference), "between 20% and 30%", inference)
+	}
+}
+
 func TestGrowthAndResending(t *testing.T) {
-	s := read(t, rounds("build_ms,encode_ms,model_ms,prompt_tokens,gen_tokens", 10, func(i float64) []float64 {
+	s := read(t, csvRounds("build_ms,encode_ms,model_ms,prompt_tokens,gen_tokens", 10, func(i float64) []float64 {
 		return []float64{i * i, 3 * i, 500 + 20*math.Mod(i, 2), 1000 * i, 100}
 	}))
 	require.Len(t, s.Growth, 3)
@@ -125,7 +105,7 @@ func TestFindCrossover(t *testing.T) {
 		}
 		assert.Equal(t, c.want, FindCrossover(costs), name)
 	}
-	s := read(t, rounds("build_ms,tool_ms,model_ms", 20, func(i float64) []float64 { return []float64{4 * i, 900, 40.5} }))
+	s := read(t, csvRounds("build_ms,tool_ms,model_ms", 20, func(i float64) []float64 { return []float64{4 * i, 900, 40.5} }))
 	assert.Equal(t, &Crossover{11, false}, s.Crossover, "tools are not client time")
 }
 
@@ -138,7 +118,7 @@ func TestCompare(t *testing.T) {
 				samples[i] *= tail
 			}
 		}
-		return &Phase{Count: n, spread: spreadOf(samples), P50: percentile(samples, 50), P95: percentile(samples, 95)}
+		return new(describeTimes(samples))
 	}
 	for _, n := range []int{12, 40, 150, 1000} {
 		alarms := 0
@@ -173,7 +153,7 @@ func TestCalculate(t *testing.T) {
 	assert.Nil(t, c.TokenRatio)
 	assert.Equal(t, "model", c.Advice[0].Target)
 
-	for text, want := range (times{"120": 120, "800ms": 0.8, "1.5 s": 1.5, "1m30s": 90, "2min": 120, "1e3": 1000, "250µs": 0.00025}) {
+	for text, want := range map[string]float64{"120": 120, "800ms": 0.8, "1.5 s": 1.5, "1m30s": 90, "2min": 120, "1e3": 1000, "250µs": 0.00025} {
 		got, err := ParseSeconds(text)
 		require.NoError(t, err)
 		assert.Equal(t, want, got)

@@ -3,13 +3,13 @@ package phases
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/loopbench/loopbench/internal/rounds/round"
 	"github.com/loopbench/loopbench/internal/view"
-
-	"github.com/loopbench/loopbench/internal/phases/round"
 )
 
 // A Calculation is what can be said from two times and two token counts.
@@ -27,6 +27,23 @@ type Calculation struct {
 	Remarks          []string `json:"remarks"`
 }
 
+// NonInferenceTime returns the part of the total that is not inference.
+func (c *Calculation) NonInferenceTime() float64 { return max(0, c.Total-c.Inference) }
+
+var tokenCount = regexp.MustCompile(`^(\d{1,15}|\d{1,3}(,\d{3}){1,4})$`)
+
+// ParseTokens reads a count such as 4500 or 4,500. It returns nil for "".
+func ParseTokens(text string) (*int64, error) {
+	if text == "" {
+		return nil, nil
+	}
+	if !tokenCount.MatchString(text) {
+		return nil, fmt.Errorf("%q is not a whole number of zero or more", text)
+	}
+	n, err := strconv.ParseInt(strings.ReplaceAll(text, ",", ""), 10, 64)
+	return &n, err
+}
+
 // ParseSeconds reads a time such as 800ms or 1m30s. A bare number is seconds.
 func ParseSeconds(text string) (float64, error) {
 	plain := strings.ToLower(strings.ReplaceAll(text, " ", ""))
@@ -38,7 +55,8 @@ func ParseSeconds(text string) (float64, error) {
 	if err != nil || unit == 0 {
 		d, err := time.ParseDuration(plain)
 		if err != nil {
-			return 0, fmt.Errorf("%q is not a time: want seconds, or a number with a unit, such as 1.5 or 800ms", text)
+			return 0, fmt.Errorf("%q is not a time: want seconds, or a number with a unit, such as 1.5 or 800ms",
+				text)
 		}
 		n, unit = d.Seconds(), round.Second
 	}
@@ -55,25 +73,26 @@ func Calculate(total, inference float64, promptTokens, generatedTokens *int64) (
 	case total == 0:
 		return nil, errors.New("the total is zero, so it has no fractions: give the time of a whole round or run")
 	case inference > total*(1+1e-12):
-		return nil, fmt.Errorf("inference (%s) is more than the total (%s), of which it is a part: check their units", view.Duration(inference), view.Duration(total))
-
+		return nil, fmt.Errorf("inference (%s) is more than the total (%s), of which it is a part: check their units",
+			view.Duration(inference), view.Duration(total))
 	}
-	rest := max(0, total-inference)
-	share := rest / total
 	c := &Calculation{
-		Version: Version, Total: total, Inference: inference, NonInference: nonInferenceFigure(),
+		Version: version, Total: total, Inference: inference, NonInference: nonInferenceFigure(),
 		PromptTokens: promptTokens, CompletionTokens: generatedTokens, Advice: []Advice{},
 	}
+	share := c.NonInferenceTime() / total
 	c.NonInference.Share = &share
-	c.NonInference.Note = "this is the rebuild fraction when tools are left out of the total, and otherwise its upper bound"
+	c.NonInference.Note = "this is the rebuild fraction when tools are left out of the total, " +
+		"and otherwise its upper bound"
 	if promptTokens != nil && generatedTokens != nil {
 		c.TokenRatio = tokenRatio(*promptTokens, *generatedTokens)
 	}
 	switch {
-	case total < tinyRound:
-		c.Remarks = []string{fmt.Sprintf("The whole loop takes %s: at a few milliseconds, no phase is worth optimising.", view.Duration(total))}
+	case total < negligibleRound:
+		c.Remarks = []string{fmt.Sprintf("The whole loop takes %s: at a few milliseconds, no phase is worth optimising.",
+			view.Duration(total))}
 	case share > worthOptimising:
-		c.Advice = []Advice{rebuildRemedy.advice(nanos(rest), share)}
+		c.Advice = []Advice{rebuildRemedy.advice(roundToNanos(c.NonInferenceTime()), share)}
 		c.Remarks = []string{"If tools are left out of the total, rebuild is " + judgeRebuild(share)}
 	default:
 		c.Advice = []Advice{modelRemedy.advice(inference, 1-share)}

@@ -6,15 +6,40 @@ import (
 	"slices"
 
 	"golang.org/x/perf/benchmath"
+
+	"github.com/loopbench/loopbench/internal/rounds"
 )
 
+// A Comparison sets each phase's p95 against that of earlier runs.
+type Comparison struct {
+	Inputs []rounds.Input `json:"inputs"`
+	Phases []Change       `json:"phases"`
+}
+
+// A Change is one phase, before and after.
+type Change struct {
+	Name string `json:"name"`
+	// Before and After are p95s. One is nil if that side lacks the phase.
+	Before      *float64 `json:"before_p95_s"`
+	After       *float64 `json:"after_p95_s"`
+	BeforeCount int      `json:"before_count"`
+	AfterCount  int      `json:"after_count"`
+	// Delta is After/Before − 1, or nil if that is undefined.
+	Delta *float64 `json:"delta"`
+	// Verdict is "slower", "faster", "within noise", "too few samples", "new" or "gone".
+	Verdict     string `json:"verdict"`
+	BeyondNoise bool   `json:"beyond_noise"`
+	// Basis is the evidence for the verdict, in a few words.
+	Basis string `json:"basis"`
+}
+
 const (
-	// leastChange is the smallest that is called a change, however many samples
-	// show it: two recordings differ by more than the rounds within one do.
-	leastChange = 0.05
+	// minChange is the smallest difference that counts, however many samples show
+	// it, since two recordings differ by more than the rounds within one do.
+	minChange = 0.05
 	// A p95's interval is open or very wide below this many samples.
 	minForInterval = 200
-	// minForRankTest is the fewest samples a side with which the test can reach rankAlpha.
+	// minForRankTest is the fewest samples on each side with which the rank test can reach rankAlpha.
 	minForRankTest = 5
 	rankAlpha      = 0.01
 )
@@ -25,9 +50,11 @@ func (s *Summary) Compare(base *Summary) error {
 	switch {
 	case s.Corpus == base.Corpus:
 	case s.Corpus == "" || base.Corpus == "":
-		s.Warnings = append(s.Warnings, "only one side of the comparison has a corpus hash, so they may not have run the same input")
+		s.Warnings = append(s.Warnings,
+			"only one side of the comparison has a corpus hash, so they may not have run the same input")
 	default:
-		return fmt.Errorf("the corpus hashes differ (%s before, %s after), so the runs cannot be compared: record both on the same corpus", base.Corpus, s.Corpus)
+		return fmt.Errorf("the corpus hashes differ (%s before, %s after), so the runs cannot be compared: "+
+			"record both on the same corpus", base.Corpus, s.Corpus)
 	}
 	for _, warning := range base.Warnings {
 		s.Warnings = append(s.Warnings, "base: "+warning)
@@ -41,10 +68,10 @@ func (s *Summary) Compare(base *Summary) error {
 	for _, p := range slices.Concat(base.Phases, s.Phases) {
 		names = append(names, p.Name)
 	}
-	slices.SortFunc(names, ComparePhases)
+	slices.SortFunc(names, CompareNames)
 	s.Base = &Comparison{Inputs: base.Inputs}
 	for _, name := range slices.Compact(names) {
-		s.Base.Phases = append(s.Base.Phases, change(name, base.phase(name), s.phase(name)))
+		s.Base.Phases = append(s.Base.Phases, change(name, base.Phase(name), s.Phase(name)))
 	}
 	return nil
 }
@@ -85,22 +112,22 @@ func change(name string, before, after *Phase) Change {
 // exceeds reports whether the p95 of high is above that of low by more than noise.
 func exceeds(high, low *Phase) (beyond bool, basis string) {
 	switch {
-	case high.P95 <= low.P95*(1+leastChange):
+	case high.P95 <= low.P95*(1+minChange):
 		return false, "under 5%"
-	case high.spread.low > low.spread.high:
+	case high.p95Low > low.p95High:
 		return true, "95% intervals of the p95 are apart"
 	case min(high.Count, low.Count) >= minForInterval:
 		return false, "95% intervals of the p95 overlap"
 	}
-	// Too few rounds pin down a p95, but they can show that all rounds moved with it.
+	// There are too few rounds to estimate a p95, but they can still show that the whole distribution moved.
 	sample := func(p *Phase) *benchmath.Sample {
-		return benchmath.NewSample(slices.Clone(p.spread.sample), &benchmath.DefaultThresholds)
+		return benchmath.NewSample(slices.Clone(p.sample), &benchmath.DefaultThresholds)
 	}
 	p := benchmath.AssumeNothing.Compare(sample(high), sample(low)).P
 	switch {
 	case p >= rankAlpha:
 		return false, fmt.Sprintf("rank test over all rounds, p=%.2f", p)
-	case high.P50 <= low.P50*(1+leastChange):
+	case high.P50 <= low.P50*(1+minChange):
 		return false, "the median did not move with it"
 	}
 	return true, "rank test over all rounds, p<0.01"

@@ -33,10 +33,11 @@ func (c *Crossover) String() string {
 }
 
 const (
-	// horizon is the last round that a trend is followed to.
-	horizon = 1_000_000
-	// settled is how many rounds the client must lead by to need no trend behind it.
-	settled = 3
+	// maxRound is the last round that a trend is followed to.
+	maxRound = 1_000_000
+	// A crossover needs no trend to confirm it once, from there on, the rounds in
+	// which the client is slower outnumber the others by minLead.
+	minLead = 3
 )
 
 // FindCrossover returns the round from which client time exceeds model time,
@@ -47,7 +48,7 @@ func FindCrossover(costs []RoundCost) *Crossover {
 	if len(costs) == 0 {
 		return nil
 	}
-	// The best place to split leaves the most rounds on their expected side.
+	// The best split has the most rounds with a slower model before it and a slower client after it.
 	split, best, lead := len(costs), 0, 0
 	for i := len(costs) - 1; i >= 0; i-- {
 		if costs[i].Client > costs[i].Model {
@@ -60,18 +61,18 @@ func FindCrossover(costs []RoundCost) *Crossover {
 		}
 	}
 	last := costs[len(costs)-1].Round
-	ahead := trendOf(costs)
-	if best >= min(settled, len(costs)) || best > 0 && ahead(last+1) {
+	clientIsSlower := trendOf(costs)
+	if best >= min(minLead, len(costs)) || best > 0 && clientIsSlower(last+1) {
 		return &Crossover{Round: costs[split].Round}
 	}
-	if last >= horizon || !ahead(horizon) {
+	if last >= maxRound || !clientIsSlower(maxRound) {
 		return nil
 	}
-	more := sort.Search(horizon-last, func(i int) bool { return ahead(last + 1 + i) })
+	more := sort.Search(maxRound-last, func(i int) bool { return clientIsSlower(last + 1 + i) })
 	return &Crossover{Round: last + 1 + more, Extrapolated: true}
 }
 
-// trendOf returns a test of whether a growing client is ahead at some round.
+// trendOf returns a test of whether growing client time exceeds model time at a round.
 // The client grows with the round or with its square, whichever fits better.
 // The model grows with the round, or is flat.
 func trendOf(costs []RoundCost) func(round int) bool {
@@ -85,7 +86,7 @@ func trendOf(costs []RoundCost) func(round int) bool {
 	return func(round int) bool {
 		x := float64(round)
 		client, wait := linear.At(x), model.MeanY()
-		// The square must win clearly, since it changes the answer so much.
+		// The quadratic must fit clearly better, since it changes the answer so much.
 		if square.Residual() < linear.Residual()/2 {
 			client = square.At(x * x)
 		}

@@ -3,51 +3,64 @@ package phases
 import (
 	"math"
 
+	"github.com/loopbench/loopbench/internal/rounds/round"
 	"github.com/loopbench/loopbench/internal/stats"
-
-	"github.com/loopbench/loopbench/internal/phases/round"
 )
 
-const sizeUnits = 2
-
-// sizes are a round's prompt size in bytes or characters, and in tokens.
-type sizes struct {
-	n, log [sizeUnits]float64
-	chars  bool
+// Growth says how the time of a phase in one round follows the prompt's size.
+type Growth struct {
+	Phase string `json:"phase"`
+	// Unit is what the size is counted in: "bytes", "characters" or "tokens".
+	Unit string `json:"unit"`
+	// Shape is "no clear growth", "slower than linear", "linear",
+	// "faster than linear" or "quadratic or worse".
+	Shape string `json:"shape"`
+	// Exponent is k in time ∝ size^k, for one round.
+	Exponent float64 `json:"exponent"`
+	// PerThousand is the time that 1,000 more units add, by a straight line.
+	PerThousand float64 `json:"per_thousand_s"`
 }
 
-func (s *sizes) measure(r *round.Round) {
-	s.n[0], s.n[1] = float64(r.PromptBytes), float64(r.PromptTokens)
+// A promptSize is the size of a round's prompt in the one unit that is fitted.
+type promptSize struct {
+	n, log float64 // n is zero if the size is unknown
+	unit   string
+}
+
+// promptSizeOf prefers bytes and characters to tokens, since they are what the client handles.
+func promptSizeOf(r *round.Round) promptSize {
+	n, unit := r.PromptTokens, "tokens"
 	switch {
 	case r.PromptBytes > 0:
-		s.n[1] = 0 // One measure is enough, and each costs a fit for every phase.
+		n, unit = r.PromptBytes, "bytes"
 	case r.PromptChars > 0:
-		s.n[0], s.n[1], s.chars = float64(r.PromptChars), 0, true
+		n, unit = r.PromptChars, "characters"
 	}
-	for unit, n := range s.n {
-		if n > 0 {
-			s.log[unit] = math.Log(n)
-		}
-	}
+	return promptSize{float64(n), math.Log(float64(n)), unit}
 }
 
-// A growthFit relates a phase's time to one measure of the prompt's size.
+// A phaseGrowth relates a phase's time to the prompt's length, in bytes or
+// characters, and to its tokens. The fit that has more rounds is reported.
+type phaseGrowth struct{ byLength, byTokens growthFit }
+
 type growthFit struct {
-	linear, power stats.Line
-	chars         bool
+	linear stats.Line
+	power  stats.Line // through the logarithms, so that its slope is the exponent
+	unit   string
 }
 
-func (p *phaseTally) observeGrowth(s *sizes) {
-	for unit, n := range s.n {
-		if n == 0 {
-			continue
-		}
-		g := &p.growth[unit]
-		g.chars = s.chars
-		g.linear.Add(n, p.now)
-		if p.now > 0 {
-			g.power.Add(s.log[unit], math.Log(p.now))
-		}
+func (g *phaseGrowth) add(size promptSize, seconds float64) {
+	if size.n == 0 {
+		return
+	}
+	fit := &g.byLength
+	if size.unit == "tokens" {
+		fit = &g.byTokens
+	}
+	fit.unit = size.unit
+	fit.linear.Add(size.n, seconds)
+	if seconds > 0 {
+		fit.power.Add(size.log, math.Log(seconds))
 	}
 }
 
@@ -61,19 +74,16 @@ func (t *tally) growth(phases []Phase) []Growth {
 	all := []Growth{}
 	for _, phase := range phases {
 		fits := &t.byName[phase.Name].growth
-		g, unit := &fits[0], "bytes"
-		switch {
-		case fits[1].power.Len() > g.power.Len():
-			g, unit = &fits[1], "tokens"
-		case g.chars:
-			unit = "characters"
+		g := &fits.byLength
+		if fits.byTokens.power.Len() > g.power.Len() {
+			g = &fits.byTokens
 		}
 		if g.power.Len() < minForGrowth || g.power.DeviationX() < minSizeDeviation {
 			continue
 		}
 		all = append(all, Growth{
-			Phase: phase.Name, Unit: unit, Shape: shapeOf(&g.power),
-			Exponent: math.Round(g.power.Slope()*1000) / 1000, PerThousand: nanos(g.linear.Slope() * 1000),
+			Phase: phase.Name, Unit: g.unit, Shape: shapeOf(&g.power),
+			Exponent: math.Round(g.power.Slope()*1000) / 1000, PerThousand: roundToNanos(g.linear.Slope() * 1000),
 		})
 	}
 	return all

@@ -4,32 +4,76 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/loopbench/loopbench/internal/phases/round"
+	"github.com/loopbench/loopbench/internal/rounds/round"
 )
 
-// A quotient is a share whose parts are summed over the rounds that have both.
-type quotient struct{ part, whole int64 }
+// Prompts describes what was sent to the model.
+type Prompts struct {
+	// TokenRatio is prompt tokens for each generated token.
+	TokenRatio *float64 `json:"token_ratio"`
+	// Resent is the share of the prompts that an earlier request had already
+	// sent. If ResentEstimated, it is an upper bound from prompt sizes alone.
+	Resent          *float64 `json:"resent_share"`
+	ResentEstimated bool     `json:"resent_estimated"`
+	// Cached is the share of prompt tokens that the provider read from its cache.
+	Cached *float64 `json:"cached_share"`
+	// FirstToken is the mean time to the first token of a streamed reply.
+	FirstToken *float64 `json:"first_token_mean_s"`
+	Retries    int64    `json:"retries"`
 
-func (q *quotient) add(part, whole int64) {
+	// IdenticalRebuilds and PrefixBreaks count cold runs too. They are nil
+	// unless requests were compared when they were recorded.
+	IdenticalRebuilds *int64 `json:"identical_rebuilds"`
+	PrefixBreaks      *int64 `json:"prefix_breaks"`
+	// BreakPaths has the commonest places where the prefix broke, commonest first.
+	BreakPaths []BreakPath `json:"prefix_break_paths"`
+
+	// uncompared counts the rounds whose requests were not compared, though others were.
+	uncompared int
+}
+
+// A BreakPath is a place in a request, such as messages[0].content.
+type BreakPath struct {
+	Path  string `json:"path"`
+	Count int64  `json:"count"`
+}
+
+// OtherBreaks returns how many prefix breaks are not among BreakPaths.
+func (p Prompts) OtherBreaks() int64 {
+	if len(p.BreakPaths) == 0 {
+		return 0
+	}
+	n := *p.PrefixBreaks
+	for _, b := range p.BreakPaths {
+		n -= b.Count
+	}
+	return n
+}
+
+// A fraction is a share whose parts are summed over the rounds that have both.
+type fraction struct{ part, whole int64 }
+
+func (q *fraction) add(part, whole int64) {
 	q.part, q.whole = q.part+min(part, whole), q.whole+whole
 }
 
-func (q quotient) share() *float64 {
+func (q fraction) share() *float64 {
 	if q.whole == 0 {
 		return nil
 	}
 	return new(float64(q.part) / float64(q.whole))
 }
 
+// A promptTally sums up the sizes of prompts and replies.
 type promptTally struct {
-	tokens, generated, retries int64
-	cached, resent, atMost     quotient
-	followed                   bool // some prompt had another before it in its run
-	firstTokens                int
-	firstTokenSum              float64
+	tokens, generated, retries   int64
+	cached, resent, resentAtMost fraction
+	hasSuccessor                 bool // some prompt had another before it in its run
+	firstTokens                  int
+	firstTokenSum                float64
 }
 
-func (t *promptTally) add(r *round.Round, run *runState) {
+func (t *promptTally) add(r *round.Round, run *run) {
 	t.tokens += r.PromptTokens
 	t.generated += r.CompletionTokens
 	t.retries += r.Retries
@@ -47,22 +91,22 @@ func (t *promptTally) add(r *round.Round, run *runState) {
 		// Each call can repeat no more than the one before it held.
 		calls := max(1, r.ModelCalls)
 		each := size / calls
-		t.atMost.add(min(each, run.lastPrompt)+each*(calls-1), size)
-		t.followed = t.followed || run.lastPrompt > 0
+		t.resentAtMost.add(min(each, run.lastPrompt)+each*(calls-1), size)
+		t.hasSuccessor = t.hasSuccessor || run.lastPrompt > 0
 		run.lastPrompt = each
 	}
 }
 
 func (t *promptTally) summary() Prompts {
 	p := Prompts{Resent: t.resent.share(), Retries: t.retries, TokenRatio: tokenRatio(t.tokens, t.generated)}
-	if p.Resent == nil && t.followed {
-		p.Resent, p.ResentEstimated = t.atMost.share(), true
+	if p.Resent == nil && t.hasSuccessor {
+		p.Resent, p.ResentEstimated = t.resentAtMost.share(), true
 	}
 	if t.cached.part > 0 {
 		p.Cached = t.cached.share()
 	}
 	if t.firstTokens > 0 {
-		p.FirstToken = new(nanos(t.firstTokenSum / float64(t.firstTokens)))
+		p.FirstToken = new(roundToNanos(t.firstTokenSum / float64(t.firstTokens)))
 	}
 	return p
 }
@@ -78,11 +122,11 @@ func tokenRatio(prompt, generated int64) *float64 {
 type prefixTally struct {
 	compared          bool
 	identical, breaks int64
-	uncompared        int // rounds that called the model
+	uncompared        int // rounds that called the model, but whose requests were not compared
 	paths             map[string]int64
 }
 
-// Of the paths of prefix breaks, so many are counted and so many shown.
+// Limits on the distinct paths of prefix breaks.
 const (
 	maxCountedPaths = 10_000
 	maxShownPaths   = 10
@@ -116,6 +160,8 @@ func (t *prefixTally) report(p *Prompts) {
 	for path, count := range t.paths {
 		p.BreakPaths = append(p.BreakPaths, BreakPath{path, count})
 	}
-	slices.SortFunc(p.BreakPaths, func(a, b BreakPath) int { return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Path, b.Path)) })
+	slices.SortFunc(p.BreakPaths, func(a, b BreakPath) int {
+		return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Path, b.Path))
+	})
 	p.BreakPaths = p.BreakPaths[:min(len(p.BreakPaths), maxShownPaths)]
 }

@@ -1,6 +1,45 @@
 package phases
 
-import "github.com/loopbench/loopbench/span"
+import (
+	"slices"
+
+	"github.com/loopbench/loopbench/span"
+)
+
+// A RoundRow has the mean times of the rounds numbered First to Last, over all
+// runs in the totals.
+type RoundRow struct {
+	First int `json:"first"`
+	Last  int `json:"last"`
+	// Count is how many rounds the means are over.
+	Count int     `json:"count"`
+	Wall  float64 `json:"wall_s"`
+	// Client is the time spent waiting for neither the model nor a tool.
+	Client float64 `json:"client_s"`
+	// Times is keyed by phase name, and sums to Wall.
+	Times map[string]float64 `json:"phases_s"`
+}
+
+// MergeRounds returns at most n rows, by averaging neighbouring ones.
+func MergeRounds(rows []RoundRow, n int) []RoundRow {
+	var merged []RoundRow
+	for group := range slices.Chunk(rows, max(1, (len(rows)+n-1)/n)) {
+		mean := RoundRow{First: group[0].First, Last: group[len(group)-1].Last, Times: map[string]float64{}}
+		for _, row := range group {
+			mean.Count += row.Count
+		}
+		for _, row := range group {
+			weight := float64(row.Count) / float64(mean.Count)
+			mean.Wall += weight * row.Wall
+			mean.Client += weight * row.Client
+			for name, seconds := range row.Times {
+				mean.Times[name] += weight * seconds
+			}
+		}
+		merged = append(merged, mean)
+	}
+	return merged
+}
 
 // maxBuckets bounds a series. Up to this round number, each has its own bucket.
 const maxBuckets = 4096
@@ -15,7 +54,7 @@ type series struct {
 type bucket struct {
 	first, last, count int
 	client, model      float64
-	times              []float64 // by phase number
+	times              []float64 // by the index of the phase
 }
 
 // bucketFor counts a round in its bucket, which has room for that many phases.
@@ -42,12 +81,12 @@ func (b *bucket) makeRoom(phases int) {
 	}
 }
 
-func (b *bucket) add(p *phaseTally) {
-	b.times[p.number] += p.now
+func (b *bucket) add(p *phaseTally, seconds float64) {
+	b.times[p.index] += seconds
 	if !p.waiting {
-		b.client += p.now
+		b.client += seconds
 	} else if p.name == span.Model {
-		b.model += p.now
+		b.model += seconds
 	}
 }
 
@@ -94,13 +133,13 @@ func (s *series) rows(phases []*phaseTally) []RoundRow {
 	if len(filled) < 2 {
 		return rows
 	}
-	width := (len(filled) + MaxRoundRows - 1) / MaxRoundRows
-	for from := 0; from < len(filled); from += width {
+	for group := range slices.Chunk(filled, (len(filled)+maxRoundRows-1)/maxRoundRows) {
 		var sum bucket
-		for _, b := range filled[from:min(from+width, len(filled))] {
+		for _, b := range group {
 			sum.merge(b)
 		}
-		row := RoundRow{First: sum.first, Last: sum.last, Count: sum.count, Client: nanos(sum.client / float64(sum.count))}
+		row := RoundRow{First: sum.first, Last: sum.last, Count: sum.count}
+		row.Client = roundToNanos(sum.client / float64(sum.count))
 		row.Times, row.Wall = timesByName(phases, sum.times, sum.count)
 		rows = append(rows, row)
 	}

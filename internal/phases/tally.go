@@ -1,199 +1,189 @@
 package phases
 
 import (
-	"cmp"
+	"hash/maphash"
 	"math"
+	"math/rand/v2"
 	"slices"
 
-	"github.com/loopbench/loopbench/internal/phases/chunked"
-	"github.com/loopbench/loopbench/internal/phases/round"
+	"github.com/loopbench/loopbench/internal/rounds"
+	"github.com/loopbench/loopbench/internal/rounds/round"
+	"github.com/loopbench/loopbench/internal/stats"
 	"github.com/loopbench/loopbench/span"
 )
 
 const (
 	// maxPhases bounds the names that are kept apart, besides the well-known
-	// ones, so that a phase's number fits a byte.
+	// ones, so that a phase's index fits a byte.
 	maxPhases   = 200
 	otherPhases = "other phases"
-	// endOfRound is no phase's number.
+	// endOfRound is no phase's index.
 	endOfRound = 255
 )
 
-// A tally sums up rounds. Exact percentiles need every time, so it keeps them,
-// at nine bytes each. The zero value is empty.
+// A tally sums up rounds. Exact percentiles need every time, so it keeps them.
 type tally struct {
-	phases []*phaseTally
-	byName map[string]*phaseTally
-	lumped bool
+	phases        []*phaseTally
+	byName        map[string]*phaseTally
+	tooManyPhases bool
 
-	// sequence has the numbers of each round's phases and then endOfRound. With
-	// runOf, it lets the few runs that are shown be summed up afterwards.
-	sequence chunked.List[byte]
-	runOf    chunked.List[uint32]
+	// sequence has, for each round, the indexes of its phases and then endOfRound.
+	// runOf has the index of each round's run. Together they let the few runs
+	// that are shown be summed at the end, so no run needs a sum for each phase.
+	sequence []byte
+	runOf    []uint32
 	runs     runTable
-	// modelless counts the runs that have had no model time.
-	modelless int
 
 	rounds     int
 	wall       float64
 	modelCalls int64
 	series     series
 	prompts    promptTally
-	present    []*phaseTally // in the round being added
+	current    []*phaseTally // the phases of the round being added
 }
 
 type phaseTally struct {
-	name   string
-	number byte
+	name  string
+	index byte
 	// waiting says that the phase is spent on the model, the network or a tool.
 	waiting bool
-	times   chunked.List[float64]
+	times   []float64 // one for each round that had the phase
 	total   float64
-	growth  [sizeUnits]growthFit
+	growth  phaseGrowth
+	// lastRound is the latest round that had the phase, counted from 1.
+	lastRound int
+}
 
-	// now is its time in round number inRound.
-	now     float64
-	inRound int
+var waitingPhases = []string{span.Model, span.Tool, span.Connect, span.Retry, span.RetryWait, round.Embedding}
+
+func newTally() *tally {
+	return &tally{
+		byName: map[string]*phaseTally{},
+		runs:   runTable{byName: map[uint64]uint32{}, seed: maphash.MakeSeed()},
+	}
 }
 
 func (t *tally) phaseNamed(name string) *phaseTally {
 	if p := t.byName[name]; p != nil {
 		return p
 	}
-	if len(t.phases) >= maxPhases && name != otherPhases && name != round.Unaccounted && !slices.Contains(round.Order, name) {
-		t.lumped = true
-		return t.phaseNamed(otherPhases)
-	}
 	name = round.Clip(name)
-	if p := t.byName[name]; p != nil {
-		return p
+	if len(t.phases) >= maxPhases && name != round.Unaccounted && !slices.Contains(round.Order, name) {
+		name, t.tooManyPhases = otherPhases, true
 	}
-	if t.byName == nil {
-		t.byName = map[string]*phaseTally{}
+	p := t.byName[name]
+	if p == nil {
+		p = &phaseTally{name: name, index: byte(len(t.phases)), waiting: slices.Contains(waitingPhases, name)}
+		t.phases, t.byName[name] = append(t.phases, p), p
 	}
-	p := &phaseTally{name: name, number: byte(len(t.phases))}
-	p.waiting = slices.Contains([]string{span.Model, span.Tool, span.Connect, span.Retry, span.RetryWait, round.Embedding}, name)
-	t.phases, t.byName[name] = append(t.phases, p), p
 	return p
 }
 
-func (t *tally) charge(name string, seconds float64) {
+// addTime adds to a phase's time in the current round, which may name the phase more than once.
+func (t *tally) addTime(name string, seconds float64) {
 	p := t.phaseNamed(name)
-	if p.inRound != t.rounds {
-		p.now, p.inRound = 0, t.rounds
-		t.present = append(t.present, p)
+	if p.lastRound != t.rounds {
+		p.times, p.lastRound = append(p.times, 0), t.rounds
+		t.current = append(t.current, p)
 	}
-	p.now += seconds
+	p.times[len(p.times)-1] += seconds
 }
 
 func (t *tally) add(r *round.Round) {
 	t.rounds++
-	t.present = t.present[:0]
-	for _, time := range r.Times {
-		t.charge(time.Phase, time.Seconds)
+	t.current = t.current[:0]
+	for _, part := range r.Times {
+		t.addTime(part.Phase, part.Seconds)
 	}
 	if r.HasWall {
 		rest := r.Wall - r.Timed()
-		if rest < r.Wall*1e-12 { // What adding floats leaves over.
+		if rest < r.Wall*1e-12 { // So little is a rounding error.
 			rest = 0
 		}
-		t.charge(round.Unaccounted, rest)
+		t.addTime(round.Unaccounted, rest)
 	}
-	index, run := t.runs.find(r)
-	t.runOf.Append(index)
-	if run.rounds++; run.rounds == 1 {
-		t.modelless++
-	}
+	index := t.runs.find(r)
+	t.runOf = append(t.runOf, index)
+	run := &t.runs.runs[index]
+	run.rounds++
 	number := int(run.rounds)
 	if r.Numbered {
 		number = r.Number
 	}
-	bucket := t.series.bucketFor(number, len(t.phases))
-	var sizes sizes
-	sizes.measure(r)
-	for _, p := range t.present {
-		t.sequence.Append(p.number)
-		p.times.Append(p.now)
-		p.total += p.now
-		p.observeGrowth(&sizes)
-		t.wall += p.now
-		bucket.add(p)
-		switch {
-		case p.name == span.Tool:
-			run.tool += p.now
-		case p.name == span.Model && !run.hasModel:
+	bucket, size := t.series.bucketFor(number, len(t.phases)), promptSizeOf(r)
+	for _, p := range t.current {
+		seconds := p.times[len(p.times)-1]
+		t.sequence = append(t.sequence, p.index)
+		t.wall += seconds
+		p.total += seconds
+		p.growth.add(size, seconds)
+		bucket.add(p, seconds)
+		switch p.name {
+		case span.Tool:
+			run.tool += seconds
+		case span.Model:
 			run.hasModel = true
-			t.modelless--
 		}
 	}
-	t.sequence.Append(endOfRound)
+	t.sequence = append(t.sequence, endOfRound)
 	t.modelCalls += r.ModelCalls
 	t.prompts.add(r, run)
 }
 
-// nanos rounds seconds to the nanosecond, which hides the noise of adding floats.
-func nanos(seconds float64) float64 { return math.Round(seconds*1e9) / 1e9 }
+// roundToNanos rounds seconds to the nanosecond, which hides the error of adding floats.
+func roundToNanos(seconds float64) float64 { return math.Round(seconds*1e9) / 1e9 }
 
-// hidden reports whether the phase is left out of every output.
-func (p *phaseTally) hidden() bool { return p.name == round.Unaccounted && p.total == 0 }
-
-func (t *tally) totals() Totals {
+// finish returns the totals, and the rows of the runs that are shown. It sorts
+// each phase's times, so it can be called only once.
+func (t *tally) finish(inputs []rounds.Input, cold bool) (Totals, []RunRow) {
+	rows := t.runRows(inputs, cold)
 	totals := Totals{
-		Runs: t.runs.len(), Rounds: t.rounds, Wall: nanos(t.wall), ModelCalls: t.modelCalls,
+		Runs: len(t.runs.runs), Rounds: t.rounds, Wall: roundToNanos(t.wall), ModelCalls: t.modelCalls,
 		PromptTokens: t.prompts.tokens, CompletionTokens: t.prompts.generated, Phases: []Phase{},
 	}
-	scratch := make([]float64, 0, t.rounds)
 	for _, p := range t.phases {
-		if p.hidden() {
+		if p.name == round.Unaccounted && p.total == 0 {
 			continue
 		}
-		times := p.times.AppendTo(scratch)
-		phase := Phase{Name: p.name, Count: len(times), Total: nanos(p.total), Mean: nanos(p.total / float64(len(times)))}
+		phase := describeTimes(p.times)
+		phase.Name, phase.Total, phase.Mean = p.name, roundToNanos(p.total), roundToNanos(p.total/float64(phase.Count))
 		if t.wall > 0 {
 			phase.Share = p.total / t.wall
 		}
-		phase.spread = spreadOf(times)
-		phase.P50, phase.P95 = percentile(times, 50), percentile(times, 95)
 		totals.Phases = append(totals.Phases, phase)
-		switch p.name {
-		case span.Model:
-			totals.Model = phase.Total
-		case span.Tool:
-			totals.Tool = phase.Total
-		}
 	}
-	slices.SortFunc(totals.Phases, func(a, b Phase) int { return ComparePhases(a.Name, b.Name) })
-	return totals
+	totals.Model, _, _ = totals.sum(span.Model)
+	totals.Tool, _, _ = totals.sum(span.Tool)
+	slices.SortFunc(totals.Phases, func(a, b Phase) int { return CompareNames(a.Name, b.Name) })
+	return totals, rows
 }
 
-// ComparePhases orders phase names as [Totals.Phases] are.
-func ComparePhases(a, b string) int {
-	place := func(name string) int {
-		if i := slices.Index(round.Order, name); i >= 0 {
-			return i
+// describeTimes returns a phase with the count, percentiles and noise of times, which it sorts.
+func describeTimes(times []float64) Phase {
+	p := Phase{Count: len(times)}
+	const maxSample = 500
+	if len(times) <= maxSample {
+		p.sample = slices.Clone(times)
+	} else {
+		random := rand.New(rand.NewPCG(1, 1)) // The same input gives the same report.
+		for range maxSample {
+			p.sample = append(p.sample, times[random.IntN(len(times))])
 		}
-		if name == round.Unaccounted {
-			return len(round.Order) + 1
-		}
-		return len(round.Order)
 	}
-	return cmp.Or(cmp.Compare(place(a), place(b)), cmp.Compare(a, b))
+	slices.Sort(times)
+	p.P50, p.P95 = stats.Percentile(times, 50), stats.Percentile(times, 95)
+	p.p95Low, p.p95High = stats.PercentileInterval(times, 95)
+	return p
 }
 
-// phase returns the phase of the given name, or nil.
-func (t *Totals) phase(name string) *Phase {
-	if i := slices.IndexFunc(t.Phases, func(p Phase) bool { return p.Name == name }); i >= 0 {
-		return &t.Phases[i]
-	}
-	return nil
-}
-
-// sum adds up those of the named phases that occur, and says whether any does.
-func (t *Totals) sum(names ...string) (seconds, share float64, found bool) {
-	for _, name := range names {
-		if p := t.phase(name); p != nil {
-			seconds, share, found = seconds+p.Total, share+p.Share, true
+// timesByName divides sums, which are in the order of phases, and leaves out zeros.
+func timesByName(phases []*phaseTally, sums []float64, divisor int) (times map[string]float64, wall float64) {
+	times = map[string]float64{}
+	for i, sum := range sums {
+		if sum > 0 {
+			times[phases[i].name] = roundToNanos(sum / float64(divisor))
+			wall += sum
 		}
 	}
-	return nanos(seconds), share, found
+	return times, roundToNanos(wall / float64(divisor))
 }

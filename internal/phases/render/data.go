@@ -4,23 +4,22 @@ import (
 	"encoding/csv"
 	"encoding/json"
 	"io"
-	"slices"
 	"strconv"
 
 	"github.com/loopbench/loopbench/internal/escape"
 	"github.com/loopbench/loopbench/internal/phases"
 )
 
-// PhasesJSON writes a summary or a calculation as one JSON object.
-func PhasesJSON[T phases.Summary | phases.Calculation](w io.Writer, v *T) error {
+// JSON writes a summary or a calculation as one JSON object.
+func JSON[T phases.Summary | phases.Calculation](w io.Writer, v *T) error {
 	e := json.NewEncoder(w)
 	e.SetIndent("", "  ")
 	return e.Encode(v)
 }
 
-// PhasesCSV writes one table, with a row for each phase, and then for each
+// CSV writes one table, with a row for each phase, and then for each
 // phase of the cold runs. A comparison adds columns.
-func PhasesCSV(w io.Writer, s *phases.Summary) error {
+func CSV(w io.Writer, s *phases.Summary) error {
 	number := func(x float64) string { return strconv.FormatFloat(x, 'f', -1, 64) }
 	row := func(p phases.Phase, cold bool) []string {
 		return []string{
@@ -37,8 +36,8 @@ func PhasesCSV(w io.Writer, s *phases.Summary) error {
 		rows[0] = append(rows[0], "base_p95_s", "verdict")
 		for _, c := range s.Base.Phases {
 			cells := []string{escape.CSV(c.Name), "0", "", "", "", "", "", "false"}
-			if i := slices.IndexFunc(s.Phases, func(p phases.Phase) bool { return p.Name == c.Name }); i >= 0 {
-				cells = row(s.Phases[i], false)
+			if p := s.Phase(c.Name); p != nil {
+				cells = row(*p, false)
 			}
 			before := ""
 			if c.Before != nil {

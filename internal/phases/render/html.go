@@ -9,29 +9,30 @@ import (
 	"runtime"
 	"slices"
 
+	"github.com/loopbench/loopbench/internal/phases"
+	"github.com/loopbench/loopbench/internal/rounds/round"
 	"github.com/loopbench/loopbench/internal/view"
 	"github.com/loopbench/loopbench/internal/view/page"
-
-	"github.com/loopbench/loopbench/internal/phases"
 )
 
 //go:embed page.html
 var body string
 
-// PhasesHTML writes the page of a summary. The commit and the CPU are those of
+// HTML writes the page of a summary. The commit and the CPU are those of
 // the command that reports, since logs and traces record neither.
-func PhasesHTML(w io.Writer, s *phases.Summary, commit, cpu string) error {
+func HTML(w io.Writer, s *phases.Summary, commit, cpu string) error {
 	p := page.Page[*phases.Summary]{
 		Command: "report", Finding: s.Finding, Warnings: s.Warnings, Notes: s.Notes, Body: s,
 		Facts: []page.Fact{
 			{Name: "Corpus hash", Value: s.Corpus},
-			{Name: "Go, for this report", Value: fmt.Sprintf("%s %s/%s", runtime.Version(), runtime.GOOS, runtime.GOARCH)},
+			{Name: "Go, for this report", Value: runtime.Version() + " " + runtime.GOOS + "/" + runtime.GOARCH},
 			{Name: "CPU, for this report", Value: cpu},
 			{Name: "Commit of loopbench", Value: commit},
 		},
 	}
 	for _, in := range s.Inputs {
-		p.Facts = append(p.Facts, page.Fact{Name: "Input", Value: fmt.Sprintf("%s (%s, %s)", in.Name, in.Format, view.Count(in.Records, "record"))})
+		value := fmt.Sprintf("%s (%s, %s)", in.Name, in.Format, view.Count(in.Records, "record"))
+		p.Facts = append(p.Facts, page.Fact{Name: "Input", Value: value})
 	}
 	return p.Write(w, body, template.FuncMap{
 		"time": view.Duration, "share": view.Percent, "change": view.Change, "ratio": view.Ratio,
@@ -62,35 +63,35 @@ type barPart struct {
 // ownFills is how many phases get a fill to themselves. The rest share the next one.
 const ownFills = 7
 
-// stack splits each row's bar by phase. times[i] belongs to rows[i].
-func stack(s *phases.Summary, rows []barRow, times []map[string]float64) barChart {
-	largest := slices.DeleteFunc(slices.Clone(s.Phases), func(p phases.Phase) bool { return p.Name == "unaccounted" })
+// stack splits each bar by phase.
+func stack(s *phases.Summary, bars []bar) barChart {
+	largest := slices.DeleteFunc(slices.Clone(s.Phases), func(p phases.Phase) bool { return p.Name == round.Unaccounted })
 	slices.SortStableFunc(largest, func(a, b phases.Phase) int { return cmp.Compare(b.Total, a.Total) })
-	chart := barChart{Rows: rows}
-	// Phases stay in the order of a loop, and the largest gets the plainest fill.
-	for _, p := range s.Phases {
-		if rank := slices.IndexFunc(largest[:min(len(largest), ownFills)], func(l phases.Phase) bool { return l.Name == p.Name }); rank >= 0 {
-			chart.Legend = append(chart.Legend, barPart{Phase: p.Name, Fill: rank})
-		}
+	// The largest phase gets the plainest fill, but phases are drawn in the order of a loop.
+	var chart barChart
+	for rank, p := range largest[:min(len(largest), ownFills)] {
+		chart.Legend = append(chart.Legend, barPart{Phase: p.Name, Fill: rank})
 	}
+	slices.SortFunc(chart.Legend, func(a, b barPart) int { return phases.CompareNames(a.Phase, b.Phase) })
 	var longest float64
-	for _, row := range rows {
-		longest = max(longest, row.Total)
+	for _, b := range bars {
+		longest = max(longest, b.wall)
 	}
 	rest, hasRest := barPart{Phase: "other or unaccounted", Fill: ownFills}, false
-	for i := range rows {
-		row := &rows[i]
+	for _, b := range bars {
+		row := barRow{Label: b.label, Total: b.wall}
 		add := func(part barPart, time float64) {
 			if part.Time, part.Width = time, 100*time/longest; part.Width >= 0.005 {
 				row.Parts, hasRest = append(row.Parts, part), hasRest || part.Fill == ownFills
 			}
 		}
-		left := row.Total
+		left := b.wall
 		for _, part := range chart.Legend {
-			add(part, times[i][part.Phase])
-			left -= times[i][part.Phase]
+			add(part, b.times[part.Phase])
+			left -= b.times[part.Phase]
 		}
 		add(rest, left)
+		chart.Rows = append(chart.Rows, row)
 	}
 	if hasRest {
 		chart.Legend = append(chart.Legend, rest)
@@ -99,31 +100,13 @@ func stack(s *phases.Summary, rows []barRow, times []map[string]float64) barChar
 }
 
 func barsByRound(s *phases.Summary) barChart {
-	var rows []barRow
-	var times []map[string]float64
-	unmarked := s.Crossover != nil && !s.Crossover.Extrapolated
-	for _, r := range s.ByRound {
-		row := barRow{Label: fmt.Sprint(r.First), Total: r.Wall}
-		if r.Last > r.First {
-			row.Label += fmt.Sprint("–", r.Last)
+	chart := stack(s, roundBars(s.ByRound, "–"))
+	if c := s.Crossover; c != nil && !c.Extrapolated {
+		if i := slices.IndexFunc(s.ByRound, func(r phases.RoundRow) bool { return c.Round <= r.Last }); i >= 0 {
+			chart.Rows[i].Above = "Crossover: from here the client takes longer than the model"
 		}
-		if unmarked && s.Crossover.Round <= r.Last {
-			row.Above, unmarked = "Crossover: from here the client takes longer than the model", false
-		}
-		rows, times = append(rows, row), append(times, r.Times)
 	}
-	return stack(s, rows, times)
+	return chart
 }
 
-func barsByRun(s *phases.Summary) barChart {
-	var rows []barRow
-	var times []map[string]float64
-	for _, r := range s.ByRun {
-		row := barRow{Label: r.Name, Total: r.Wall}
-		if r.Cold {
-			row.Label += " (cold)"
-		}
-		rows, times = append(rows, row), append(times, r.Times)
-	}
-	return stack(s, rows, times)
-}
+func barsByRun(s *phases.Summary) barChart { return stack(s, runBars(s.ByRun)) }

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/loopbench/loopbench/internal/phases"
+	"github.com/loopbench/loopbench/internal/rounds"
 	"github.com/loopbench/loopbench/internal/view/page/pagetest"
 )
 
@@ -21,7 +22,7 @@ func summaryWithCrossover(text func(string) string) *phases.Summary {
 			{First: 1, Last: 1, Wall: 1, Times: map[string]float64{"model": 1}},
 			{First: 2, Last: 2, Wall: 4, Times: map[string]float64{build: 2.5, "model": 1, "unaccounted": 0.5}},
 		},
-		Inputs: []phases.Input{{Name: text("spans.jsonl")}},
+		Inputs: []rounds.Input{{Name: text("spans.jsonl")}},
 	}
 	s.Phases = []phases.Phase{{Name: build, Total: 2.5}, {Name: "model", Total: 2}, {Name: "unaccounted", Total: 0.5}}
 	return s
@@ -37,10 +38,10 @@ func TestBarsShareOneScale(t *testing.T) {
 
 func TestReportPage(t *testing.T) {
 	var plain, marked strings.Builder
-	require.NoError(t, PhasesHTML(&plain, summaryWithCrossover(pagetest.AsIs), "v1.2.3", "Some CPU"))
+	require.NoError(t, HTML(&plain, summaryWithCrossover(pagetest.AsIs), "v1.2.3", "Some CPU"))
 	for _, want := range []string{"<h1>Build is the largest phase.</h1>", "Rebuild proper: 60.0%", "at round 2 (measured)", "width:62.50%", "spans.jsonl", "v1.2.3", "Some CPU"} {
 		assert.Contains(t, plain.String(), want)
 	}
-	require.NoError(t, PhasesHTML(&marked, summaryWithCrossover(pagetest.WithMarkup), "", ""))
+	require.NoError(t, HTML(&marked, summaryWithCrossover(pagetest.WithMarkup), "", ""))
 	pagetest.AssertStaysText(t, marked.String())
 }

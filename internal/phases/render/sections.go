@@ -2,69 +2,70 @@ package render
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
-	"github.com/loopbench/loopbench/internal/view"
-
 	"github.com/loopbench/loopbench/internal/phases"
+	"github.com/loopbench/loopbench/internal/rounds"
+	"github.com/loopbench/loopbench/internal/view"
 )
 
-// A phasesSection is one part of the text and the Markdown report. Its strings
+// A section is one part of the text and the Markdown report. Its strings
 // are not yet escaped, apart from the chart.
-type phasesSection struct {
+type section struct {
 	title string
 	// table starts with its header. Its first column is of names from the input.
 	table [][]string
-	// numeric is how many columns after the first are aligned to the right.
-	numeric int
+	// numeric lists the columns that are aligned to the right.
+	numeric []int
 	chart   string
 	lines   []string
 }
 
-func phasesSections(s *phases.Summary) []phasesSection {
-	sections := []phasesSection{phasesTable("Phases", &s.Totals)}
+func sections(s *phases.Summary) []section {
+	all := []section{totalsSection("Phases", &s.Totals)}
 	if s.Cold != nil {
-		sections = append(sections, phasesTable("Cold runs, apart from the rest", s.Cold))
+		all = append(all, totalsSection("Cold runs, apart from the rest", s.Cold))
 	}
-	sections = append(sections,
-		phasesSection{title: "Overhead", lines: []string{phasesFigure(s.NonInference), phasesFigure(s.Rebuild)}},
-		phasesSection{title: "Prompts", lines: phasesPrompts(s)},
-		phasesGrowth(s.Growth), phasesByRun(s), phasesByRound(s),
-		phasesAdvice(s.Advice, s.Remarks), phasesChanges(s.Base),
-		phasesSection{title: "Budgets", lines: PhasesBudgets(s)},
-		phasesSection{title: "Input", lines: phasesInputs(s)},
+	all = append(all,
+		section{title: "Overhead", lines: []string{figureLine(s.NonInference), figureLine(s.Rebuild)}},
+		section{title: "Prompts", lines: promptLines(s)},
+		growthSection(s.Growth), runsSection(s), roundsSection(s),
+		adviceSection(s.Advice, s.Remarks), changesSection(s.Base),
+		section{title: "Budgets", lines: BudgetLines(s)},
+		section{title: "Input", lines: inputLines(s)},
 	)
-	var filled []phasesSection
-	for _, section := range sections {
-		if len(section.table) > 1 || section.chart != "" || len(section.lines) > 0 {
-			filled = append(filled, section)
-		}
-	}
-	return filled
+	return slices.DeleteFunc(all, func(sec section) bool {
+		return len(sec.table) <= 1 && sec.chart == "" && len(sec.lines) == 0
+	})
 }
 
-func phasesTable(title string, t *phases.Totals) phasesSection {
-	section := phasesSection{
+func totalsSection(title string, t *phases.Totals) section {
+	sec := section{
 		title: fmt.Sprintf("%s: %s, %s, %s, %s of wall time", title,
-			view.Count(t.Runs, "run"), view.Count(t.Rounds, "round"), view.Count(int(t.ModelCalls), "model call"), view.Duration(t.Wall)),
+			view.Count(t.Runs, "run"), view.Count(t.Rounds, "round"),
+			view.Count(int(t.ModelCalls), "model call"), view.Duration(t.Wall)),
 		table:   [][]string{{"phase", "count", "total", "mean", "p50", "p95", "share"}},
-		numeric: 6,
+		numeric: []int{1, 2, 3, 4, 5, 6},
 	}
 	for _, p := range t.Phases {
 		p95 := view.Duration(p.P95)
 		if p.Count < phases.MinForP95 {
 			p95 = "(" + p95 + ")"
-			section.lines = []string{fmt.Sprintf("In brackets: too few samples for a p95 (under %d), so this is the largest.", phases.MinForP95)}
+			sec.lines = []string{
+				fmt.Sprintf("In brackets: too few samples for a p95 (under %d), so this is the largest.",
+					phases.MinForP95),
+			}
 		}
-		section.table = append(section.table, []string{
-			p.Name, view.Number(int64(p.Count)), view.Duration(p.Total), view.Duration(p.Mean), view.Duration(p.P50), p95,
-			view.Percent(p.Share),
+		sec.table = append(sec.table, []string{
+			p.Name, view.Number(int64(p.Count)), view.Duration(p.Total), view.Duration(p.Mean),
+			view.Duration(p.P50), p95, view.Percent(p.Share),
 		})
 	}
-	return section
+	return sec
 }
 
-func phasesFigure(f phases.Figure) string {
+func figureLine(f phases.Figure) string {
 	value := "not known"
 	if f.Share != nil {
 		value = view.Percent(*f.Share)
@@ -79,7 +80,7 @@ func phasesFigure(f phases.Figure) string {
 	return line + "."
 }
 
-func phasesTokens(prompt, generated int64, ratio *float64) string {
+func tokensLine(prompt, generated int64, ratio *float64) string {
 	line := fmt.Sprintf("Tokens: %s prompt, %s generated", view.Number(prompt), view.Number(generated))
 	if ratio == nil {
 		return line + ", so there is no ratio."
@@ -87,16 +88,17 @@ func phasesTokens(prompt, generated int64, ratio *float64) string {
 	return line + ", a ratio of " + view.Ratio(*ratio) + "."
 }
 
-func phasesPrompts(s *phases.Summary) []string {
+func promptLines(s *phases.Summary) []string {
 	var lines []string
 	p := s.Prompts
 	if s.PromptTokens > 0 || s.CompletionTokens > 0 {
-		lines = append(lines, phasesTokens(s.PromptTokens, s.CompletionTokens, p.TokenRatio))
+		lines = append(lines, tokensLine(s.PromptTokens, s.CompletionTokens, p.TokenRatio))
 	}
 	switch {
 	case p.Resent == nil:
 	case p.ResentEstimated:
-		lines = append(lines, "Sent again: at most "+view.Percent(*p.Resent)+" of the prompts, going by their sizes alone.")
+		lines = append(lines, "Sent again: at most "+view.Percent(*p.Resent)+" of the prompts, "+
+			"going by their sizes alone.")
 	default:
 		lines = append(lines, "Sent again: "+view.Percent(*p.Resent)+" of the prompts.")
 	}
@@ -114,51 +116,58 @@ func phasesPrompts(s *phases.Summary) []string {
 	}
 	if p.PrefixBreaks != nil {
 		lines = append(lines, "Prefix breaks: "+view.Number(*p.PrefixBreaks)+".")
-		others := *p.PrefixBreaks
 		for _, b := range p.BreakPaths {
 			lines = append(lines, fmt.Sprintf("%s at %s", view.Count(int(b.Count), "break"), b.Path))
-			others -= b.Count
 		}
-		if others > 0 && len(p.BreakPaths) > 0 {
+		if others := p.OtherBreaks(); others > 0 {
 			lines = append(lines, view.Count(int(others), "break")+" elsewhere")
 		}
 	}
 	return lines
 }
 
-func phasesGrowth(growth []phases.Growth) phasesSection {
-	section := phasesSection{title: "Growth of a round's time with prompt size", table: [][]string{{"phase", "growth", "exponent", "added time"}}}
+func growthSection(growth []phases.Growth) section {
+	sec := section{
+		title: "Growth of a round's time with prompt size",
+		table: [][]string{{"phase", "growth", "exponent", "added time"}},
+	}
 	for _, g := range growth {
 		row := []string{g.Phase, g.Shape, "", ""}
 		if g.Grows() {
-			row[2], row[3] = fmt.Sprintf("%.2f", g.Exponent), fmt.Sprintf("%s per 1,000 %s", view.Duration(g.PerThousand), g.Unit)
+			row[2] = fmt.Sprintf("%.2f", g.Exponent)
+			row[3] = fmt.Sprintf("%s per 1,000 %s", view.Duration(g.PerThousand), g.Unit)
 		}
-		section.table = append(section.table, row)
+		sec.table = append(sec.table, row)
 	}
-	return section
+	return sec
 }
 
-func phasesAdvice(advice []phases.Advice, remarks []string) phasesSection {
-	section := phasesSection{title: "Remarks"}
+func adviceSection(advice []phases.Advice, remarks []string) section {
+	sec := section{title: "Remarks"}
 	for i, a := range advice {
 		saving := fmt.Sprintf("at most %s (%s)", view.Duration(a.MaxSaving), view.Percent(a.MaxShare))
 		if i > 0 {
-			section.lines = append(section.lines, fmt.Sprintf("After that: %s, which could save %s.", a.Target, saving))
+			sec.lines = append(sec.lines, fmt.Sprintf("After that: %s, which could save %s.", a.Target, saving))
 			continue
 		}
-		section.title = "What to fix first"
-		section.lines = append(section.lines,
-			fmt.Sprintf("Start with %s: fixing it could save %s.", a.Target, saving), "First: "+a.First+".", "Do not "+a.DoNot+".")
+		sec.title = "What to fix first"
+		sec.lines = append(sec.lines,
+			fmt.Sprintf("Start with %s: fixing it could save %s.", a.Target, saving),
+			"First: "+a.First+".", "Do not "+a.DoNot+".")
 	}
-	section.lines = append(section.lines, remarks...)
-	return section
+	sec.lines = append(sec.lines, remarks...)
+	return sec
 }
 
-func phasesChanges(c *phases.Comparison) phasesSection {
+func changesSection(c *phases.Comparison) section {
 	if c == nil {
-		return phasesSection{}
+		return section{}
 	}
-	section := phasesSection{title: "Before and after, by p95", table: [][]string{{"phase", "before", "after", "change", "verdict"}}, numeric: 3}
+	sec := section{
+		title:   "Before and after, by p95",
+		table:   [][]string{{"phase", "before", "after", "change", "verdict"}},
+		numeric: []int{1, 2, 3},
+	}
 	p95 := func(seconds *float64) string {
 		if seconds == nil {
 			return "-"
@@ -173,13 +182,14 @@ func phasesChanges(c *phases.Comparison) phasesSection {
 		if change.BeyondNoise {
 			verdict += ", beyond noise"
 		}
-		section.table = append(section.table, []string{change.Name, p95(change.Before), p95(change.After), delta, verdict + " (" + change.Basis + ")"})
+		verdict += " (" + change.Basis + ")"
+		sec.table = append(sec.table, []string{change.Name, p95(change.Before), p95(change.After), delta, verdict})
 	}
-	return section
+	return sec
 }
 
-// PhasesBudgets returns a line for each budget, not yet escaped.
-func PhasesBudgets(s *phases.Summary) []string {
+// BudgetLines returns a line for each budget, not yet escaped.
+func BudgetLines(s *phases.Summary) []string {
 	var lines []string
 	for _, b := range s.Budgets {
 		status := string(b.Status)
@@ -191,12 +201,12 @@ func PhasesBudgets(s *phases.Summary) []string {
 	return lines
 }
 
-func phasesInputs(s *phases.Summary) []string {
+func inputLines(s *phases.Summary) []string {
 	var lines []string
-	list := func(prefix string, inputs []phases.Input) {
+	list := func(prefix string, inputs []rounds.Input) {
 		const shown = 10
 		for _, in := range inputs[:min(len(inputs), shown)] {
-			lines = append(lines, fmt.Sprintf("%s%s: %s, %s", prefix, in.Name, in.Format, view.Count(in.Records, "record")))
+			lines = append(lines, prefix+in.Name+": "+in.Format+", "+view.Count(in.Records, "record"))
 		}
 		if more := len(inputs) - shown; more > 0 {
 			lines = append(lines, prefix+"and "+view.Count(more, "more file"))

@@ -1,37 +1,36 @@
-// Package render writes an analysis of rounds for people and programs to read.
+// Package render writes a [phases.Summary] for people and programs to read.
+//
+// The text and Markdown reports lay out the same list of sections. The HTML page
+// has its own template, and JSON and CSV give the figures as they are. The same
+// summary always gives the same output, and its strings are escaped for each.
 package render
 
 import (
 	"fmt"
 	"io"
 	"strings"
-	"unicode"
-
-	"github.com/loopbench/loopbench/internal/view"
-
-	"golang.org/x/text/width"
 
 	"github.com/loopbench/loopbench/internal/escape"
 	"github.com/loopbench/loopbench/internal/phases"
+	"github.com/loopbench/loopbench/internal/view"
 )
 
-// PhasesText writes the report for a terminal. The same input gives the same
-// text. Warnings are left to the caller, for stderr.
-func PhasesText(w io.Writer, s *phases.Summary) {
+// Text writes the report for a terminal. Warnings are left to the caller, for stderr.
+func Text(w io.Writer, s *phases.Summary) {
 	fmt.Fprintln(w, escape.Line(s.Finding))
-	for _, section := range phasesSections(s) {
-		section.writeText(w)
+	for _, sec := range sections(s) {
+		sec.writeText(w)
 	}
 }
 
-func (section phasesSection) writeText(w io.Writer) {
-	fmt.Fprintf(w, "\n%s\n", section.title)
+func (sec section) writeText(w io.Writer) {
+	fmt.Fprintf(w, "\n%s\n", sec.title)
 	var rows [][]string
-	for _, row := range section.table {
+	for _, row := range sec.table {
 		rows = append(rows, append([]string{escape.Line(row[0])}, row[1:]...))
 	}
-	body := phasesAlign(rows, section.numeric) + section.chart
-	for _, line := range section.lines {
+	body := view.Table(rows, sec.numeric...) + sec.chart
+	for _, line := range sec.lines {
 		body += escape.Line(line) + "\n"
 	}
 	for line := range strings.Lines(body) {
@@ -39,48 +38,10 @@ func (section phasesSection) writeText(w io.Writer) {
 	}
 }
 
-// phasesAlign lays out rows in columns. After the first, so many are aligned to the right.
-func phasesAlign(rows [][]string, numeric int) string {
-	widths := map[int]int{}
-	for _, row := range rows {
-		for i, cell := range row {
-			widths[i] = max(widths[i], terminalWidth(cell))
-		}
-	}
-	var out strings.Builder
-	for _, row := range rows {
-		line := ""
-		for i, cell := range row {
-			pad := strings.Repeat(" ", widths[i]-terminalWidth(cell))
-			if i > 0 && i <= numeric {
-				line += pad + cell + "  "
-			} else {
-				line += cell + pad + "  "
-			}
-		}
-		out.WriteString(strings.TrimRight(line, " ") + "\n")
-	}
-	return out.String()
-}
-
-func terminalWidth(s string) int {
-	n := 0
-	for _, r := range s {
-		if unicode.In(r, unicode.Mn, unicode.Me) { // It is drawn on the letter before.
-			continue
-		}
-		n++
-		if kind := width.LookupRune(r).Kind(); kind == width.EastAsianWide || kind == width.EastAsianFullwidth {
-			n++
-		}
-	}
-	return n
-}
-
 // CalcText writes a calculation for a terminal.
 func CalcText(w io.Writer, c *phases.Calculation) {
 	fmt.Fprintf(w, "%s: %s (%s of %s)\n", c.NonInference.Label, view.Percent(*c.NonInference.Share),
-		view.Duration(max(0, c.Total-c.Inference)), view.Duration(c.Total))
+		view.Duration(c.NonInferenceTime()), view.Duration(c.Total))
 	fmt.Fprintf(w, "  (total − inference) / total: %s.\n", c.NonInference.Note)
 	switch {
 	case c.TokenRatio != nil:
@@ -94,5 +55,5 @@ func CalcText(w io.Writer, c *phases.Calculation) {
 	if c.CompletionTokens != nil {
 		fmt.Fprintf(w, "  Generated tokens: %d\n", *c.CompletionTokens)
 	}
-	phasesAdvice(c.Advice, c.Remarks).writeText(w)
+	adviceSection(c.Advice, c.Remarks).writeText(w)
 }

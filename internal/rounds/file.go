@@ -1,0 +1,142 @@
+package rounds
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/loopbench/loopbench/internal/rounds/record"
+	"github.com/loopbench/loopbench/internal/rounds/round"
+	"github.com/loopbench/loopbench/internal/rounds/timers"
+	"github.com/loopbench/loopbench/internal/rounds/trace"
+)
+
+// How much of a file is searched for its first record or its header.
+const (
+	headBytes = 64 << 10
+	headLines = 50
+)
+
+// A reader reads one file, and passes each record to the reader of its format.
+type reader struct {
+	file     *round.File
+	spanFile spanFileReader
+	timers   *timers.Table
+	traces   *trace.Set
+
+	format     string
+	traceSpans int // found in this file
+}
+
+// records returns how many rows and spans have been found.
+func (r *reader) records() int { return r.spanFile.rows + r.timers.Rows() + r.traceSpans }
+
+func (r *reader) read(text io.Reader) error {
+	err := r.readRecords(text)
+	// The table holds rows back, so an error in one of those comes earlier in the file.
+	switch err = cmp.Or(r.timers.Close(), err); {
+	case err != nil || r.traceSpans > 0:
+		return err
+	case r.file.Rounds() == 0:
+		return cmp.Or(r.timers.UntimedError(),
+			r.file.Errorf(1, "no rounds or spans found: want a span file, timers as JSON or CSV, or a trace"))
+	case r.timers.Rows() == 0:
+		r.format = "span file"
+	}
+	return nil
+}
+
+// readRecords tells JSON from CSV by the first lines, and reads the file as that.
+func (r *reader) readRecords(text io.Reader) error {
+	in := bufio.NewReaderSize(text, headBytes)
+	head, err := in.Peek(headBytes)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return r.file.Errorf(0, "%w", err)
+	}
+	if len(bytes.TrimSpace(head)) == 0 && len(head) < headBytes {
+		return r.file.Errorf(1, "the file is empty")
+	}
+	if bytes.IndexByte(head, '\n') < 0 && bytes.IndexByte(head, '\r') >= 0 {
+		in = bufio.NewReaderSize(macLineReader{in}, headBytes)
+		head, _ = in.Peek(headBytes) // The same bytes have been read without an error.
+	}
+	lines := firstLines(string(head))
+	if start := firstJSONLine(lines); start > 0 {
+		r.format = "JSON timers"
+		return (&document{reader: r}).read(record.NewDecoder(in), start)
+	}
+	if header, ok := record.FindHeader(lines); ok {
+		r.format, r.timers.Separator = "CSV timers", header.Separator
+		return record.ReadCSV(in, header, r.file, r.addRow)
+	}
+	switch {
+	case bytes.HasPrefix(head, []byte("PK\x03\x04")):
+		return r.file.Errorf(1, "this is a zip archive or a spreadsheet: unpack it, or save it as CSV")
+	case bytes.IndexByte(head, 0) >= 0:
+		return r.file.Errorf(1, "this is not a text file: export a trace as JSON, and not as protobuf")
+	case len(head) == headBytes && bytes.IndexByte(head, '\n') < 0:
+		if err := record.NewDecoder(in).DiscardLine(); err != nil {
+			return r.file.Errorf(1, "%w", err)
+		}
+	}
+	return r.file.Errorf(1, "found neither JSON nor a CSV header that names a phase, such as round,build_ms,model_ms")
+}
+
+// addRow reads a CSV row, or a JSON object that is a row.
+func (r *reader) addRow(row []record.Cell) error {
+	switch ok, err := r.spanFile.accepts(row); {
+	case err != nil:
+		return err
+	case ok:
+		return r.spanFile.read(row)
+	}
+	return r.timers.Add(row)
+}
+
+// firstLines splits off the first lines, not counting blank ones towards the limit.
+func firstLines(head string) []string {
+	var lines []string
+	filled := 0
+	for line := range strings.Lines(head) {
+		lines = append(lines, line)
+		if strings.TrimSpace(line) != "" {
+			if filled++; filled == headLines {
+				break
+			}
+		}
+	}
+	return lines
+}
+
+// firstJSONLine returns the number of the first line that starts a JSON record,
+// or 0. A file that starts with nothing but space is left to the JSON reader.
+func firstJSONLine(lines []string) int {
+	blank := true
+	for i, line := range lines {
+		if line = strings.TrimLeft(line, " \t\r\n"); startsRecord(line) {
+			return i + 1
+		}
+		blank = blank && line == ""
+	}
+	if blank {
+		return 1
+	}
+	return 0
+}
+
+// A macLineReader reads a file whose lines end with a carriage return alone,
+// as some spreadsheets on a Mac save them.
+type macLineReader struct{ r io.Reader }
+
+func (m macLineReader) Read(p []byte) (int, error) {
+	n, err := m.r.Read(p)
+	for i, c := range p[:n] {
+		if c == '\r' {
+			p[i] = '\n'
+		}
+	}
+	return n, err
+}

@@ -1,0 +1,100 @@
+// Package record is the syntax that every input format shares: JSON, CSV, and
+// numbers as people and spreadsheets write them.
+//
+// A [Decoder] streams JSON, and its caller collects the members of an object as
+// fields. [ReadCSV] streams rows. A field or a CSV value becomes a [Cell], and a
+// [Parser] reads the time, count or label in a cell into a round. The package
+// for each format decides what a cell stands for.
+package record
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/loopbench/loopbench/internal/rounds/round"
+)
+
+// A Cell is one named value of a row.
+type Cell struct {
+	Name string
+	// Text is the value without quotes and padding. It is empty for null.
+	Text   string
+	Line   int
+	number float64
+	kind   kind
+}
+
+// A kind is how a cell was written.
+type kind uint8
+
+const (
+	freeText  kind = iota // a CSV field or a JSON string, which may follow any locale
+	literal               // a JSON number, true, false or null
+	container             // a JSON object or array
+	parsed                // a number that is held in Cell.number, with no text
+)
+
+// JSONCell returns the cell of a JSON value.
+func JSONCell(name, value string, line int) Cell {
+	c := Cell{Name: name, Text: value, Line: line, kind: literal}
+	switch value[0] {
+	case '"':
+		c.kind, c.Text = freeText, strings.TrimSpace(Text(value))
+	case '{', '[':
+		c.kind = container
+	case 'n':
+		c.Text = ""
+	}
+	return c
+}
+
+// NumberCell returns the cell of a number that has been parsed.
+func NumberCell(name string, n float64, line int) Cell {
+	return Cell{Name: name, Line: line, number: n, kind: parsed}
+}
+
+// Cell returns the field as a cell.
+func (f Field) Cell() Cell { return JSONCell(f.Key, f.Value, f.Line) }
+
+// String returns the cell's value as the input has it.
+func (c *Cell) String() string {
+	if c.kind == parsed {
+		return strconv.FormatFloat(c.number, 'f', -1, 64)
+	}
+	return c.Text
+}
+
+// IsBlank reports whether the cell says, in one of the usual ways, that there is no value.
+func (c *Cell) IsBlank() bool {
+	switch c.Text {
+	case "", "-", "–", "—", "null", "NULL", "None", "none", "nil", "NA", "N/A", "n/a", "#N/A", `\N`:
+		return c.kind != parsed
+	}
+	return false
+}
+
+// IsContainer reports whether the cell is a JSON object or array, and not text that spells one.
+func (c *Cell) IsContainer() bool { return c.kind == container }
+
+// HoldsList reports whether the cell holds a JSON array, as even a CSV field may.
+func (c *Cell) HoldsList() bool { return IsArray(c.Text) && (c.kind == container || isValid(c.Text)) }
+
+// HoldsObject reports whether the cell holds a JSON object, as even a CSV field may.
+func (c *Cell) HoldsObject() bool {
+	return IsObject(c.Text) && (c.kind == container || isValid(c.Text))
+}
+
+// Number returns the number in a cell that is not blank, and any unit written
+// beside it. mark is the decimal mark, or 0 if that is not known.
+func (c *Cell) Number(mark byte) (float64, round.Unit, error) {
+	switch c.kind {
+	case parsed:
+		return c.number, 0, nil
+	case freeText:
+		return parseNumber(c.Text, mark)
+	}
+	if n, ok := ParseFloat(c.Text); ok {
+		return n, 0, nil
+	}
+	return 0, 0, errNotNumber
+}

@@ -1,0 +1,83 @@
+// Package round is the data model between the readers of logs and traces and
+// their analysis. A reader fills in a [Round] and emits it through a [File], and
+// records what it has to tell the user in a [Log]. Times are in seconds.
+package round
+
+import "github.com/loopbench/loopbench/span"
+
+// Phase names beyond those of package span.
+const (
+	Embedding = "embedding"
+	// Unaccounted is wall time that belongs to no phase.
+	Unaccounted = "unaccounted"
+)
+
+// Order lists the well-known phases in the order in which a loop runs them.
+var Order = []string{
+	span.Build, span.Encode, span.Count, span.Client, span.Connect, span.Model,
+	span.Decode, span.Tool, Embedding, span.Glue, span.Retry, span.RetryWait,
+}
+
+// MaxSeconds is over three years. A longer time is a timestamp, or is in
+// another unit than it was read in.
+const MaxSeconds = 1e8
+
+// FromTrace is the [Round.File] of a round that comes from a trace.
+const FromTrace = -1
+
+// A Time is what one phase took.
+type Time struct {
+	Phase   string
+	Seconds float64
+}
+
+// A Round is one turn of a loop. A count of zero means unknown.
+//
+// Readers reuse a Round, and its strings may share memory with a large piece of
+// the input, so a receiver clones what it keeps.
+type Round struct {
+	// File is the index of the input file, which tells apart runs of one name.
+	// It is [FromTrace] for a trace, whose spans may come from several files.
+	File int
+	// Run is the name of the run, which may be empty if StartsRun is set.
+	Run string
+	// StartsRun says that the round begins a new run, even if an earlier run had
+	// the same name. Any other rounds of that run follow it directly.
+	StartsRun bool
+	// Number is the round's place in its run, if Numbered.
+	Number   int
+	Numbered bool
+	Cold     bool
+	Corpus   string
+
+	// Times may name a phase more than once.
+	Times []Time
+	// Wall is at least the sum of Times, if the input gives a total.
+	Wall    float64
+	HasWall bool
+
+	ModelCalls, Retries                          int64
+	PromptBytes, PromptChars                     int64
+	PromptTokens, CachedTokens, CompletionTokens int64
+	FirstTokens                                  []float64
+
+	// Compared says that the prompt was compared with the one before, so that
+	// a zero in the fields below is a real zero.
+	Compared                             bool
+	ResentBytes, Identical, PrefixBreaks int64
+	BreakPaths                           []string
+}
+
+// Reset empties r and keeps its memory.
+func (r *Round) Reset() {
+	*r = Round{Times: r.Times[:0], FirstTokens: r.FirstTokens[:0], BreakPaths: r.BreakPaths[:0]}
+}
+
+// Timed returns the sum of r's times.
+func (r *Round) Timed() float64 {
+	sum := 0.0
+	for _, t := range r.Times {
+		sum += t.Seconds
+	}
+	return sum
+}

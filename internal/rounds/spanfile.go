@@ -1,0 +1,154 @@
+package rounds
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/loopbench/loopbench/internal/rounds/names"
+	"github.com/loopbench/loopbench/internal/rounds/record"
+	"github.com/loopbench/loopbench/internal/rounds/round"
+	"github.com/loopbench/loopbench/span"
+)
+
+// A spanKey is what a key of a span file holds.
+type spanKey struct {
+	role  names.Role
+	phase string // for a CSV column such as build_ns
+}
+
+// spanKeys has the keys of a [span.Round] and its CSV columns. They are folded,
+// since a spreadsheet or a script may respell them. Keys may be added within a
+// version, so any other is ignored.
+var spanKeys = func() map[string]spanKey {
+	keys := map[string]spanKey{}
+	for key, role := range map[string]names.Role{
+		"run": names.RunName, "round": names.RoundNumber, "cold": names.ColdFlag, "corpus": names.CorpusHash,
+		"wall_ns": names.WallTime, "phases_ns": names.PhaseGroup, "other_phases_ns": names.PhaseGroup,
+		"first_token_ns": names.FirstTokenTime, "model_calls": names.ModelCalls, "retries": names.Retries,
+		"prompt_bytes": names.PromptBytes, "prompt_tokens": names.PromptTokens, "cached_tokens": names.CachedTokens,
+		"generated_tokens": names.CompletionTokens, "compared_calls": names.ComparedCalls,
+		"resent_bytes": names.ResentBytes, "identical_rebuilds": names.IdenticalRebuilds,
+		"prefix_breaks": names.PrefixBreaks,
+	} {
+		keys[record.Fold(key)] = spanKey{role: role}
+	}
+	for _, phase := range round.Order {
+		keys[record.Fold(phase+"_ns")] = spanKey{names.PhaseTime, phase}
+	}
+	return keys
+}()
+
+// foldKey writes a key to buffer as spanKeys has it.
+func foldKey(buffer *[32]byte, key string) []byte {
+	return record.AppendFolded(buffer[:0], strings.TrimSpace(key))
+}
+
+func spanKeyOf(key string) spanKey { return spanKeys[string(foldKey(new([32]byte), key))] }
+
+// marksSpanFile reports whether a key is one that only span files have.
+func marksSpanFile(key string) bool {
+	switch string(foldKey(new([32]byte), key)) {
+	case "phasesns", "otherphasesns", "unaccountedns":
+		return true
+	}
+	return false
+}
+
+// A spanFileReader reads the rows that package span writes, as JSON Lines or CSV.
+type spanFileReader struct {
+	record.Parser
+	rows   int
+	round  round.Round
+	phases []string // those that have had a column in the current row
+}
+
+// accepts reports whether row belongs to a span file. It returns an error if
+// the row has a version that this program does not read.
+func (s *spanFileReader) accepts(row []record.Cell) (bool, error) {
+	var c *record.Cell
+	for i := range row {
+		if string(foldKey(new([32]byte), row[i].Name)) == "version" {
+			c = &row[i]
+		}
+	}
+	if c == nil {
+		return false, nil
+	}
+	version, err := strconv.ParseFloat(strings.Replace(c.Text, ",", ".", 1), 64)
+	marked := slices.ContainsFunc(row, func(c record.Cell) bool { return marksSpanFile(c.Name) })
+	switch {
+	case version > span.Version && (marked || c == &row[0] && looksLikeLaterVersion(row)):
+		return false, s.File.Errorf(c.Line,
+			"span file version %s is newer than this loopbench, which reads version %d: upgrade loopbench",
+			round.Clip(c.Text), span.Version)
+	case marked && (err != nil || version != span.Version):
+		return false, s.File.Errorf(c.Line, "%s is not a span file version; this loopbench reads version %d",
+			round.Quote(c.Text), span.Version)
+	}
+	return marked, nil
+}
+
+// looksLikeLaterVersion reports whether a row that starts with a version goes on
+// with the run and the round, as every version will, and is not a row of timers.
+func looksLikeLaterVersion(row []record.Cell) bool {
+	return len(row) > 2 && record.Fold(row[1].Name) == "run" && record.Fold(row[2].Name) == "round" &&
+		!slices.ContainsFunc(row, func(c record.Cell) bool { return names.OfColumn(c.Name).IsSurelyPhase() })
+}
+
+// read emits the round in a row. If a key repeats, its first value counts.
+func (s *spanFileReader) read(row []record.Cell) error {
+	s.rows++
+	r := &s.round
+	r.Reset()
+	s.phases = s.phases[:0]
+	var stored [names.NumRoles]bool
+	for i := range row {
+		c := &row[i]
+		var err error
+		switch key := spanKeyOf(c.Name); {
+		case c.IsBlank():
+		case key.role == names.PhaseGroup:
+			err = s.addPhases(c)
+		case key.role == names.PhaseTime && slices.Contains(s.phases, key.phase):
+			err = s.File.Errorf(c.Line, "two columns both give the time of %s: keep one of them", key.phase)
+		case key.role == names.PhaseTime:
+			s.phases = append(s.phases, key.phase)
+			err = s.addPhase(key.phase, c)
+		case !stored[key.role]:
+			stored[key.role] = true
+			err = s.Store(r, key.role, c, round.Nanosecond)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if len(r.Times) == 0 && !r.HasWall {
+		s.File.Warn(row[0].Line, round.UntimedWarning)
+		return nil
+	}
+	r.Compared = r.Compared || r.PrefixBreaks > 0
+	s.File.Emit(r, row[0].Line)
+	return nil
+}
+
+// addPhases adds an object of times. Its keys are the user's names for phases, and are kept as they are.
+func (s *spanFileReader) addPhases(c *record.Cell) error {
+	if !c.HoldsObject() {
+		return s.Invalid(c, "is not an object of phases and their times")
+	}
+	for phase, value := range record.Members(c.Text) {
+		if err := s.addPhase(phase, new(record.JSONCell(phase, value, c.Line))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *spanFileReader) addPhase(phase string, c *record.Cell) error {
+	seconds, ok, err := s.Seconds(c, round.Nanosecond)
+	if ok {
+		s.round.Times = append(s.round.Times, round.Time{Phase: phase, Seconds: seconds})
+	}
+	return err
+}

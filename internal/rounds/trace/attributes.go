@@ -1,0 +1,194 @@
+package trace
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/loopbench/loopbench/internal/rounds/record"
+	"github.com/loopbench/loopbench/internal/rounds/round"
+)
+
+// A fact is something that an attribute can tell about a span.
+type fact uint8
+
+const (
+	declaredKind fact = iota
+	operation
+	requestType
+	frameworkKind
+	logfireType
+	toolName
+	agentName
+	modelName
+	promptTokens
+	completionTokens
+	cachedTokens
+	factCount
+)
+
+// spellings has the attributes that tell each fact. Of two on one span, the
+// earlier counts.
+var spellings = [factCount]string{
+	declaredKind: `openinference.span.kind langfuse.observation.type mlflow.spanType langsmith.span.kind
+		gen_ai.span.kind`,
+	operation:     "gen_ai.operation.name",
+	requestType:   "llm.request.type ai.operationId",
+	frameworkKind: "traceloop.span.kind",
+	logfireType:   "logfire.span_type",
+	toolName:      "gen_ai.tool.name gen_ai.tool.call.id tool.name ai.toolCall.name",
+	agentName:     "gen_ai.agent.name gen_ai.agent.id agent_name",
+	modelName:     "gen_ai.request.model gen_ai.response.model llm.model_name llm.request.model",
+	promptTokens: `gen_ai.usage.input_tokens gen_ai.usage.prompt_tokens llm.token_count.prompt
+		llm.usage.prompt_tokens llm.usage.input_tokens gen_ai.response.prompt_tokens
+		ai.usage.inputTokens ai.usage.promptTokens`,
+	completionTokens: `gen_ai.usage.output_tokens gen_ai.usage.completion_tokens llm.token_count.completion
+		llm.usage.completion_tokens llm.usage.output_tokens gen_ai.response.completion_tokens
+		ai.usage.outputTokens ai.usage.completionTokens`,
+	cachedTokens: `gen_ai.usage.cache_read.input_tokens gen_ai.usage.input_tokens.cached gen_ai.usage.cached_tokens
+		gen_ai.usage.details.cache_read_tokens llm.token_count.prompt_details.cache_read ai.usage.cachedInputTokens`,
+}
+
+type spelling struct {
+	fact fact
+	rank int // from 1; 0 marks the first part of a name, under which others may nest
+}
+
+var byFoldedName = func() map[string]spelling {
+	index := map[string]spelling{}
+	for f, list := range spellings {
+		for rank, name := range strings.Fields(list) {
+			for i := range len(name) {
+				if name[i] != '.' {
+					continue
+				}
+				if prefix := record.Fold(name[:i]); index[prefix].rank == 0 {
+					index[prefix] = spelling{}
+				}
+			}
+			index[record.Fold(name)] = spelling{fact(f), rank + 1}
+		}
+	}
+	return index
+}()
+
+// attributes are the facts that a span's attributes have told.
+type attributes struct {
+	facts [factCount]string
+	ranks [factCount]int
+}
+
+const maxAttributeDepth = 5
+
+// read takes in attributes that are a map, which may nest, or a list of keys
+// and values. prefix is the folded name that they stand under.
+func (a *attributes) read(prefix []byte, value string, depth int) {
+	var buffer [96]byte
+	name := append(buffer[:0], prefix...)
+	for key, member := range record.Members(value) {
+		a.take(record.AppendFolded(name, key), member, depth)
+	}
+	for pair := range record.Elements(value) {
+		key, member := "", ""
+		for field, v := range record.Members(pair) {
+			switch field {
+			case "key", "Key", "name":
+				key = record.Text(v)
+			case "value", "Value", "vStr", "v_str", "vInt64", "v_int64":
+				member = v
+			default: // The Go SDK's stdout exporter writes [{"name":value}] from v1.48 on.
+				a.take(record.AppendFolded(name, field), v, depth)
+			}
+		}
+		if key != "" {
+			a.take(record.AppendFolded(name, key), member, depth)
+		}
+	}
+}
+
+func (a *attributes) take(name []byte, value string, depth int) {
+	sp, ok := byFoldedName[string(name)]
+	switch {
+	case !ok:
+	case sp.rank == 0:
+		if depth < maxAttributeDepth {
+			a.read(name, record.Unwrap(value), depth+1)
+		}
+	case a.ranks[sp.fact] == 0 || sp.rank < a.ranks[sp.fact] || a.facts[sp.fact] == "0":
+		// A data frame fills the attributes that a span lacks with NaN.
+		if text := scalar(value, 0); text != "" && text != "NaN" {
+			a.facts[sp.fact], a.ranks[sp.fact] = text, sp.rank
+		}
+	}
+}
+
+// scalar returns the text of a value that may be wrapped with its type, as in
+// {"intValue":"12"} or {"Type":"INT64","Value":12}.
+func scalar(value string, depth int) string {
+	if !record.IsObject(value) {
+		return record.Text(value)
+	}
+	for key, member := range record.Members(value) {
+		if (strings.HasSuffix(key, "alue") || key == "low") && member != "null" && depth < 3 {
+			return scalar(member, depth+1)
+		}
+	}
+	return ""
+}
+
+// kind decides what the span is. What it declares outweighs what its other
+// attributes suggest, since agent spans also carry a model's name and tokens.
+func (a *attributes) kind(spanName string) kind {
+	// Logfire announces a span with a copy that takes no time and is its child.
+	if a.facts[logfireType] == "pending_span" {
+		return wrapper
+	}
+	for _, f := range []fact{declaredKind, operation, requestType, frameworkKind} {
+		if k := kindNamed(a.facts[f]); k != unknown {
+			// Frameworks label all their spans as chains or tasks, a tool's too.
+			if k == wrapper && kindNamed(a.facts[operation]) == tool {
+				return tool
+			}
+			return k
+		}
+	}
+	// The GenAI conventions start a span's name with its operation.
+	verb, _, _ := strings.Cut(spanName, " ")
+	hasTokens := a.facts[promptTokens] != "" || a.facts[completionTokens] != ""
+	switch {
+	case verb == "invoke_agent", verb == "create_agent", verb == "invoke_workflow":
+		return wrapper
+	case verb == "execute_tool", verb == "ai.toolCall", a.facts[toolName] != "" && !hasTokens:
+		return tool
+	case a.facts[agentName] != "" && (a.facts[modelName] == "" || !hasTokens):
+		return wrapper
+	case !hasTokens && a.facts[modelName] == "":
+		return unknown
+	case strings.Contains(strings.ToLower(a.facts[modelName]), "embed"):
+		return embedding
+	}
+	return model
+}
+
+func (a *attributes) usage() usage {
+	return usage{a.facts[promptTokens], a.facts[completionTokens], a.facts[cachedTokens]}
+}
+
+// usage is a span's token counts, as text.
+type usage struct{ prompt, completion, cached string }
+
+func (u usage) counts() (prompt, completion, cached uint32, err error) {
+	var counts [3]uint32
+	for i, text := range []string{u.prompt, u.completion, u.cached} {
+		if text == "" {
+			continue
+		}
+		n, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+		if err != nil || !(n >= 0 && n <= math.MaxUint32) {
+			return 0, 0, 0, fmt.Errorf("%s is not a count of tokens", round.Quote(text))
+		}
+		counts[i] = uint32(n)
+	}
+	return counts[0], counts[1], counts[2], nil
+}

@@ -1,0 +1,112 @@
+package trace
+
+import (
+	"cmp"
+	"slices"
+)
+
+// dedupe sorts one trace's spans by ID, and keeps the most complete copy of each.
+func dedupe(spans []spanInfo) []spanInfo {
+	slices.SortStableFunc(spans, func(a, b spanInfo) int {
+		if a.id != b.id {
+			return cmp.Compare(a.id, b.id)
+		}
+		return cmp.Or(cmp.Compare(a.kind, b.kind), cmp.Compare(b.end, a.end), cmp.Compare(b.prompt, a.prompt))
+	})
+	return slices.CompactFunc(spans, func(a, b spanInfo) bool { return a.id == b.id && a.id != 0 })
+}
+
+// preferAttributes drops the model spans that only a name marks, if attributes
+// mark any in the trace, and likewise the tool spans.
+func preferAttributes(spans []spanInfo) {
+	var marked [unknown + 1]bool
+	for _, r := range spans {
+		marked[r.kind] = marked[r.kind] || !r.byName
+	}
+	for i, r := range spans {
+		if r.byName && r.kind <= tool && marked[r.kind] {
+			spans[i].kind = unknown
+		}
+	}
+}
+
+// none is the index of no span.
+const none = -1
+
+// modelsAbove returns the index of the nearest model span over each of spans,
+// which are sorted by ID. Each span is visited once, however long its chain of
+// parents. A cycle of parents is cut where it closes.
+func modelsAbove(spans []spanInfo) []int32 {
+	const unvisited, visiting = -3, -2
+	above := slices.Repeat([]int32{unvisited}, len(spans))
+	compareID := func(r spanInfo, id uint64) int { return cmp.Compare(r.id, id) }
+	var path []int32
+	for i := range spans {
+		at := int32(i)
+		for at != none && above[at] == unvisited {
+			above[at], path = visiting, append(path, at)
+			parent, ok := slices.BinarySearchFunc(spans, spans[at].parent, compareID)
+			if at = int32(parent); !ok || spans[parent].id == 0 || above[parent] == visiting {
+				at = none
+			}
+		}
+		// Go back down the path. At each step, at is the parent of child.
+		for _, child := range slices.Backward(path) {
+			if above[child] = at; at != none && spans[at].kind != model {
+				above[child] = above[at]
+			}
+			at = child
+		}
+		path = path[:0]
+	}
+	return above
+}
+
+// keepInnermost turns each model span that has another beneath it into a
+// wrapper. A call with no tokens of its own takes those of a wrapper that
+// holds it alone. spans are sorted by ID. It returns how long the tools that
+// are beneath a call ran within it, in nanoseconds.
+func keepInnermost(spans []spanInfo) (toolsInCalls int64) {
+	above, wrapped := modelsAbove(spans), make([]int32, len(spans))
+	for i, r := range spans {
+		if r.kind == model && above[i] != none {
+			wrapped[above[i]]++
+		}
+	}
+	for i := range spans {
+		call := &spans[i]
+		if call.kind != model || wrapped[i] > 0 {
+			continue
+		}
+		// Each wrapper holds one span, so no two calls climb through the same one.
+		for at := above[i]; at != none && wrapped[at] == 1 && call.prompt == 0 && call.completion == 0; at = above[at] {
+			call.prompt, call.completion, call.cached = spans[at].prompt, spans[at].completion, spans[at].cached
+		}
+	}
+	for i, r := range spans {
+		if wrapped[i] > 0 {
+			spans[i].kind = wrapper
+		}
+		if at := above[i]; r.kind == tool && at != none && wrapped[at] == 0 {
+			toolsInCalls += max(0, min(r.end, spans[at].end)-max(r.start, spans[at].start))
+		}
+	}
+	return toolsInCalls
+}
+
+// dropDoubleInstrumented finds a call that two instrumentations recorded without
+// one being the other's parent: the spans have different names and the same
+// tokens, and one lies within the other. The outer becomes a wrapper. It reorders spans.
+func dropDoubleInstrumented(spans []spanInfo) {
+	slices.SortFunc(spans, func(a, b spanInfo) int {
+		return cmp.Or(cmp.Compare(a.kind, b.kind), cmp.Compare(a.prompt, b.prompt),
+			cmp.Compare(a.completion, b.completion), cmp.Compare(a.start, b.start), cmp.Compare(b.end, a.end))
+	})
+	for i := 1; i < len(spans) && spans[i].kind == model; i++ {
+		outer, inner := &spans[i-1], &spans[i]
+		sameTokens := inner.prompt > 0 && outer.prompt == inner.prompt && outer.completion == inner.completion
+		if sameTokens && outer.name != inner.name && inner.end <= outer.end {
+			outer.kind = wrapper
+		}
+	}
+}

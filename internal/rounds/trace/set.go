@@ -1,0 +1,105 @@
+// Package trace reads the spans of distributed traces, and turns each trace
+// into a run of rounds.
+//
+// Trace formats differ mostly in spelling, so there is one reader, which folds
+// the case and separators of every key. A trace's spans may come in any order
+// and from several files, so [Set.Add] keeps a few numbers of each until the end.
+// [Set.Rounds] then removes repeated and wrapping spans, and sweeps over the rest
+// in order of time.
+package trace
+
+import (
+	"encoding/base64"
+	"encoding/hex"
+	"hash/maphash"
+	"strings"
+
+	"github.com/loopbench/loopbench/internal/rounds/round"
+)
+
+// A Set collects the spans of any number of traces.
+type Set struct {
+	unit round.Unit
+	log  *round.Log
+
+	seed        maphash.Seed
+	spans       []spanInfo
+	traces      []traceInfo
+	traceByID   map[uint64]int32
+	kindsByName map[string]kind
+	foldedKey   []byte // reused
+}
+
+// NewSet returns an empty set. unit is the unit of times that neither their key
+// nor their size explains. If it is zero, they are in seconds.
+func NewSet(unit round.Unit, log *round.Log) *Set {
+	return &Set{
+		unit: unit, log: log, seed: maphash.MakeSeed(),
+		traceByID: map[uint64]int32{}, kindsByName: map[string]kind{},
+	}
+}
+
+// A spanInfo is what is kept of a span. IDs and the name are hashes, and an ID of
+// zero means none.
+type spanInfo struct {
+	id, parent                 uint64
+	start, end                 int64 // nanoseconds
+	prompt, completion, cached uint32
+	name                       uint32
+	trace                      int32
+	kind                       kind
+	// byName says that nothing but the span's name gave its kind.
+	byName bool
+}
+
+type traceInfo struct {
+	label [12]byte // the start of its ID
+	spans int32
+}
+
+// normalizeID returns an ID in lower-case hexadecimal, if it is that or base64.
+func normalizeID(id string) string {
+	if (len(id) == 12 || len(id) == 24) && strings.HasSuffix(id, "=") {
+		for _, encoding := range []*base64.Encoding{base64.StdEncoding, base64.URLEncoding} {
+			if raw, err := encoding.DecodeString(id); err == nil {
+				return hex.EncodeToString(raw)
+			}
+		}
+	}
+	digits := strings.TrimPrefix(id, "0x")
+	if len(digits) >= 8 && strings.Trim(digits, "0123456789abcdefABCDEF") == "" {
+		return strings.ToLower(digits)
+	}
+	return id
+}
+
+// hashID hashes a normalized ID. Jaeger drops leading zeros, and several exporters
+// write all zeros for no ID.
+func (s *Set) hashID(id string) uint64 {
+	if len(id) >= 8 {
+		id = strings.TrimLeft(id, "0")
+	}
+	if id == "" {
+		return 0
+	}
+	return maphash.String(s.seed, id) | 1
+}
+
+// traceNumber returns the number of the trace with the given normalized ID. Spans
+// that have none are one trace in each file.
+func (s *Set) traceNumber(id, file string) int32 {
+	key := s.hashID(id)
+	if key == 0 {
+		key = maphash.String(s.seed, file) &^ 1
+	}
+	n, ok := s.traceByID[key]
+	if !ok {
+		n = int32(len(s.traces))
+		s.traceByID[key] = n
+		var info traceInfo
+		copy(info.label[:], id)
+		s.traces = append(s.traces, info)
+	}
+	s.traces[n].spans++
+	return n
+}
