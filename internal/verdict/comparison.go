@@ -12,10 +12,6 @@ import (
 // benchstatAlpha is the significance level that benchstat uses.
 const benchstatAlpha = 0.05
 
-// minSamplesForInterval is the fewest samples, or pairs, from which ranks give a
-// 95% interval. Five all fall on one side of the true median once in 16 times.
-const minSamplesForInterval = 6
-
 // A Status is the outcome of one comparison.
 type Status string
 
@@ -97,7 +93,7 @@ func (c Comparison) Significant() bool {
 func (s Summary) Spread() float64 {
 	distance := max(s.High-s.Median, s.Median-s.Low)
 	switch {
-	case s.N < minSamplesForInterval:
+	case s.N < stats.MinMedianSamples:
 		return math.Inf(1)
 	case distance == 0:
 		return 0

@@ -17,8 +17,9 @@ const (
 	// no single lucky or unlucky layout decides it.
 	ScreenLayouts = 8
 	maxCPURounds  = 20
-	// A wall series gets fewer rounds, since it looks for a larger change.
-	minWallRounds = minSamplesForInterval
+	// A wall series looks for a larger change, so it gets fewer rounds. It starts
+	// with the fewest that give a 95% interval.
+	minWallRounds = stats.MinMedianSamples
 	maxWallRounds = 12
 )
 
