@@ -63,7 +63,7 @@ func (r *Recorder) Handler(next http.Handler) http.Handler {
 
 // beginServing starts the call for a request that arrived at the given instant.
 // data is its body, which has just been read, or nil.
-func (r *Recorder) beginServing(req *http.Request, data []byte, arrived time.Duration) (c *call) {
+func (r *Recorder) beginServing(req *http.Request, data []byte, arrived time.Duration) *call {
 	read := r.now()
 
 	key := requestKey(req, data)
@@ -82,7 +82,7 @@ func (r *Recorder) beginServing(req *http.Request, data []byte, arrived time.Dur
 	u := r.servedRun(repeats, conversation, arrived)
 	u.advance(arrived)
 	u.skipStartup()
-	c = r.beginCall(u, key, repeats)
+	c := r.beginCall(u, key, repeats)
 	if conversation != nil {
 		c.conversation, c.change = conversation, &change
 	}

@@ -47,26 +47,17 @@ func (rp *replyParser) stop() {
 }
 
 // A gunzip lets bytes be pushed through a decompressor that can only pull. Its
-// goroutine runs only while feed waits for it, so the two never share the writer.
+// goroutine writes to w only while feed waits for it.
 type gunzip struct {
-	input   chan []byte
-	drained chan struct{}
-	quit    chan struct{}
-	exited  chan struct{}
+	input        chan []byte
+	quit, exited chan struct{}
 
 	w       io.Writer
 	pending []byte
-	fed     bool // feed is waiting
 }
 
 func startGunzip(w io.Writer) *gunzip {
-	g := &gunzip{
-		w:       w,
-		input:   make(chan []byte),
-		drained: make(chan struct{}),
-		quit:    make(chan struct{}),
-		exited:  make(chan struct{}),
-	}
+	g := &gunzip{w: w, input: make(chan []byte), quit: make(chan struct{}), exited: make(chan struct{})}
 	go func() {
 		defer close(g.exited)
 		if zr, err := gzip.NewReader(g); err == nil {
@@ -76,38 +67,25 @@ func startGunzip(w io.Writer) *gunzip {
 	return g
 }
 
-// feed returns when all that p decompresses to has been written.
+// feed returns when all that p decompresses to has been written. The decompressor
+// receives the empty slice only when it has used p up and asks for more.
 func (g *gunzip) feed(p []byte) {
-	select {
-	case g.input <- p:
+	for _, next := range [...][]byte{p, nil} {
 		select {
-		case <-g.drained:
+		case g.input <- next:
 		case <-g.exited:
 		}
-	case <-g.exited:
 	}
 }
 
-// Write drops what the decompressor flushes on being told to quit, since no
-// feed is waiting then.
-func (g *gunzip) Write(p []byte) (int, error) {
-	if !g.fed {
-		return 0, io.ErrClosedPipe
-	}
-	return g.w.Write(p)
-}
+func (g *gunzip) Write(p []byte) (int, error) { return g.w.Write(p) }
 
-// Read gives the decompressor what was fed.
 func (g *gunzip) Read(p []byte) (int, error) {
 	for len(g.pending) == 0 {
-		if g.fed {
-			g.fed = false
-			g.drained <- struct{}{}
-		}
 		select {
 		case g.pending = <-g.input:
-			g.fed = true
 		case <-g.quit:
+			g.w = io.Discard // The decompressor may still flush, and no feed need be waiting.
 			return 0, io.EOF
 		}
 	}
