@@ -63,35 +63,20 @@ func DiffFlame(base, head Side, v View) ([]byte, error) {
 
 // A drawing is a profile cut down to one sample type and to function names, so
 // that two builds line up and no path of the user's machine reaches the page.
-type drawing struct {
-	*Profile
-	locations map[string]*profile.Location
-}
+type drawing struct{ builder }
 
 func newDrawing(t *profile.ValueType) drawing {
-	only := &profile.ValueType{Type: t.Type, Unit: t.Unit}
-	p := &Profile{SampleType: []*profile.ValueType{only}, PeriodType: only}
-	return drawing{p, map[string]*profile.Location{}}
+	return drawing{newBuilder(&profile.ValueType{Type: t.Type, Unit: t.Unit})}
 }
 
 func (d drawing) add(side Side, index int, factor float64) {
 	for sample, cost := range side.samples(index) {
 		s := &profile.Sample{Value: []int64{int64(math.Round(cost * factor))}}
 		for f := range frames(sample) {
-			s.Location = append(s.Location, d.location(f.function))
+			s.Location = append(s.Location, d.location(frame{function: escape.Line(f.function)}))
 		}
 		d.Sample = append(d.Sample, s)
 	}
-}
-
-func (d drawing) location(name string) *profile.Location {
-	if d.locations[name] == nil {
-		id := uint64(len(d.locations) + 1)
-		function := &profile.Function{ID: id, Name: escape.Line(name)}
-		d.locations[name] = &profile.Location{ID: id, Line: []profile.Line{{Function: function}}}
-		d.Function, d.Location = append(d.Function, function), append(d.Location, d.locations[name])
-	}
-	return d.locations[name]
 }
 
 func (d drawing) page(title, hint string, divideBy float64) ([]byte, error) {

@@ -8,9 +8,7 @@
 package profiles
 
 import (
-	"bufio"
 	"bytes"
-	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
@@ -57,26 +55,22 @@ func Read(path string, stdin io.Reader) (*Profile, error) {
 func Parse(data []byte) (*Profile, error) { return decode(bytes.NewReader(data)) }
 
 func decode(r io.Reader) (*Profile, error) {
-	in := bufio.NewReader(r)
-	r = in
-	// Unpacked here, since pprof would do it without a limit.
-	if head, _ := in.Peek(len(gzipMark)); string(head) == gzipMark {
-		var err error
-		if r, err = gzip.NewReader(in); err != nil {
-			return nil, fmt.Errorf("damaged gzip data: %w", err)
-		}
+	// It is unpacked here, since pprof would do that without a limit.
+	r, err := textfile.Unpack(r)
+	var data []byte
+	if err == nil {
+		data, err = io.ReadAll(io.LimitReader(r, maxProfileSize+1))
 	}
-	data, err := io.ReadAll(io.LimitReader(r, maxProfileSize+1))
 	switch {
-	case errors.Is(err, io.ErrUnexpectedEOF):
-		return nil, errors.New("the profile is cut short: did the program end before it was written?")
+	case errors.Is(err, textfile.ErrCutShort):
+		return nil, fmt.Errorf("%w: did the program end before the profile was written?", err)
 	case err != nil:
 		return nil, err
 	case len(data) == 0:
 		return nil, errors.New("the file is empty: did the program end before the profile was written?")
 	case len(data) > maxProfileSize:
 		return nil, fmt.Errorf("larger than the limit of %d MB", maxProfileSize>>20)
-	case bytes.HasPrefix(data, []byte(gzipMark)):
+	case bytes.HasPrefix(data, []byte(textfile.GzipMagic)):
 		return nil, errors.New("gzipped twice: unpack it once with gunzip")
 	}
 	p, err := profile.ParseData(data)
@@ -88,8 +82,6 @@ func decode(r io.Reader) (*Profile, error) {
 	}
 	return p, nil
 }
-
-const gzipMark = "\x1f\x8b"
 
 // SampleTypes returns the names of what p measures.
 func SampleTypes(p *Profile) []string {

@@ -84,19 +84,15 @@ func BlameWait(base, head Side, modules ...string) (*Culprit, error) {
 	return waiter, err
 }
 
+// A waitProfile has one sample for each stack at which goroutines waited.
 type waitProfile struct {
-	*Profile
-	samples   map[trace.Stack]*profile.Sample
-	locations map[trace.StackFrame]*profile.Location
+	builder
+	samples map[trace.Stack]*profile.Sample
 }
 
 func newWaitProfile() waitProfile {
 	types := []*profile.ValueType{{Type: stall, Unit: "nanoseconds"}, {Type: Delay, Unit: "nanoseconds"}}
-	return waitProfile{
-		Profile:   &Profile{SampleType: types, PeriodType: types[1]},
-		samples:   map[trace.Stack]*profile.Sample{},
-		locations: map[trace.StackFrame]*profile.Location{},
-	}
+	return waitProfile{newBuilder(types...), map[trace.Stack]*profile.Sample{}}
 }
 
 // sample returns the sample for a stack, or nil if its waits do not count.
@@ -108,7 +104,7 @@ func (p waitProfile) sample(stack trace.Stack) *profile.Sample {
 	if frames := slices.Collect(stack.Frames()); !isHarness(frames) {
 		s = &profile.Sample{Value: make([]int64, len(p.SampleType))}
 		for _, f := range frames {
-			s.Location = append(s.Location, p.location(f))
+			s.Location = append(s.Location, p.location(frame{f.Func, f.File, int(f.Line)}))
 		}
 		p.Sample = append(p.Sample, s)
 	}
@@ -125,14 +121,4 @@ func isHarness(stack []trace.StackFrame) bool {
 		}
 	}
 	return true
-}
-
-func (p waitProfile) location(f trace.StackFrame) *profile.Location {
-	if p.locations[f] == nil {
-		id := uint64(len(p.locations) + 1)
-		function := &profile.Function{ID: id, Name: f.Func, Filename: f.File}
-		p.locations[f] = &profile.Location{ID: id, Line: []profile.Line{{Function: function, Line: int64(f.Line)}}}
-		p.Function, p.Location = append(p.Function, function), append(p.Location, p.locations[f])
-	}
-	return p.locations[f]
 }

@@ -77,11 +77,10 @@ func exponent(points []Point) *float64 {
 	for _, p := range points {
 		sizes, costs = append(sizes, float64(p.Size)), append(costs, p.Median)
 	}
-	growth, ok := stats.FitPowerLaw(sizes, costs)
-	if !ok {
-		return nil
+	if k, ok := stats.FitPowerLaw(sizes, costs); ok {
+		return &k
 	}
-	return &growth.Exponent
+	return nil
 }
 
 func speedUps(baseline, fast Curve) (all []SpeedUp) {

@@ -77,18 +77,13 @@ func named(path string, err error) error {
 // removed, and UTF-16 that has one becomes UTF-8. All other bytes pass unchanged,
 // valid UTF-8 or not, so that the caller can say where a bad one is.
 func Decode(r io.Reader) (io.Reader, error) {
-	in, head, err := peek(r)
+	r, err := Unpack(r)
 	if err != nil {
 		return nil, err
 	}
-	if bytes.HasPrefix(head, []byte{0x1f, 0x8b}) {
-		unpacked, err := gzip.NewReader(in)
-		if err != nil {
-			return nil, gzipError(err)
-		}
-		if in, head, err = peek(gzipReader{unpacked}); err != nil {
-			return nil, err
-		}
+	in, head, err := peek(r)
+	if err != nil {
+		return nil, err
 	}
 	if unmarkedUTF16.Match(head) {
 		return nil, errors.New("the text looks like UTF-16 without a byte order mark; save it as UTF-8")
@@ -110,6 +105,22 @@ func peek(r io.Reader) (*bufio.Reader, []byte, error) {
 	return in, head, err
 }
 
+// GzipMagic is how gzip data starts.
+const GzipMagic = "\x1f\x8b"
+
+// ErrCutShort is the error from reading gzip data that ends too soon.
+var ErrCutShort = errors.New("the gzip data is cut short")
+
+// Unpack returns the content of r, unpacked if it is gzip.
+func Unpack(r io.Reader) (io.Reader, error) {
+	in, head, err := peek(r)
+	if err != nil || !bytes.HasPrefix(head, []byte(GzipMagic)) {
+		return in, err
+	}
+	unpacked, err := gzip.NewReader(in)
+	return gzipReader{unpacked}, gzipError(err)
+}
+
 // A gzipReader rewords the errors of gzip. Its bare io.ErrUnexpectedEOF would
 // look to a parser like a fault in the text.
 type gzipReader struct{ *gzip.Reader }
@@ -124,7 +135,7 @@ func gzipError(err error) error {
 	case err == nil, errors.Is(err, io.EOF):
 		return err
 	case errors.Is(err, io.ErrUnexpectedEOF):
-		return errors.New("the gzip data is cut short")
+		return ErrCutShort
 	}
 	return fmt.Errorf("damaged gzip data: %w", err)
 }

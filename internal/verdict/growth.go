@@ -135,8 +135,8 @@ func (f family) growth(unit string, threshold float64) (Growth, bool) {
 		least, most = append(least, low), append(most, high)
 	}
 	exponent := func(costs []float64) float64 {
-		fit, _ := stats.FitPowerLaw(f.sizes, costs)
-		return fit.Exponent
+		k, _ := stats.FitPowerLaw(f.sizes, costs)
+		return k
 	}
 	g.Base, g.Head = exponent(base), exponent(head)
 	// Removing a fixed cost raises the exponent too. That is harmless if head is no
