@@ -118,7 +118,8 @@ func (o *reportOptions) check(cmd *cobra.Command, files []string) error {
 	}
 	switch {
 	case len(files) == 0:
-		return errors.New(`name a span file, a log of timers or a trace, or "-" for stdin; see "loopbench report --help"`)
+		return errors.New(`name a span file, a log of timers or a trace, or "-" for stdin; ` +
+			`see "loopbench report --help"`)
 	case !slices.Contains(reportFormats, o.format):
 		return fmt.Errorf("--format %s: want one of %s", o.format, strings.Join(reportFormats, ", "))
 	case o.json && cmd.Flags().Changed("format") && o.format != "json":

@@ -83,6 +83,8 @@ const (
 	maxAdvice      = 3
 )
 
+const notWorthOptimising = "at a few milliseconds, no phase is worth optimising."
+
 func nonInferenceFigure() Figure {
 	return Figure{Label: "Non-inference fraction", Definition: "(total − inference) / total, tools included"}
 }
@@ -106,8 +108,7 @@ func (s *Summary) judge() {
 			}
 		}
 	case meanRound < negligibleRound:
-		s.Finding = fmt.Sprintf("A whole round takes %s on average: at a few milliseconds, no phase is worth optimising.",
-			view.Duration(meanRound))
+		s.Finding = "A whole round takes " + view.Duration(meanRound) + " on average: " + notWorthOptimising
 	default:
 		s.advise()
 		top := s.Advice[0]

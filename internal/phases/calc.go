@@ -89,8 +89,7 @@ func Calculate(total, inference float64, promptTokens, generatedTokens *int64) (
 	}
 	switch {
 	case total < negligibleRound:
-		c.Remarks = []string{fmt.Sprintf("The whole loop takes %s: at a few milliseconds, no phase is worth optimising.",
-			view.Duration(total))}
+		c.Remarks = []string{"The whole loop takes " + view.Duration(total) + ": " + notWorthOptimising}
 	case share > worthOptimising:
 		c.Advice = []Advice{rebuildRemedy.advice(roundToNanos(c.NonInferenceTime()), share)}
 		c.Remarks = []string{"If tools are left out of the total, rebuild is " + judgeRebuild(share)}

@@ -53,15 +53,15 @@ func (p Prompts) OtherBreaks() int64 {
 // A fraction is a share whose parts are summed over the rounds that have both.
 type fraction struct{ part, whole int64 }
 
-func (q *fraction) add(part, whole int64) {
-	q.part, q.whole = q.part+min(part, whole), q.whole+whole
+func (f *fraction) add(part, whole int64) {
+	f.part, f.whole = f.part+min(part, whole), f.whole+whole
 }
 
-func (q fraction) share() *float64 {
-	if q.whole == 0 {
+func (f fraction) share() *float64 {
+	if f.whole == 0 {
 		return nil
 	}
-	return new(float64(q.part) / float64(q.whole))
+	return new(float64(f.part) / float64(f.whole))
 }
 
 // A promptTally sums up the sizes of prompts and replies.

@@ -3,11 +3,12 @@ package phases
 import (
 	"bytes"
 	"cmp"
-	"hash/maphash"
 	"path/filepath"
 	"slices"
 	"sort"
 	"strconv"
+
+	"github.com/zeebo/xxh3"
 
 	"github.com/loopbench/loopbench/internal/rounds"
 	"github.com/loopbench/loopbench/internal/rounds/round"
@@ -25,7 +26,7 @@ type RunRow struct {
 
 // A run is all that is kept of each run, of which there may be millions.
 type run struct {
-	name       string
+	nameEnd    int // in runTable.names
 	tool       float64
 	lastPrompt int64 // the size of its latest prompt
 	file       int32
@@ -36,10 +37,11 @@ type run struct {
 // A runTable lists runs in the order in which they appear.
 type runTable struct {
 	runs []run
+	// names has the names of all runs, one after another.
+	names []byte
 	// byName has the index of each run that later rounds may return to. Its keys
 	// are hashes of the file and the name, which take less memory than they do.
 	byName map[uint64]uint32
-	seed   maphash.Seed
 }
 
 // find returns the index of r's run, which it creates if need be.
@@ -49,13 +51,14 @@ func (t *runTable) find(r *round.Round) uint32 {
 		if r.File == round.FromTrace { // The rounds of a trace come together.
 			return next - 1
 		}
-		key := maphash.String(t.seed, r.Run) + uint64(r.File)
+		key := xxh3.HashString(r.Run) + uint64(r.File)
 		if index, ok := t.byName[key]; ok {
 			return index
 		}
 		t.byName[key] = next
 	}
-	t.runs = append(t.runs, run{name: round.Clip(r.Run), file: int32(r.File)})
+	t.names = append(t.names, round.Clip(r.Run)...)
+	t.runs = append(t.runs, run{nameEnd: len(t.names), file: int32(r.File)})
 	return next
 }
 
@@ -71,8 +74,11 @@ func (t *runTable) withoutModel() (n int) {
 
 // label names a run, with its file if there are several.
 func (t *runTable) label(index int, inputs []rounds.Input) string {
-	r := t.runs[index]
-	name := cmp.Or(r.name, "run "+strconv.Itoa(index+1))
+	r, nameStart := t.runs[index], 0
+	if index > 0 {
+		nameStart = t.runs[index-1].nameEnd
+	}
+	name := cmp.Or(string(t.names[nameStart:r.nameEnd]), "run "+strconv.Itoa(index+1))
 	if len(inputs) > 1 && r.file != round.FromTrace {
 		return filepath.Base(inputs[r.file].Name) + ": " + name
 	}

@@ -1,7 +1,6 @@
 package phases
 
 import (
-	"hash/maphash"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -57,10 +56,7 @@ type phaseTally struct {
 var waitingPhases = []string{span.Model, span.Tool, span.Connect, span.Retry, span.RetryWait, round.Embedding}
 
 func newTally() *tally {
-	return &tally{
-		byName: map[string]*phaseTally{},
-		runs:   runTable{byName: map[uint64]uint32{}, seed: maphash.MakeSeed()},
-	}
+	return &tally{byName: map[string]*phaseTally{}, runs: runTable{byName: map[uint64]uint32{}}}
 }
 
 func (t *tally) phaseNamed(name string) *phaseTally {

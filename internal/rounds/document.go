@@ -92,7 +92,8 @@ func (d *document) skipText(in *record.Decoder, aboveFirst bool) error {
 		d.file.Warn(in.Line(), "skipped a line that is not JSON")
 	default:
 		found, _, _ := strings.Cut(text, "\n")
-		return fmt.Errorf("invalid JSON: found %q, want an object: mend the line or remove it", strings.TrimSpace(found))
+		return fmt.Errorf("invalid JSON: found %q, want an object: mend the line or remove it",
+			strings.TrimSpace(found))
 	}
 	return in.DiscardLine()
 }

@@ -45,7 +45,9 @@ var decimalMarks = map[string]byte{"": 0, "comma": ',', ",": ',', "point": '.', 
 // Read reads the files at paths as one set of runs. It calls visit for each
 // round, and adds notes and warnings to log. The rounds of traces come last,
 // since a trace may have spans in every file.
-func Read(ctx context.Context, paths []string, opts Options, log *round.Log, visit func(*round.Round)) ([]Input, error) {
+func Read(
+	ctx context.Context, paths []string, opts Options, log *round.Log, visit func(*round.Round),
+) ([]Input, error) {
 	var unit round.Unit
 	if opts.Unit != "" {
 		var err error

@@ -131,7 +131,12 @@ func (d *document) member(in *record.Decoder, key string, o *object) error {
 
 // isRow reports whether the fields that o has so far show it to be a row of a span file or of timers.
 func (d *document) isRow(o *object) bool {
-	return slices.ContainsFunc(o.fields, func(f record.Field) bool { return marksSpanFile(f.Key) || d.timers.IsTime(f) })
+	for i, f := range o.fields {
+		if d.spanFile.key(i, f.Key).isMarker {
+			return true
+		}
+	}
+	return slices.ContainsFunc(o.fields, d.timers.IsTime)
 }
 
 // within returns the position of what is nested in o, going by the fields that o has so far.

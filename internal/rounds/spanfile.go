@@ -15,13 +15,18 @@ import (
 type spanKey struct {
 	role  names.Role
 	phase string // for a CSV column such as build_ns
+	// isMarker says that only span files have the key.
+	isMarker, isVersion bool
 }
 
 // spanKeys has the keys of a [span.Round] and its CSV columns. They are folded,
 // since a spreadsheet or a script may respell them. Keys may be added within a
 // version, so any other is ignored.
 var spanKeys = func() map[string]spanKey {
-	keys := map[string]spanKey{}
+	keys := map[string]spanKey{
+		"version":       {isVersion: true},
+		"unaccountedns": {isMarker: true},
+	}
 	for key, role := range map[string]names.Role{
 		"run": names.RunName, "round": names.RoundNumber, "cold": names.ColdFlag, "corpus": names.CorpusHash,
 		"wall_ns": names.WallTime, "phases_ns": names.PhaseGroup, "other_phases_ns": names.PhaseGroup,
@@ -31,29 +36,13 @@ var spanKeys = func() map[string]spanKey {
 		"resent_bytes": names.ResentBytes, "identical_rebuilds": names.IdenticalRebuilds,
 		"prefix_breaks": names.PrefixBreaks,
 	} {
-		keys[record.Fold(key)] = spanKey{role: role}
+		keys[record.Fold(key)] = spanKey{role: role, isMarker: role == names.PhaseGroup}
 	}
 	for _, phase := range round.Order {
-		keys[record.Fold(phase+"_ns")] = spanKey{names.PhaseTime, phase}
+		keys[record.Fold(phase+"_ns")] = spanKey{role: names.PhaseTime, phase: phase}
 	}
 	return keys
 }()
-
-// foldKey writes a key to buffer as spanKeys has it.
-func foldKey(buffer *[32]byte, key string) []byte {
-	return record.AppendFolded(buffer[:0], strings.TrimSpace(key))
-}
-
-func spanKeyOf(key string) spanKey { return spanKeys[string(foldKey(new([32]byte), key))] }
-
-// marksSpanFile reports whether a key is one that only span files have.
-func marksSpanFile(key string) bool {
-	switch string(foldKey(new([32]byte), key)) {
-	case "phasesns", "otherphasesns", "unaccountedns":
-		return true
-	}
-	return false
-}
 
 // A spanFileReader reads the rows that package span writes, as JSON Lines or CSV.
 type spanFileReader struct {
@@ -61,14 +50,30 @@ type spanFileReader struct {
 	rows   int
 	round  round.Round
 	phases []string // those that have had a column in the current row
+
+	// The last name at each position of a row, and its key. Rows nearly always
+	// repeat them, and a comparison takes far less time than a look-up.
+	lastNames [64]string
+	lastKeys  [64]spanKey
+}
+
+// key returns what the name at a position of a row stands for.
+func (s *spanFileReader) key(position int, name string) *spanKey {
+	i := position % len(s.lastNames)
+	if s.lastNames[i] != name {
+		s.lastNames[i], s.lastKeys[i] = round.Clip(name), spanKeys[record.Fold(strings.TrimSpace(name))]
+	}
+	return &s.lastKeys[i]
 }
 
 // accepts reports whether row belongs to a span file. It returns an error if
 // the row has a version that this program does not read.
 func (s *spanFileReader) accepts(row []record.Cell) (bool, error) {
 	var c *record.Cell
+	marked := false
 	for i := range row {
-		if string(foldKey(new([32]byte), row[i].Name)) == "version" {
+		key := s.key(i, row[i].Name)
+		if marked = marked || key.isMarker; key.isVersion {
 			c = &row[i]
 		}
 	}
@@ -76,7 +81,6 @@ func (s *spanFileReader) accepts(row []record.Cell) (bool, error) {
 		return false, nil
 	}
 	version, err := strconv.ParseFloat(strings.Replace(c.Text, ",", ".", 1), 64)
-	marked := slices.ContainsFunc(row, func(c record.Cell) bool { return marksSpanFile(c.Name) })
 	switch {
 	case version > span.Version && (marked || c == &row[0] && looksLikeLaterVersion(row)):
 		return false, s.File.Errorf(c.Line,
@@ -106,7 +110,7 @@ func (s *spanFileReader) read(row []record.Cell) error {
 	for i := range row {
 		c := &row[i]
 		var err error
-		switch key := spanKeyOf(c.Name); {
+		switch key := s.key(i, c.Name); {
 		case c.IsBlank():
 		case key.role == names.PhaseGroup:
 			err = s.addPhases(c)

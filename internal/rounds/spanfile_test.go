@@ -44,6 +44,15 @@ func TestVersion1SpanFiles(t *testing.T) {
 	assert.Equal(t, s, read(t, fileText(t, "../../span/testdata/v1.csv")))
 }
 
+func TestSpanFileSavedByASpreadsheet(t *testing.T) {
+	s := read(t, "Version;Run;Round;Cold;Wall_ns;Model_ns;Other_phases_ns;Unaccounted_ns;Prompt_tokens\r\n"+
+		`1,00;a;1;FALSCH;3,00E+09;2.000.000.000;"{""Rank"":500000000}";500.000.000;1.100`+"\r\n;;;;;;;;\r\n")
+	assert.Equal(t, "span file", s.Inputs[0].Format)
+	assert.Equal(t, times{"model": 2, "Rank": 0.5, "unaccounted": 0.5}, totalsOf(s))
+	assert.EqualValues(t, 1100, s.PromptTokens)
+	assert.Empty(t, s.Warnings)
+}
+
 func TestLaterSpanFiles(t *testing.T) {
 	const line = `{"version":1,"run":"a","round":1,"wall_ns":5,"phases_ns":{"model":5},"unaccounted_ns":0,"queue_ns":7}` + "\n"
 	assert.Equal(t, times{"model": 5e-9}, totalsOf(read(t, line)), "a key that was added is no phase")

@@ -43,6 +43,7 @@ func TestSpellingsOfTheSameTwoRounds(t *testing.T) {
 		"long csv":         "round,phase,ms\n1,build,100.5\n1,model,1200\n2,rebuild,200\n2,wait,2300.5\n",
 		"long json":        `[{"phase":"build","seconds":0.1005},{"phase":"llm","seconds":1.2},{"phase":"build","seconds":0.2},{"phase":"llm","seconds":2.3005}]`,
 		"jsonl":            `{"build":0.1005,"model":1.2}` + "\n\n" + `{"model":2.3005,"build":2e-1}`,
+		"lenient json":     "{\"build\":0.1005,\"model\":1.2,\"id\":NaN,\"id\":-Infinity,\"note\":\"\xff\\ud800\"}\x1e" + `{"build":0.2,"model":2.3005}`,
 		"json title":       "[INFO] timings\n" + `{"Build":"0.1005","Model":1.2},{"Build":0.2,"Model":2.3005}`,
 		"unit key":         `{"unit":"ms","rounds":[{"build":100.5,"model":1200},{"build":200,"model":2300.5}]}`,
 		"nested":           `{"round":1,"timings_ms":{"build":100.5,"model":1200},"args":{"timeout_s":9,"x":4}} {"round":2,"timings_ms":{"build":200,"model":2300.5}}`,

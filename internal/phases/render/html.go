@@ -65,7 +65,8 @@ const ownFills = 7
 
 // stack splits each bar by phase.
 func stack(s *phases.Summary, bars []bar) barChart {
-	largest := slices.DeleteFunc(slices.Clone(s.Phases), func(p phases.Phase) bool { return p.Name == round.Unaccounted })
+	largest := slices.Clone(s.Phases)
+	largest = slices.DeleteFunc(largest, func(p phases.Phase) bool { return p.Name == round.Unaccounted })
 	slices.SortStableFunc(largest, func(a, b phases.Phase) int { return cmp.Compare(b.Total, a.Total) })
 	// The largest phase gets the plainest fill, but phases are drawn in the order of a loop.
 	var chart barChart

@@ -3,8 +3,8 @@
 //
 // A [Decoder] streams JSON, and its caller collects the members of an object as
 // fields. [ReadCSV] streams rows. A field or a CSV value becomes a [Cell], and a
-// [Parser] reads the time, count or label in a cell into a round. The package
-// for each format decides what a cell stands for.
+// [Parser] reads the time, count or label in a cell into a round. The reader
+// of each format decides what a cell stands for.
 package record
 
 import (

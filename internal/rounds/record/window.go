@@ -18,6 +18,7 @@ type window struct {
 	text   string
 	masked string // maskNonFinite(text)
 	line   int    // of text[0]
+	inLine int    // how many bytes of text are known to have no line feed
 	sent   int    // how many bytes of masked the parser has read
 	limit  int    // how many it may read
 }
@@ -61,7 +62,12 @@ func (w *window) peek(n int) string {
 func (w *window) advance(n int) string {
 	passed := w.text[:n]
 	w.text, w.masked, w.sent = w.text[n:], w.masked[n:], max(0, w.sent-n)
-	w.line += strings.Count(passed, "\n")
+	// Most tokens are far from a line's end, and counting in each would be slow.
+	if w.inLine -= n; w.inLine < 0 {
+		w.line += strings.Count(passed, "\n")
+		rest, _, _ := strings.Cut(w.text, "\n")
+		w.inLine = len(rest)
+	}
 	return passed
 }
 
@@ -71,5 +77,7 @@ func (w *window) skip(match func(byte) bool) {
 	for n < len(w.text) && match(w.text[n]) {
 		n++
 	}
-	w.advance(n)
+	if n > 0 {
+		w.advance(n)
+	}
 }

@@ -68,7 +68,8 @@ func (t *Table) IsTime(f record.Field) bool {
 // as in "timings": {"build": 1.9}. Objects that are records in their own right,
 // each with a run's name as its key, do not count.
 func (t *Table) HasNestedTimes(fields []record.Field) bool {
-	numbered := slices.ContainsFunc(fields, func(f record.Field) bool { return t.column(f.Key).Role == names.RoundNumber })
+	isRoundNumber := func(f record.Field) bool { return t.column(f.Key).Role == names.RoundNumber }
+	numbered := slices.ContainsFunc(fields, isRoundNumber)
 	for _, f := range fields {
 		col := t.column(f.Key)
 		if !record.IsObject(f.Value) || !col.IsGroup() && !col.Known && !numbered {

@@ -16,15 +16,15 @@ func dedupe(spans []spanInfo) []spanInfo {
 	return slices.CompactFunc(spans, func(a, b spanInfo) bool { return a.id == b.id && a.id != 0 })
 }
 
-// preferAttributes drops the model spans that only a name marks, if attributes
-// mark any in the trace, and likewise the tool spans.
+// preferAttributes ignores the spans that are only named like model spans, if the
+// trace has model spans that are marked by attributes. The same goes for tool spans.
 func preferAttributes(spans []spanInfo) {
 	var marked [unknown + 1]bool
-	for _, r := range spans {
-		marked[r.kind] = marked[r.kind] || !r.byName
+	for _, s := range spans {
+		marked[s.kind] = marked[s.kind] || !s.byName
 	}
-	for i, r := range spans {
-		if r.byName && r.kind <= tool && marked[r.kind] {
+	for i, s := range spans {
+		if s.byName && s.kind <= tool && marked[s.kind] {
 			spans[i].kind = unknown
 		}
 	}
@@ -39,7 +39,7 @@ const none = -1
 func modelsAbove(spans []spanInfo) []int32 {
 	const unvisited, visiting = -3, -2
 	above := slices.Repeat([]int32{unvisited}, len(spans))
-	compareID := func(r spanInfo, id uint64) int { return cmp.Compare(r.id, id) }
+	compareID := func(s spanInfo, id uint64) int { return cmp.Compare(s.id, id) }
 	var path []int32
 	for i := range spans {
 		at := int32(i)
@@ -68,8 +68,8 @@ func modelsAbove(spans []spanInfo) []int32 {
 // are beneath a call ran within it, in nanoseconds.
 func keepInnermost(spans []spanInfo) (toolsInCalls int64) {
 	above, wrapped := modelsAbove(spans), make([]int32, len(spans))
-	for i, r := range spans {
-		if r.kind == model && above[i] != none {
+	for i, s := range spans {
+		if s.kind == model && above[i] != none {
 			wrapped[above[i]]++
 		}
 	}
@@ -83,12 +83,12 @@ func keepInnermost(spans []spanInfo) (toolsInCalls int64) {
 			call.prompt, call.completion, call.cached = spans[at].prompt, spans[at].completion, spans[at].cached
 		}
 	}
-	for i, r := range spans {
+	for i, s := range spans {
 		if wrapped[i] > 0 {
 			spans[i].kind = wrapper
 		}
-		if at := above[i]; r.kind == tool && at != none && wrapped[at] == 0 {
-			toolsInCalls += max(0, min(r.end, spans[at].end)-max(r.start, spans[at].start))
+		if at := above[i]; s.kind == tool && at != none && wrapped[at] == 0 {
+			toolsInCalls += max(0, min(s.end, spans[at].end)-max(s.start, spans[at].start))
 		}
 	}
 	return toolsInCalls

@@ -74,7 +74,8 @@ func (s *Set) kindByName(name string) kind {
 	k = unknown
 	// In a trace, a span called "wait" could be waiting for anything, and one
 	// called "tools" is a node of an agent's graph.
-	if m := names.Parse(name, round.Second); m.Known && !strings.EqualFold(name, "wait") && !strings.EqualFold(name, "tools") {
+	ambiguous := strings.EqualFold(name, "wait") || strings.EqualFold(name, "tools")
+	if m := names.Parse(name, round.Second); m.Known && !ambiguous {
 		if i := slices.Index(phaseOf[:], m.Phase); i >= 0 {
 			k = kind(i)
 		}

@@ -20,10 +20,10 @@ func (s *Set) Rounds(emit func(*round.Round)) {
 	order := make([]int32, len(s.spans))
 	anyCall := false
 	for i := range order {
-		r := &s.spans[i]
-		order[next[r.trace]] = int32(i)
-		next[r.trace]++
-		anyCall = anyCall || r.kind == model || r.kind == tool
+		sp := &s.spans[i]
+		order[next[sp.trace]] = int32(i)
+		next[sp.trace]++
+		anyCall = anyCall || sp.kind == model || sp.kind == tool
 	}
 	sw := sweeper{emit: emit}
 	var spans []spanInfo
@@ -39,7 +39,7 @@ func (s *Set) Rounds(emit func(*round.Round)) {
 				"That time counts as model time, so tools took longer than is shown.")
 		}
 		dropDoubleInstrumented(spans)
-		if anyCall && !slices.ContainsFunc(spans, func(r spanInfo) bool { return r.kind < wrapper }) {
+		if anyCall && !slices.ContainsFunc(spans, func(sp spanInfo) bool { return sp.kind < wrapper }) {
 			s.log.Warn(round.Place{}, "left out a trace that has no model or tool span")
 			continue
 		}
@@ -74,14 +74,14 @@ type sweeper struct {
 func (sw *sweeper) split(spans []spanInfo) {
 	start, end := spans[0].start, spans[0].end
 	sw.edges = sw.edges[:0]
-	for i, r := range spans {
-		start, end = min(start, r.start), max(end, r.end)
+	for i, sp := range spans {
+		start, end = min(start, sp.start), max(end, sp.end)
 		switch {
-		case r.kind >= wrapper:
-		case r.start == r.end:
-			sw.edges = append(sw.edges, edge{r.start, int32(i), 0})
+		case sp.kind >= wrapper:
+		case sp.start == sp.end:
+			sw.edges = append(sw.edges, edge{sp.start, int32(i), 0})
 		default:
-			sw.edges = append(sw.edges, edge{r.start, int32(i), +1}, edge{r.end, int32(i), -1})
+			sw.edges = append(sw.edges, edge{sp.start, int32(i), +1}, edge{sp.end, int32(i), -1})
 		}
 	}
 	slices.SortFunc(sw.edges, func(a, b edge) int {
@@ -98,21 +98,21 @@ func (sw *sweeper) split(spans []spanInfo) {
 			sw.seen[k] = true
 		}
 		now = e.at
-		r := &spans[e.span]
+		sp := &spans[e.span]
 		if e.delta >= 0 {
-			startsRound := r.kind == model || (r.kind == build || r.kind == encode) && sw.open[tool] == 0
+			startsRound := sp.kind == model || (sp.kind == build || sp.kind == encode) && sw.open[tool] == 0
 			if startsRound && sw.seen[model] && sw.open[model] == 0 {
 				sw.endRound(now)
 			}
-			sw.seen[r.kind] = true
-			if r.kind == model {
+			sw.seen[sp.kind] = true
+			if sp.kind == model {
 				sw.round.ModelCalls++
-				sw.round.PromptTokens += int64(r.prompt)
-				sw.round.CompletionTokens += int64(r.completion)
-				sw.round.CachedTokens += int64(r.cached)
+				sw.round.PromptTokens += int64(sp.prompt)
+				sw.round.CompletionTokens += int64(sp.completion)
+				sw.round.CachedTokens += int64(sp.cached)
 			}
 		}
-		sw.open[r.kind] += int(e.delta)
+		sw.open[sp.kind] += int(e.delta)
 	}
 	sw.endRound(end)
 }

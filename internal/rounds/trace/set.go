@@ -11,8 +11,9 @@ package trace
 import (
 	"encoding/base64"
 	"encoding/hex"
-	"hash/maphash"
 	"strings"
+
+	"github.com/zeebo/xxh3"
 
 	"github.com/loopbench/loopbench/internal/rounds/round"
 )
@@ -22,7 +23,6 @@ type Set struct {
 	unit round.Unit
 	log  *round.Log
 
-	seed        maphash.Seed
 	spans       []spanInfo
 	traces      []traceInfo
 	traceByID   map[uint64]int32
@@ -33,10 +33,7 @@ type Set struct {
 // NewSet returns an empty set. unit is the unit of times that neither their key
 // nor their size explains. If it is zero, they are in seconds.
 func NewSet(unit round.Unit, log *round.Log) *Set {
-	return &Set{
-		unit: unit, log: log, seed: maphash.MakeSeed(),
-		traceByID: map[uint64]int32{}, kindsByName: map[string]kind{},
-	}
+	return &Set{unit: unit, log: log, traceByID: map[uint64]int32{}, kindsByName: map[string]kind{}}
 }
 
 // A spanInfo is what is kept of a span. IDs and the name are hashes, and an ID of
@@ -75,22 +72,22 @@ func normalizeID(id string) string {
 
 // hashID hashes a normalized ID. Jaeger drops leading zeros, and several exporters
 // write all zeros for no ID.
-func (s *Set) hashID(id string) uint64 {
+func hashID(id string) uint64 {
 	if len(id) >= 8 {
 		id = strings.TrimLeft(id, "0")
 	}
 	if id == "" {
 		return 0
 	}
-	return maphash.String(s.seed, id) | 1
+	return xxh3.HashString(id) | 1
 }
 
 // traceNumber returns the number of the trace with the given normalized ID. Spans
 // that have none are one trace in each file.
 func (s *Set) traceNumber(id, file string) int32 {
-	key := s.hashID(id)
+	key := hashID(id)
 	if key == 0 {
-		key = maphash.String(s.seed, file) &^ 1
+		key = xxh3.HashString(file) &^ 1
 	}
 	n, ok := s.traceByID[key]
 	if !ok {

@@ -3,15 +3,16 @@ package trace
 import (
 	"cmp"
 	"fmt"
-	"hash/maphash"
 	"strings"
 	"time"
+
+	"github.com/zeebo/xxh3"
 
 	"github.com/loopbench/loopbench/internal/rounds/record"
 	"github.com/loopbench/loopbench/internal/rounds/round"
 )
 
-// A Scope is what a span takes from the objects around it, if it does not say itself.
+// A Scope has the IDs that a span inherits from the objects around it, unless it has its own.
 type Scope struct{ trace, parent string }
 
 // Within returns the scope of what is nested in an object with these fields.
@@ -31,8 +32,8 @@ func (sc Scope) Within(fields ...record.Field) Scope {
 // A rawSpan has the members of a span object that matter, still as JSON.
 type rawSpan struct {
 	format                        string
-	trace, id, genericID, parent  string
-	name                          string
+	trace, id, parent, name       string
+	genericID                     string // under "id", a key that many objects other than spans have too
 	start, end, duration, instant rawTime
 	hasAttributes, hasParent      bool
 	// observation is Langfuse's type of span, and metadata may hold the attributes that it came with.
@@ -58,20 +59,20 @@ func (s *Set) Add(fields []record.Field, scope Scope, at round.Place) (format st
 	if p.start.value == "" || !identified && (p.name == "" || !timed) {
 		return "", nil
 	}
-	r := spanInfo{name: uint32(maphash.String(s.seed, p.name))}
-	if r.kind = p.kind(); r.kind == unknown {
-		r.kind, r.byName = s.kindByName(p.name), true
+	info := spanInfo{name: uint32(xxh3.HashString(p.name))}
+	if info.kind = p.kind(); info.kind == unknown {
+		info.kind, info.byName = s.kindByName(p.name), true
 	}
-	if err := s.measure(&r, &p, at); err != nil {
+	if err := s.measure(&info, &p, at); err != nil {
 		return "", at.Errorf("span %s: %w", round.Quote(p.name), err)
 	}
-	if !timed && (r.kind == model || r.kind == tool) {
+	if !timed && (info.kind == model || info.kind == tool) {
 		s.log.Warn(at, "a model or tool span never ended, so it counts as taking no time")
 	}
-	r.id = s.hashID(normalizeID(cmp.Or(p.id, p.genericID)))
-	r.parent = s.hashID(normalizeID(cmp.Or(p.parent, scope.parent)))
-	r.trace = s.traceNumber(normalizeID(cmp.Or(p.trace, scope.trace)), at.File)
-	s.spans = append(s.spans, r)
+	info.id = hashID(normalizeID(cmp.Or(p.id, p.genericID)))
+	info.parent = hashID(normalizeID(cmp.Or(p.parent, scope.parent)))
+	info.trace = s.traceNumber(normalizeID(cmp.Or(p.trace, scope.trace)), at.File)
+	s.spans = append(s.spans, info)
 	return p.format, nil
 }
 
@@ -90,25 +91,25 @@ func (p *rawSpan) kind() kind {
 	return p.attributes.kind(p.name)
 }
 
-// measure fills in the times and tokens of r, whose kind is known.
-func (s *Set) measure(r *spanInfo, p *rawSpan, at round.Place) (err error) {
-	if r.start, r.end, err = s.interval(p, at); err != nil {
+// measure fills in the times and tokens of info, whose kind is known.
+func (s *Set) measure(info *spanInfo, p *rawSpan, at round.Place) (err error) {
+	if info.start, info.end, err = s.interval(p, at); err != nil {
 		return err
 	}
-	// Times that went through a float64, or were cut to milliseconds, can cross by a little.
-	if backwards := time.Duration(r.start - r.end); backwards > time.Millisecond {
-		if r.kind < wrapper {
+	// Times that went through a float64, or were cut to milliseconds, can be slightly out of order.
+	if backwards := time.Duration(info.start - info.end); backwards > time.Millisecond {
+		if info.kind < wrapper {
 			return fmt.Errorf("it ends %v before it starts", backwards)
 		}
 		s.log.Warn(at, "a span that is no phase ends before it starts, so it counts as taking no time")
 	}
-	r.end = max(r.start, r.end)
-	if r.kind == model {
+	info.end = max(info.start, info.end)
+	if info.kind == model {
 		tokens := p.attributes.usage()
 		if tokens == (usage{}) {
 			tokens = p.usage.tokens()
 		}
-		r.prompt, r.completion, r.cached, err = tokens.counts()
+		info.prompt, info.completion, info.cached, err = tokens.counts()
 	}
 	return err
 }

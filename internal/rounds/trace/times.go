@@ -36,10 +36,10 @@ var dateLayouts = []string{
 	"2006-01-02 15:04:05 -0700 MST", "2006-01-02 15:04:05 -0700", "2006-01-02 15:04:05 MST",
 }
 
-func (st rawTime) read() (timeValue, error) {
-	text := strings.TrimSpace(record.Text(st.value))
+func (raw rawTime) read() (timeValue, error) {
+	text := strings.TrimSpace(record.Text(raw.value))
 	if n, err := strconv.ParseInt(text, 10, 64); err == nil && n >= 0 {
-		return timeValue{whole: n, unit: st.unit}, nil
+		return timeValue{whole: n, unit: raw.unit}, nil
 	}
 	if f, err := strconv.ParseFloat(text, 64); err == nil {
 		if !(f >= 0 && f < math.MaxInt64) {
@@ -49,12 +49,12 @@ func (st rawTime) read() (timeValue, error) {
 		if digits, decimals, ok := strings.Cut(text, "."); ok && !strings.ContainsAny(decimals, "eEpP") {
 			n, wholeErr := strconv.ParseInt(digits, 10, 64)
 			if exact, err := strconv.ParseFloat("0."+decimals, 64); err == nil && wholeErr == nil {
-				return timeValue{whole: n, fraction: exact, unit: st.unit}, nil
+				return timeValue{whole: n, fraction: exact, unit: raw.unit}, nil
 			}
 		}
-		return timeValue{whole: int64(whole), fraction: fraction, unit: st.unit}, nil
+		return timeValue{whole: int64(whole), fraction: fraction, unit: raw.unit}, nil
 	}
-	if n, ok := pairedNanos(st.value); ok {
+	if n, ok := pairedNanos(raw.value); ok {
 		return timeValue{whole: n, unit: round.Nanosecond}, nil
 	}
 	for _, layout := range dateLayouts {
@@ -110,13 +110,13 @@ func epochUnit(n int64) round.Unit {
 
 var errOutOfRange = errors.New("its times are years apart or out of range: give their unit with --unit")
 
-// nanos converts r to nanoseconds. otherwise is its unit if it states none.
-func (r timeValue) nanos(otherwise round.Unit) (int64, error) {
-	each := int64(math.Round(cmp.Or(r.unit, otherwise).Seconds(1e9)))
-	if r.whole >= math.MaxInt64/each-1 {
+// nanos converts v to nanoseconds. otherwise is its unit if it states none.
+func (v timeValue) nanos(otherwise round.Unit) (int64, error) {
+	each := int64(math.Round(cmp.Or(v.unit, otherwise).Seconds(1e9)))
+	if v.whole >= math.MaxInt64/each-1 {
 		return 0, errOutOfRange
 	}
-	return r.whole*each + int64(math.Round(r.fraction*float64(each))), nil
+	return v.whole*each + int64(math.Round(v.fraction*float64(each))), nil
 }
 
 // interval returns when a span started and ended, in nanoseconds.
@@ -166,7 +166,7 @@ func (s *Set) interval(p *rawSpan, at round.Place) (start, end int64, err error)
 	return start, end, nil
 }
 
-// unitOf returns the unit of a span's bare numbers, going by its start.
+// unitOf returns the unit of a span's times that state none, going by its start.
 func (s *Set) unitOf(start timeValue, p *rawSpan) round.Unit {
 	switch unit := epochUnit(start.whole); {
 	case start.unit != 0 && !start.calendar:
