@@ -1,6 +1,7 @@
 package encode
 
 import (
+	"bytes"
 	"errors"
 	"math/bits"
 	"slices"
@@ -52,31 +53,73 @@ func (e *Incremental[M]) align(messages []M, from int) error {
 			expected = a.take(expected, page.Len())
 			continue
 		}
-		err := e.recorder.Record(&messages[i])
-		volatile := errors.Is(err, snapshot.ErrVolatile)
-		if err != nil && !volatile {
-			return messageError(i, err)
-		}
-		at, found := 0, false
-		if !volatile {
-			at, found = a.find(e.recorder, expected)
-		}
-		switch {
-		case !found:
-			en, err := e.newEntry(&messages[i], volatile)
-			if err != nil {
-				return messageError(i, err)
-			}
-			a.result = append(a.result, en)
-		case at != expected && a.pageAt[at] != nil:
+		var err error
+		if err = e.recorder.Record(&messages[i]); err != nil {
+			expected, err = e.addUnrecorded(&messages[i], i, expected, err)
+		} else if at, found := a.find(e.recorder, expected); !found {
+			err = e.addRecorded(&messages[i])
+		} else if at != expected && a.pageAt[at] != nil {
 			expected = at // the whole page may have moved here
-		default:
+		} else {
 			e.pages.recycle(a.pageAt[at])
 			e.pages.add(e.recorder, &a.old[at].content)
 			expected = a.take(at, 1)
 		}
+		if err != nil {
+			return messageError(i, err)
+		}
 	}
 	return nil
+}
+
+// addRecorded encodes a new or changed message, which the recorder holds.
+func (e *Incremental[M]) addRecorded(m *M) error {
+	en := e.saveRecorded() // before marshaling, since a method may change its message
+	encoded, err := e.marshalOne(m)
+	if err != nil {
+		return err
+	}
+	e.tally.changed++
+	e.addEntry(en, encoded)
+	return e.recorder.Learn(encoded)
+}
+
+// addUnrecorded encodes a message that could not be recorded, for the given
+// cause. It returns the index of the old entry to expect next.
+func (e *Incremental[M]) addUnrecorded(m *M, index, expected int, cause error) (int, error) {
+	if _, ok := errors.AsType[*snapshot.Uncacheable](cause); !ok {
+		return 0, cause
+	}
+	encoded, err := e.marshalOne(m)
+	if err != nil {
+		return 0, err
+	}
+	if cause = e.recorder.Learn(encoded); cause == nil {
+		e.tally.changed++
+		e.addEntry(e.saveRecorded(), encoded)
+		return expected, nil
+	}
+	e.tally.addUncacheable(index, cause)
+	e.pages.add(e.recorder, new(snapshot.Content))
+	// The JSON is usually what it was last turn, and then need not be stored again.
+	if at, found := e.aligner.findText(encoded, expected); found {
+		return e.aligner.take(at, 1), nil
+	}
+	e.addEntry(new(entry), encoded)
+	return expected, nil
+}
+
+// saveRecorded returns an entry for the recorded message, and starts to watch that message.
+func (e *Incremental[M]) saveRecorded() *entry {
+	en := &entry{content: e.recorder.Save()}
+	e.pages.add(e.recorder, &en.content)
+	return en
+}
+
+func (e *Incremental[M]) addEntry(en *entry, encoded []byte) {
+	en.text = e.store.add(encoded, e.pending)
+	e.pending += len(encoded)
+	e.aligner.result = append(e.aligner.result, en)
 }
 
 // untouchedPage returns the page that starts at old[at], if messages start with
@@ -127,6 +170,16 @@ func (a *aligner[M]) find(r *snapshot.Recorder[M], expected int) (at int, found 
 			return at, true
 		default:
 			link = &a.links[at]
+		}
+	}
+	return 0, false
+}
+
+// findText returns the index of a nearby old entry for an uncacheable message with this JSON.
+func (a *aligner[M]) findText(encoded []byte, expected int) (at int, found bool) {
+	for at := expected; at < min(expected+lookahead, len(a.old)); at++ {
+		if en := a.old[at]; en != nil && !en.reusable() && bytes.Equal(en.text.bytes()[len(","):], encoded) {
+			return at, true
 		}
 	}
 	return 0, false

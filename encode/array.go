@@ -35,6 +35,13 @@ func (a Array) WriteTo(w io.Writer) (int64, error) {
 	return n, err
 }
 
+// MarshalJSON returns a copy of the JSON, so that an Array can be a field of a
+// request that [encoding/json] writes. That scans every byte again, which
+// [Transport] and WriteTo do not.
+func (a Array) MarshalJSON() ([]byte, error) { return a.bytes(), nil }
+
+func (a Array) bytes() []byte { return bytes.Join(a.appendPieces(nil), nil) }
+
 var openBracket, closeBracket = []byte("["), []byte("]")
 
 // appendPieces appends slices that, joined, are the JSON.

@@ -11,7 +11,7 @@ func (e *Incremental[M]) check(messages []M, array Array) error {
 	if err != nil {
 		return err
 	}
-	got := bytes.Join(array.appendPieces(nil), nil)
+	got := array.bytes()
 	if bytes.Equal(got, want) {
 		return nil
 	}
@@ -28,7 +28,7 @@ func (e *Incremental[M]) check(messages []M, array Array) error {
 	}
 	// The messages are not quoted: errors get logged, and prompts hold secrets.
 	return messageError(index, fmt.Errorf("check failed: encoding it again changes byte %d of the array; "+
-		"its JSON must follow from its value alone, not from a global, the clock or map order", at))
+		"its JSON must follow from its value alone, not from a global, the clock, an address or map order", at))
 }
 
 func (e *Incremental[M]) full(messages []M) ([]byte, error) {

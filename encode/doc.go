@@ -7,7 +7,7 @@
 //
 // An SDK that is handed the history will encode it all again. So hand it an
 // empty one, and let [Transport] put the encoded array into the small body that
-// the SDK builds: see [WithArray].
+// the SDK builds: see [Attach].
 //
 // None of this is worth doing for a short history, or where waiting for the
 // model is nearly all of a turn and CPU time is no concern.

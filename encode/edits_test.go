@@ -42,7 +42,7 @@ type marker struct{ TTL int8 }
 // sealed shows its unexported fields only through a pointer method.
 type sealed struct {
 	n     int
-	words []string
+	words [2]string
 }
 
 func (s *sealed) MarshalJSON() ([]byte, error) { return json.Marshal([]any{s.n, s.words}) }
@@ -147,11 +147,7 @@ func (d dice) edit(m *message) {
 			d.editCall(m.Pair[i])
 		}
 	case 14:
-		if len(m.Sealed.words) == 0 {
-			m.Sealed = sealed{d.IntN(3), []string{d.text()}}
-		} else {
-			m.Sealed.words[0] = d.text()
-		}
+		m.Sealed.n, m.Sealed.words[d.IntN(2)] = d.IntN(3), d.text()
 	default:
 		if m.Next == nil {
 			m.Next = &message{}
@@ -244,7 +240,7 @@ func (m message) clone() message {
 		m.Counts[key] = new(*n)
 	}
 	m.Pair = [2]*call{clonePointer(m.Pair[0], call.clone), clonePointer(m.Pair[1], call.clone)}
-	m.Sealed.words = cloneEach(m.Sealed.words, strings.Clone)
+	m.Sealed.words = [2]string(cloneEach(m.Sealed.words[:], strings.Clone))
 	m.Next = clonePointer(m.Next, message.clone)
 	return m
 }

@@ -2,6 +2,7 @@ package encode_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -49,7 +50,22 @@ func ExampleIncremental() {
 	// [{"role":"system","content":"Today is Tuesday."},{"role":"user","content":"Hi"},{"role":"user","content":"Hi"}]
 }
 
-func ExampleTransport() {
+func ExampleIncremental_Stats() {
+	var encoder encode.Incremental[Message]
+	history := []Message{{"system", "Be brief."}}
+	for range 2 {
+		history = append(history, Message{"user", "Hi"})
+		if _, err := encoder.Encode(history); err != nil {
+			log.Fatal(err)
+		}
+		fmt.Printf("%+v\n", encoder.Stats())
+	}
+	// Output:
+	// {Reused:0 Changed:2 Uncacheable:0 Reason:}
+	// {Reused:2 Changed:1 Uncacheable:0 Reason:}
+}
+
+func ExampleAttach() {
 	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		fmt.Printf("%s\n", body)
@@ -63,16 +79,17 @@ func ExampleTransport() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	ctx := encode.WithArray(context.Background(), "messages", array)
+	endpoint := server.URL + "/v1/chat/completions"
+	ctx, done := encode.Attach(context.Background(), endpoint, map[string]encode.Array{"messages": array})
 
 	// This is what an SDK does when it is given no messages.
 	small := strings.NewReader(`{"messages":[],"model":"gpt-4o"}`)
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, server.URL, small)
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, endpoint, small)
 	if err != nil {
 		log.Fatal(err)
 	}
 	resp, err := client.Do(req)
-	if err != nil {
+	if err := errors.Join(err, done()); err != nil {
 		log.Fatal(err)
 	}
 	defer resp.Body.Close()

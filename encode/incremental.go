@@ -3,6 +3,7 @@ package encode
 import (
 	"errors"
 	"slices"
+	"sync/atomic"
 
 	"github.com/loopbench/loopbench/encode/internal/snapshot"
 )
@@ -16,28 +17,39 @@ import (
 // field, and messages added, removed or moved anywhere. A message built again
 // from equal values counts as unchanged.
 //
-// There is one limit: a message's JSON must follow from its value. A MarshalJSON
-// method that reads a global variable or the clock is not run again when those
-// change. Check finds such a method.
+// It follows a pointer, slice or map only where it knows that marshaling follows
+// it too: in plain structs, maps and slices, in [encoding/json.RawMessage], and in
+// the types of openai-go, anthropic-sdk-go and go-openai. Any other marshaling
+// method might leave a reference out, to a session or a logger that other
+// goroutines use. So a message in which such a method can see a reference, or a
+// lock, is encoded on every turn. [Incremental.Stats] says when that happens.
 //
-// A message that might hide a change is encoded on every turn. That is one whose
-// marshaling code can reach a func, a channel, anything from package sync, or,
-// through an unexported field, the rest of the history.
+// There is one limit: a message's JSON must follow from its value. A method that
+// reads a global variable or the clock, or tests the message's own address, is
+// not run again when only that has changed. Check finds such a method.
 //
-// An Incremental is for one goroutine at a time, and must not be copied after
-// its first use.
+// An Incremental is for one goroutine at a time: a call that overlaps another
+// returns an error. It must not be copied after its first use.
 type Incremental[M any] struct {
 	// Marshal, if set, encodes each message in place of the rule that [Full]
-	// follows. It is passed a *M.
+	// follows. It is passed a *M, which it must not change.
 	//
 	// It must give the same bytes for the same value, since providers cache
 	// prompts by prefix. By default sonic and encoding/json/v2 do not: they write
 	// maps in random order. Use sonic.ConfigStd, or json.Deterministic(true).
+	//
+	// A reference in a struct field is followed only once Marshal has been seen to
+	// write that field under its JSON name. Until then, a message that has one is
+	// encoded on every turn.
 	Marshal func(message any) ([]byte, error)
 
 	// Check makes Encode also encode every message afresh, and return an error
 	// if the two differ. It costs all that Incremental saves: use it in tests.
 	Check bool
+
+	// busy is 1 while Encode runs. An atomic.Bool would make go vet refuse programs
+	// that copy an unused Incremental, which is allowed.
+	busy int32
 
 	self     *Incremental[M]
 	marshal  func(any) ([]byte, error) // the Marshal that made the entries
@@ -47,22 +59,31 @@ type Incremental[M any] struct {
 	aligner  aligner[M]
 	store    store
 	pending  int // bytes encoded in this call
+	tally    tally
 }
 
 // An entry is the content of a message, and the JSON for that content. It holds
 // for any equal message, so an error or a panic cannot leave one stale.
 type entry struct {
-	content snapshot.Content // zero if the message is volatile
+	content snapshot.Content // zero if the message is uncacheable
 	text    text
 }
 
 func (en *entry) reusable() bool { return en != nil && !en.content.IsZero() }
 
+var errOverlap = errors.New("encode: Encode was called while another call on the same Incremental was running; " +
+	"give each goroutine its own")
+
 // Encode returns messages as a JSON array. They must not change during the
 // call, and may change freely after it. After an error, which a cycle is too,
 // the encoder can be used as before.
 func (e *Incremental[M]) Encode(messages []M) (Array, error) {
+	if !atomic.CompareAndSwapInt32(&e.busy, 0, 1) {
+		return Array{}, errOverlap
+	}
+	defer atomic.StoreInt32(&e.busy, 0)
 	e.prepare()
+	e.tally = tally{}
 	if kept := e.pages.untouched(messages); kept < max(len(messages), len(e.entries)) {
 		if err := e.update(messages, kept); err != nil {
 			return Array{}, err
@@ -76,6 +97,7 @@ func (e *Incremental[M]) Encode(messages []M) (Array, error) {
 			return Array{}, err
 		}
 	}
+	e.tally.messages = len(messages)
 	return array, nil
 }
 
@@ -112,22 +134,6 @@ func (e *Incremental[M]) update(messages []M, kept int) error {
 	e.replace(kept, e.aligner.result)
 	done = true
 	return nil
-}
-
-// newEntry encodes m, which the recorder holds unless it is volatile.
-func (e *Incremental[M]) newEntry(m *M, volatile bool) (*entry, error) {
-	en := new(entry)
-	if !volatile {
-		en.content = e.recorder.Save()
-	}
-	e.pages.add(e.recorder, &en.content) // before marshaling, which may itself change the message
-	encoded, err := e.marshalOne(m)
-	if err != nil {
-		return nil, err
-	}
-	en.text = e.store.add(encoded, e.pending)
-	e.pending += len(encoded)
-	return en, nil
 }
 
 func (e *Incremental[M]) marshalOne(m *M) ([]byte, error) {

@@ -121,15 +121,10 @@ func TestPanicLeavesEncoderUsable(t *testing.T) {
 	encodeLikeFull(t, &e, []any{1, 3, 4, panicking{}})
 }
 
-// A node's MarshalJSON starts encoding/json afresh, which therefore cannot see a cycle.
-type node struct{ Next *node }
-
-func (n *node) MarshalJSON() ([]byte, error) { return json.Marshal([]*node{n.Next}) }
-
 func TestCyclesAreErrors(t *testing.T) {
 	pointer, object, slice, typed := &message{}, map[string]any{}, []any{nil}, map[int]any{}
 	pointer.Next, object["self"], slice[0], typed[0] = pointer, object, slice, typed
-	ring := make([]node, 100)
+	ring := make([]message, 100)
 	for i := range 99 {
 		ring[i].Next = &ring[i+1]
 	}
@@ -242,18 +237,11 @@ func (o ordered) MarshalJSON() ([]byte, error) {
 	return json.Marshal(values)
 }
 
-func TestPrivateCyclesAreWatched(t *testing.T) {
+func TestAnOrderedMapIsNeverStale(t *testing.T) {
 	seesEach(t, newOrdered(100),
 		func(o *ordered) { o.byName["70"].Value = "changed" },
 		func(o *ordered) { o.keys.MoveToFront(o.byName["50"]) },
 		func(o *ordered) { o.keys.MoveAfter(o.byName["3"], o.byName["4"]) })
-
-	calls := 0
-	e := encode.Incremental[ordered]{Marshal: counting(&calls)}
-	for range 3 {
-		encodeLikeFull(t, &e, []ordered{newOrdered(100)})
-	}
-	require.Equal(t, 1, calls)
 }
 
 type member struct{ history *[]*member }
@@ -322,6 +310,77 @@ func TestUseAfterCopyPanics(t *testing.T) {
 	encodeLikeFull(t, &e, []int{1})
 	reflect.ValueOf(&copied).Elem().Set(reflect.ValueOf(&e).Elem())
 	require.PanicsWithValue(t, "encode: an Incremental was copied after its first use", func() { _, _ = copied.Encode(nil) })
+}
+
+// A waiting blocks in its MarshalJSON until it is released.
+type waiting struct{ entered, release chan struct{} }
+
+func (w waiting) MarshalJSON() ([]byte, error) {
+	close(w.entered)
+	<-w.release
+	return []byte(`"first"`), nil
+}
+
+func TestOverlappingCallFails(t *testing.T) {
+	var e encode.Incremental[any]
+	w := waiting{make(chan struct{}), make(chan struct{})}
+	var first sync.WaitGroup
+	first.Go(func() {
+		array, err := e.Encode([]any{w})
+		assert.NoError(t, err)
+		assert.Equal(t, `["first"]`, textOf(t, array))
+	})
+	<-w.entered
+	array, err := e.Encode([]any{"second"})
+	assert.ErrorContains(t, err, "while another call")
+	assert.Zero(t, array)
+	close(w.release)
+	first.Wait()
+	encodeLikeFull(t, &e, []any{"second"})
+}
+
+func TestGoroutinesNeverGetEachOthersConversation(t *testing.T) {
+	var e encode.Incremental[string]
+	var callers sync.WaitGroup
+	for _, name := range []string{"alice", "bob"} {
+		callers.Go(func() {
+			for range 10_000 {
+				array, err := e.Encode([]string{name, name})
+				if err == nil && !assert.Equal(t, fmt.Sprintf("[%q,%[1]q]", name), textOf(t, array)) {
+					return
+				}
+			}
+		})
+	}
+	callers.Wait()
+}
+
+func TestAnArrayMarshalsAsItself(t *testing.T) {
+	got, err := json.Marshal(struct {
+		Messages, Empty encode.Array
+		Tools           *encode.Array
+	}{Messages: arrayOf(t, "a", "b"), Tools: new(arrayOf(t, 1))})
+	require.NoError(t, err)
+	require.Equal(t, `{"Messages":["a","b"],"Empty":[],"Tools":[1]}`, string(got))
+}
+
+func TestStats(t *testing.T) {
+	var e encode.Incremental[any]
+	history := []any{"a", "b", &linked{previous: &linked{}}, lazy{func() string { return "secret" }}}
+	encodeLikeFull(t, &e, history)
+	history[1] = "c"
+	encodeLikeFull(t, &e, append(history, "d"))
+	require.Equal(t, encode.Stats{
+		Reused: 1, Changed: 2, Uncacheable: 2,
+		Reason: "message 2: field previous of encode_test.linked is a *encode_test.linked, " +
+			"and the code that marshals it is not known to read all that it refers to",
+	}, e.Stats())
+
+	encodeLikeFull(t, &e, history[:2])
+	require.Equal(t, encode.Stats{Reused: 2}, e.Stats())
+	_, err := e.Encode([]any{"a", math.NaN()})
+	require.Error(t, err)
+	require.Zero(t, e.Stats())
 }
 
 func TestManyEqualMessages(t *testing.T) {

@@ -7,45 +7,27 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/url"
 	"slices"
+
 	"strings"
+
+	"github.com/loopbench/loopbench/internal/rawjson"
 )
-
-type arraysKey struct{}
-
-// A member is an array and the key that it goes under.
-type member struct {
-	key   string
-	array Array
-}
-
-// WithArray returns a context whose requests get array under key, at the top
-// level of their JSON body, when they pass through [Transport]. Calls stack, so
-// that one request can carry both "messages" and "tools"; for one key, the last
-// call wins.
-//
-// Give the context to that one call of the SDK. Without Transport it does
-// nothing, and the request goes out with no history.
-func WithArray(ctx context.Context, key string, array Array) context.Context {
-	members := slices.DeleteFunc(slices.Clone(membersOf(ctx)), func(m member) bool { return m.key == key })
-	return context.WithValue(ctx, arraysKey{}, append(members, member{key, array}))
-}
-
-func membersOf(ctx context.Context) []member {
-	members, _ := ctx.Value(arraysKey{}).([]member)
-	return members
-}
 
 // Transport returns a RoundTripper that splices the arrays in a request's
 // context into its body, without copying them, and sends it with base. A nil
-// base means [http.DefaultTransport]; spliced requests over plain HTTP then go
-// through a copy of it, made on first use, that sends them in larger writes.
+// base means [http.DefaultTransport]. [Attach] puts the arrays there, and says
+// which requests get them. All other requests pass untouched.
 //
 // The body must be a JSON object in which each key holds [] or null, or is
 // absent. Everything else in it is kept byte for byte, and an absent key is
 // added at the end. An array encoded from a nil slice changes nothing. Any other
-// body is an error, and nothing is sent. Requests with no array pass untouched,
-// as do GET and HEAD requests with no body, which a redirect can lead to.
+// body is an error, and nothing is sent.
+//
+// Two kinds of request never get an array. One is a GET or HEAD with no body,
+// which a redirect can lead to. The other is a request for an OAuth token, known
+// by a path that ends in /oauth/token or a body that has a grant_type.
 //
 // Whatever signs or compresses the body must come after the splice, in base. An
 // SDK's own signing, as for Amazon Bedrock, comes before it and cannot work.
@@ -61,33 +43,42 @@ func (t *transport) next() http.RoundTripper {
 }
 
 // CloseIdleConnections serves the method of that name on [http.Client].
-func (t *transport) CloseIdleConnections() {
-	(&http.Client{Transport: t.base}).CloseIdleConnections()
-	if t.base == nil {
-		(&http.Client{Transport: bulk.transport()}).CloseIdleConnections()
-	}
-}
+func (t *transport) CloseIdleConnections() { (&http.Client{Transport: t.base}).CloseIdleConnections() }
 
 func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	members := membersOf(req.Context())
 	if len(members) == 0 || isFetch(req) {
 		return t.next().RoundTrip(req)
 	}
-	pieces, err := spliceRequest(req, members)
+	to := endpointOf(req.URL)
+	members = slices.DeleteFunc(slices.Clone(members), func(m member) bool { return !m.route.allows(to) })
+	if len(members) == 0 || strings.HasSuffix(to.path, "/oauth/token") {
+		return t.next().RoundTrip(req)
+	}
+	pieces, taken, err := spliceRequest(req, to, members)
 	if err != nil {
 		return nil, fmt.Errorf("encode: cannot splice into the request body: %w", err)
 	}
 
 	// With the arrays gone from its context, a second Transport lets it pass.
-	out := req.Clone(context.WithValue(req.Context(), arraysKey{}, nil))
+	out := req.Clone(context.WithValue(req.Context(), membersKey{}, nil))
 	out.Header.Del("Content-Length")
 	out.ContentLength, out.TransferEncoding = sizeOf(pieces), nil
 	out.Body = newBody(pieces)
 	out.GetBody = func() (io.ReadCloser, error) { return newBody(pieces), nil }
-	if t.base == nil && req.URL.Scheme == "http" {
-		return bulk.transport().RoundTrip(out)
+	resp, err := t.next().RoundTrip(out)
+	if err != nil {
+		return nil, err
 	}
-	return t.next().RoundTrip(out)
+	// These are the two redirects at which a client sends the body again.
+	if resp.StatusCode == http.StatusTemporaryRedirect || resp.StatusCode == http.StatusPermanentRedirect {
+		if target, err := req.URL.Parse(resp.Header.Get("Location")); err == nil {
+			for _, m := range taken {
+				m.route.redirect(endpointOf(target))
+			}
+		}
+	}
+	return resp, nil
 }
 
 func hasBody(req *http.Request) bool { return req.Body != nil && req.Body != http.NoBody }
@@ -96,8 +87,29 @@ func isFetch(req *http.Request) bool {
 	return !hasBody(req) && (req.Method == "" || req.Method == http.MethodGet || req.Method == http.MethodHead)
 }
 
-// spliceRequest reads and closes the body of req.
-func spliceRequest(req *http.Request, members []member) ([][]byte, error) {
+// spliceRequest reads and closes the body of req, which is bound for to. It
+// returns the body to send, in pieces, and the members that are in it.
+func spliceRequest(req *http.Request, to endpoint, members []member) ([][]byte, []member, error) {
+	doc, err := readBody(req)
+	if err != nil || hasGrantType(doc) {
+		return [][]byte{doc}, nil, err
+	}
+	for len(members) > 0 {
+		// The splice comes first, so that a request which fails takes no array.
+		pieces, err := splice(doc, members)
+		if err != nil {
+			return nil, nil, err
+		}
+		lost := slices.IndexFunc(members, func(m member) bool { return !m.route.take(to) })
+		if lost < 0 {
+			return pieces, members, nil
+		}
+		members = slices.Delete(members, lost, lost+1) // Another request has taken it meanwhile.
+	}
+	return [][]byte{doc}, nil, nil
+}
+
+func readBody(req *http.Request) ([]byte, error) {
 	if !hasBody(req) {
 		return nil, errors.New("there is none")
 	}
@@ -106,16 +118,26 @@ func spliceRequest(req *http.Request, members []member) ([][]byte, error) {
 		return nil, fmt.Errorf("its Content-Encoding is %q; compress it after the splice, in the base transport", coding)
 	}
 	if strings.HasPrefix(req.Header.Get("Authorization"), "AWS4-") {
-		return nil, errors.New("it is already signed (AWS Signature Version 4); sign it after the splice, in the base transport")
+		return nil, errors.New("it is already signed (AWS Signature Version 4); " +
+			"sign it after the splice, in the base transport")
 	}
-	small, err := io.ReadAll(req.Body)
-	if err != nil {
-		return nil, err
+	doc, err := io.ReadAll(req.Body)
+	if err == nil && req.ContentLength > 0 && req.ContentLength != int64(len(doc)) {
+		err = fmt.Errorf("it has %d bytes, but ContentLength is %d", len(doc), req.ContentLength)
 	}
-	if req.ContentLength > 0 && req.ContentLength != int64(len(small)) {
-		return nil, fmt.Errorf("it has %d bytes, but ContentLength is %d", len(small), req.ContentLength)
+	return doc, err
+}
+
+// hasGrantType reports whether a JSON object or a form has the parameter that
+// every OAuth token request has.
+func hasGrantType(doc []byte) (found bool) {
+	const name = "grant_type"
+	_, err := rawjson.Members(doc, 0, func(key []byte, _ rawjson.Extent) { found = found || string(key) == name })
+	if err == nil {
+		return found
 	}
-	return splice(small, members)
+	form, _ := url.ParseQuery(string(doc)) // It returns the parameters that it could read.
+	return form.Has(name)
 }
 
 // A body reads pieces of memory in turn. Each Read fills all of its buffer,

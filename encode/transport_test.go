@@ -199,7 +199,6 @@ func TestOverHTTP(t *testing.T) {
 	full, err := encode.Full(history)
 	require.NoError(t, err)
 	want := fmt.Sprintf(`{"messages":%s}`, full)
-	ctx := encode.WithArray(t.Context(), "messages", arrayOf(t, history...))
 
 	for _, version := range []int{1, 2} {
 		t.Run(fmt.Sprint("HTTP", version), func(t *testing.T) {
@@ -226,6 +225,7 @@ func TestOverHTTP(t *testing.T) {
 			server.StartTLS()
 			defer server.Close()
 
+			ctx := encode.WithArray(t.Context(), "messages", arrayOf(t, history...))
 			client := &http.Client{Transport: encode.Transport(server.Client().Transport)}
 			resp, err := client.Do(post(ctx, t, server.URL+"/moved", strings.NewReader(`{"messages":[]}`)))
 			require.NoError(t, err)

@@ -1,6 +1,9 @@
 package rebuild
 
-import "strings"
+import (
+	"strings"
+	"sync/atomic"
+)
 
 // An Incremental joins a prompt's parts turn after turn, and copies only what
 // it must. The zero value is ready to use, and joins with no separator.
@@ -15,8 +18,16 @@ type Incremental struct {
 	// Sep stands between the parts. It may change between calls.
 	Sep string
 
-	self *Incremental // to catch a copy, which would write into the same buffer
+	// busy is 1 while Build runs. An atomic.Bool would make go vet refuse programs
+	// that copy an unused Incremental, which is allowed.
+	busy int32
 
+	self *Incremental // to catch a copy, which would write into the same buffer
+	prompt
+}
+
+// A prompt is the text that was last built, with the parts that it was built from.
+type prompt struct {
 	// buf is only ever appended to or replaced, so no result can change.
 	// Its bytes start:end are parts joined by sep.
 	buf        strings.Builder
@@ -34,15 +45,21 @@ const maxShifts = 4
 // Build returns Join(parts, p.Sep). The result stays valid and unchanged for
 // good. Build does not keep the slice, so the caller may edit it in place.
 //
-// It panics if p is a copy of an Incremental that was in use.
+// It panics if another call on p is still running, or if p is a copy of an
+// Incremental that was in use.
 func (p *Incremental) Build(parts []string) string {
+	if !atomic.CompareAndSwapInt32(&p.busy, 0, 1) {
+		panic("rebuild: Build was called while another call on the same Incremental was running; " +
+			"give each goroutine its own")
+	}
+	defer atomic.StoreInt32(&p.busy, 0)
 	if p.self == nil {
 		p.self = p
 	} else if p.self != p {
 		panic("rebuild: Incremental was copied after its first use; keep a pointer to it")
 	}
 	if p.sep != p.Sep || len(parts) == 0 {
-		*p = Incremental{Sep: p.Sep, self: p, sep: p.Sep}
+		p.prompt = prompt{sep: p.Sep}
 	}
 	if len(parts) == 0 {
 		return ""
@@ -78,7 +95,7 @@ type match struct {
 }
 
 // match compares parts with the old parts from shift on, which start at buf[start].
-func (p *Incremental) match(parts []string, shift, start int) match {
+func (p *prompt) match(parts []string, shift, start int) match {
 	old := p.parts[shift:]
 	m := match{shift: shift, kept: sharedPrefix(old, parts), start: start, end: start, reusable: true}
 	if m.kept > 0 {
@@ -99,7 +116,7 @@ func (p *Incremental) match(parts []string, shift, start int) match {
 }
 
 // write makes buf[start:end] the new prompt.
-func (p *Incremental) write(m match, parts []string) {
+func (p *prompt) write(m match, parts []string) {
 	if !m.reusable || m.start+m.size > p.buf.Cap() {
 		// Room to grow keeps appends cheap on average. A loop that rewrites its
 		// prompt on every turn would never use it.
@@ -123,7 +140,7 @@ func (p *Incremental) write(m match, parts []string) {
 }
 
 // pieces visits the text that follows parts[:from] in the prompt.
-func (p *Incremental) pieces(parts []string, from int, visit func(string)) {
+func (p *prompt) pieces(parts []string, from int, visit func(string)) {
 	for i := from; i < len(parts); i++ {
 		if i > 0 {
 			visit(p.sep)

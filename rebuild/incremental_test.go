@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -144,4 +145,28 @@ func TestWhatEachEditCopies(t *testing.T) {
 		})
 		assert.Less(t, total/turns, test.perTurn, name)
 	}
+}
+
+func TestGoroutinesNeverGetEachOthersPrompt(t *testing.T) {
+	var p Incremental
+	var callers sync.WaitGroup
+	for _, name := range []string{"alice", "bob"} {
+		callers.Go(func() {
+			parts := slices.Repeat([]string{name}, 100)
+			want := strings.Join(parts, "")
+			build := func() {
+				defer func() {
+					if failure := recover(); failure != nil {
+						assert.Contains(t, failure, "while another call")
+					}
+				}()
+				assert.Equal(t, want, p.Build(parts))
+			}
+			for range 10_000 {
+				build()
+			}
+		})
+	}
+	callers.Wait()
+	require.Equal(t, "ab", p.Build([]string{"a", "b"}))
 }

@@ -63,12 +63,6 @@ func storedInline(t reflect.Type) bool {
 	return load[interfaceHeader](addressOf(&zero)).data.isNil()
 }
 
-// identicalSlices reports whether a and b, which are of one length, are the same bit for bit.
-func identicalSlices[T any](a, b []T) bool {
-	size := len(a) * int(unsafe.Sizeof(a[0]))
-	return string(addressOf(unsafe.SliceData(a)).bytes(size)) == string(addressOf(unsafe.SliceData(b[:len(a)])).bytes(size))
-}
-
 // Identical reports whether two values are the same bit for bit, which makes
 // their pointers the same and says nothing of what those point to.
 func Identical[T any](a, b *T) bool {

@@ -1,37 +1,31 @@
 package snapshot
 
 import (
-	"encoding"
-	"encoding/json"
+	"fmt"
 	"reflect"
-	"slices"
-	"strings"
 	"sync"
-	"time"
-)
-
-// A view says how much of a value can reach the JSON.
-type view uint8
-
-const (
-	// allFields is set beneath code that may read unexported fields.
-	allFields view = 1 << iota
-	// sentinels is set beneath the parameter types of the official OpenAI and
-	// Anthropic SDKs. Their param.NullSlice and param.NullMap return one
-	// particular empty slice or map, which they know by address and write as null.
-	sentinels
 )
 
 // A plan lists the parts of a type that can reach the JSON, with nested structs
-// laid flat. It never changes once planFor has returned it.
+// and arrays laid flat. It never changes once planFor has returned it.
 type plan struct {
 	id     uint64
 	typ    reflect.Type
 	size   int
 	steps  []step
 	inline bool // see storedInline
-	opaque bool // holds a lock, so that even reading it may be a race
+
+	// readable is the memory of a value less the fields that cannot affect its
+	// JSON. Those are never read, because other goroutines may be writing them.
+	readable []extent
+	gapped   bool // whether any field was left out of readable
+	afterGap bool // whether the field last added was
+
+	refusal *Uncacheable // set if no part of a value may be read
 }
+
+// An extent is a range of bytes within a value.
+type extent struct{ offset, size int }
 
 type stepKind uint8
 
@@ -39,23 +33,22 @@ const (
 	stepScalars stepKind = iota // numbers and booleans, compared by their bits
 	stepString
 	stepTime
-	stepArray
 	stepPointer
 	stepSlice
 	stepMap
 	stepInterface
-	stepOpaque // a func, channel or unsafe pointer
+	stepUnfollowed // a reference that must be nil, or the value is uncacheable
 )
 
 // A step is one part of a plan.
 type step struct {
-	kind      stepKind
-	view      view
-	private   bool // reached through a field that encoding/json ignores
-	offset    int
-	size      int
+	kind  stepKind
+	scope scope
+	extent
 	typ       reflect.Type
 	key, elem *plan
+	field     *field       // set if following the reference needs evidence
+	refusal   *Uncacheable // why the reference is not followed, when it is not
 }
 
 // flat reports whether a value is nothing but its own bytes, with no padding.
@@ -64,8 +57,8 @@ func (p *plan) flat() bool {
 }
 
 type planKey struct {
-	typ  reflect.Type
-	view view
+	typ   reflect.Type
+	scope scope
 }
 
 var (
@@ -73,115 +66,103 @@ var (
 	plans   = map[planKey]*plan{}
 )
 
-func planFor(t reflect.Type, v view) *plan {
+func planFor(t reflect.Type, s scope) *plan {
 	plansMu.Lock()
 	defer plansMu.Unlock()
-	return compile(t, v)
+	return compile(t, s)
 }
 
-func compile(t reflect.Type, v view) *plan {
-	key := planKey{t, v}
+func compile(t reflect.Type, s scope) *plan {
+	key := planKey{t, s}
 	if p := plans[key]; p != nil {
 		return p
 	}
 	p := &plan{id: uint64(len(plans)), typ: t, size: int(t.Size())}
 	plans[key] = p // before its parts, which may lead back to it
 	p.inline = t.Kind() != reflect.Interface && storedInline(t)
-	p.add(t, 0, v, false)
+	p.add(t, 0, s, place{name: "a value"})
 	return p
 }
 
+// A place is where in a struct a part lies.
+type place struct {
+	name  string // as a user would know it
+	field *field // nil unless references there need evidence
+}
+
 // add appends the steps for a part of type t.
-func (p *plan) add(t reflect.Type, offset int, v view, private bool) {
+func (p *plan) add(t reflect.Type, offset int, s scope, at place) {
 	if t.Size() == 0 {
 		return
 	}
-	v |= viewBeneath(t)
-	s := step{view: v, private: private, offset: offset, size: int(t.Size()), typ: t}
-	switch t.Kind() {
-	case reflect.Struct:
-		if !t.ConvertibleTo(timeType) {
-			p.addFields(t, offset, v, private)
-			return
+	s = s.within(t)
+	st := step{scope: s, extent: extent{offset, int(t.Size())}, typ: t}
+	switch kind := t.Kind(); {
+	case !s.mayFollow(t):
+		st.kind = stepUnfollowed
+	case kind == reflect.Struct && t.ConvertibleTo(timeType):
+		st.kind = stepTime
+	case kind == reflect.Struct && isLock(t) && !s.skipsIgnoredFields():
+		p.refusal = &Uncacheable{fmt.Sprintf("%s is a %v, so other goroutines may be writing beside it", at.name, t)}
+		return
+	case kind == reflect.Struct:
+		p.addFields(t, offset, s)
+		return
+	case kind == reflect.Array && !compile(t.Elem(), s&^atRoot).isNumber():
+		for i := range t.Len() {
+			p.add(t.Elem(), offset+i*int(t.Elem().Size()), s&^atRoot, at)
 		}
-		s.kind = stepTime
-	case reflect.Array:
-		if s.elem = compile(t.Elem(), v); !isScalar(t.Elem().Kind()) {
-			s.kind = stepArray
-		}
-	case reflect.String:
-		s.kind = stepString
-	case reflect.Pointer:
-		s.kind, s.elem = stepPointer, compile(t.Elem(), v)
-	case reflect.Slice:
-		s.kind, s.elem = stepSlice, compile(t.Elem(), v)
-	case reflect.Map:
-		s.kind, s.key, s.elem = stepMap, compile(t.Key(), v), compile(t.Elem(), v)
-	case reflect.Interface:
-		s.kind = stepInterface
-	case reflect.Func, reflect.Chan, reflect.UnsafePointer:
-		s.kind = stepOpaque
+		return
+	case kind == reflect.String:
+		st.kind = stepString
+	case kind == reflect.Pointer:
+		st.kind, st.elem = stepPointer, compile(t.Elem(), s.ofTarget())
+	case kind == reflect.Slice:
+		st.kind, st.elem = stepSlice, compile(t.Elem(), s.ofTarget())
+	case kind == reflect.Map:
+		st.kind, st.key, st.elem = stepMap, compile(t.Key(), s.ofTarget()), compile(t.Elem(), s.ofTarget())
+	case kind == reflect.Interface:
+		st.kind = stepInterface
 	}
-	if n := len(p.steps); n > 0 && s.kind == stepScalars {
-		if last := &p.steps[n-1]; last.kind == stepScalars && last.offset+last.size == offset {
-			last.size += s.size
-			return
-		}
+	if st.kind >= stepPointer {
+		st.field = at.field
+		st.refusal = &Uncacheable{fmt.Sprintf(
+			"%s is a %v, and the code that marshals it is not known to read all that it refers to", at.name, t)}
 	}
-	p.steps = append(p.steps, s)
+	p.addStep(st)
 }
 
-func (p *plan) addFields(t reflect.Type, offset int, v view, private bool) {
-	if pkg := t.PkgPath(); v&allFields != 0 && (pkg == "sync" || pkg == "sync/atomic") {
-		p.opaque = true
-		return
-	}
+func (p *plan) isNumber() bool { return isScalar(p.typ.Kind()) && p.flat() }
+
+func (p *plan) addFields(t reflect.Type, offset int, s scope) {
 	for f := range t.Fields() {
-		tag := f.Tag.Get("json")
-		ignored := tag == "-" || !f.IsExported() && !embedsStruct(f)
-		if ignored && v&allFields == 0 {
+		fieldScope, matters := s.ofField(f)
+		if !matters {
+			if f.Type.Size() > 0 {
+				p.gapped, p.afterGap = true, true
+			}
 			continue
 		}
-		fieldView := v
-		if strings.Contains(tag, ",omitzero") {
-			fieldView |= allFields // an unexported field can make a struct non-zero
+		at := place{name: fmt.Sprintf("field %s of %v", f.Name, t)}
+		if s&(inFunc|inSDKType) == inFunc {
+			at.field = newField(f)
 		}
-		p.add(f.Type, offset+int(f.Offset), fieldView, private || ignored)
+		p.add(f.Type, offset+int(f.Offset), fieldScope, at)
 	}
 }
 
-var timeType = reflect.TypeFor[time.Time]()
-
-// The interfaces through which encoding/json runs a type's own code.
-var hooks = append([]reflect.Type{
-	reflect.TypeFor[json.Marshaler](),
-	reflect.TypeFor[encoding.TextMarshaler](),
-	reflect.TypeFor[encoding.TextAppender](),
-	reflect.TypeFor[interface{ IsZero() bool }](),
-}, experimentHooks...)
-
-// viewBeneath returns what t adds to the view of everything that it holds.
-func viewBeneath(t reflect.Type) view {
-	var v view
-	if slices.ContainsFunc(hooks, t.Implements) || slices.ContainsFunc(hooks, reflect.PointerTo(t).Implements) {
-		v |= allFields
+func (p *plan) addStep(st step) {
+	if n := len(p.readable); n > 0 && !p.afterGap {
+		last := &p.readable[n-1]
+		last.size = st.offset + st.size - last.offset
+	} else {
+		p.readable, p.afterGap = append(p.readable, st.extent), false
 	}
-	if t.Kind() == reflect.Struct {
-		for f := range t.Fields() {
-			if f.Anonymous && strings.HasSuffix(f.Type.PkgPath(), "/packages/param") {
-				v |= sentinels
-			}
+	if n := len(p.steps); n > 0 && st.kind == stepScalars {
+		if last := &p.steps[n-1]; last.kind == stepScalars && last.offset+last.size == st.offset {
+			last.size += st.size
+			return
 		}
 	}
-	return v
+	p.steps = append(p.steps, st)
 }
-
-func embedsStruct(f reflect.StructField) bool {
-	t := f.Type
-	if t.Kind() == reflect.Pointer {
-		t = t.Elem()
-	}
-	return f.Anonymous && t.Kind() == reflect.Struct
-}
-
-func isScalar(k reflect.Kind) bool { return reflect.Bool <= k && k <= reflect.Complex128 }

@@ -1,17 +1,18 @@
 package snapshot
 
 import (
-	"errors"
 	"hash/maphash"
+	"math"
 	"reflect"
 	"slices"
 	"strings"
 )
 
-// ErrVolatile says that a value cannot be recorded, though it may well be
-// encoded: code that marshals it can reach a func, a channel, a lock, or
-// through unexported fields the other messages or a very large graph.
-var ErrVolatile = errors.New("the value cannot be watched for changes")
+// Uncacheable is the error for a value that cannot be recorded safely, though it
+// may well be marshaled. Its text says which part of the value is the cause.
+type Uncacheable struct{ reason string }
+
+func (u *Uncacheable) Error() string { return u.reason }
 
 // A Recorder holds the record of one value at a time, to be compared with
 // saved content, saved, or watched. It is reused so that comparing seldom allocates.
@@ -21,30 +22,49 @@ type Recorder[T any] struct {
 	walker
 }
 
-// NewRecorder returns a recorder for values that encoding/json will marshal.
-// With anyMarshaler it assumes nothing about which fields reach the JSON.
-func NewRecorder[T any](anyMarshaler bool) *Recorder[T] {
-	var v view
-	if anyMarshaler {
-		v = allFields
+// NewRecorder returns a recorder for values that encoding/json will marshal or,
+// if byFunc is set, a function of the caller's.
+func NewRecorder[T any](byFunc bool) *Recorder[T] {
+	if byFunc {
+		e := &evidence{written: map[*field]bool{}}
+		return &Recorder[T]{root: planFor(reflect.TypeFor[T](), atRoot|inFunc), walker: walker{evidence: e}}
 	}
-	t := reflect.TypeFor[T]()
-	r := &Recorder[T]{root: planFor(t, v)}
-	if r.messageType = t; t.Kind() == reflect.Pointer {
-		r.messageType = t.Elem()
-	}
-	return r
+	return &Recorder[T]{root: planFor(reflect.TypeFor[T](), atRoot)}
 }
 
 // Record reads *v, which must not change until the record has been used. The
-// error is [ErrVolatile], or describes a cycle.
+// error is an [*Uncacheable], or describes a cycle.
 func (r *Recorder[T]) Record(v *T) error {
-	r.Reset()
-	r.value = v
-	r.walk(r.root, addressOf(v))
-	if r.err == nil && r.volatile {
-		return ErrVolatile
+	if r.evidence != nil {
+		return r.record(v, r.evidence.largest)
 	}
+	return r.record(v, math.MaxInt64)
+}
+
+func (r *Recorder[T]) record(v *T, budget int64) error {
+	r.Reset()
+	r.value, r.budget = v, budget
+	r.walk(r.root, addressOf(v))
+	return r.err
+}
+
+// Learn takes the JSON that was just written for the value last given to Record.
+// If that call failed for lack of evidence which the JSON supplies, Learn records
+// the value again. It returns the error of the latest attempt.
+func (r *Recorder[T]) Learn(encoded []byte) error {
+	e := r.evidence
+	if e == nil || e.contradicted {
+		return r.err
+	}
+	budget := budgetFor(encoded)
+	e.largest = max(e.largest, budget)
+	for r.wanted != nil && r.wanted.isIn(encoded) || r.err == error(errTooLarge) && r.budget < budget {
+		if r.wanted != nil {
+			e.written[r.wanted] = true
+		}
+		r.err = r.record(r.value, budget)
+	}
+	e.contradicted = r.spent > budget || r.err == error(errTooLarge)
 	return r.err
 }
 

@@ -36,7 +36,8 @@ var objectType = reflect.TypeFor[map[string]any]()
 
 func (w *walker) walkMap(s *step, at address) {
 	identity := load[address](at)
-	if !w.descend(visit{identity, s.elem, -1}) {
+	v := visit{identity, s.elem, -1}
+	if w.enter(v); !w.spend(1, visitCost) {
 		return
 	}
 	t := new(table)
@@ -47,10 +48,11 @@ func (w *walker) walkMap(s *step, at address) {
 	} else {
 		n = w.walkOtherMap(s, t, at)
 	}
-	if n == 0 && s.view&sentinels != 0 {
+	if n == 0 && s.scope&inSDK != 0 {
 		w.putIdentity(identity)
 	}
-	w.leave()
+	w.spend(n, visitCost)
+	w.leave(v)
 }
 
 func (w *walker) walkObject(s *step, t *table, object map[string]any) (n int) {

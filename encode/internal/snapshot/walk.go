@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"encoding/binary"
+	"fmt"
 	"reflect"
 	"slices"
 	"time"
@@ -23,9 +24,13 @@ type walker struct {
 	pins   []address // memory that cannot, but whose address was noted
 	tables []*table
 
-	trail
-	volatile bool
-	err      error // ends the walk
+	depth int
+	deep  map[visit]bool // the references being followed beyond cycleDepth
+
+	evidence      *evidence // nil unless the caller's function marshals
+	budget, spent int64     // see visitCost
+	wanted        *field    // the field for which evidence was lacking, if that ended the walk
+	err           error     // ends the walk
 
 	dynamic map[dynamicKey]*plan // spares interfaces the lock around plans
 }
@@ -40,21 +45,33 @@ func (b block) bytes() []byte { return b.at.bytes(b.size) }
 
 type dynamicKey struct {
 	dynamicType address
-	view        view
+	scope       scope
 }
+
+// A visit names the target of a pointer, slice or map.
+type visit struct {
+	at   address
+	plan *plan
+	len  int // -1 for a map
+}
+
+// cycleDepth is where a walk starts to look for a cycle. Messages are seldom
+// this deep, so most walks pay nothing for the search.
+const cycleDepth = 32
+
+var errTooLarge = &Uncacheable{"the Marshal function has left out much of what a message refers to"}
 
 func (w *walker) reset() {
 	w.shape, w.strings, w.flats, w.flatSize = w.shape[:0], emptied(w.strings), emptied(w.flats), 0
 	w.blocks, w.pins, w.tables = emptied(w.blocks), emptied(w.pins), emptied(w.tables)
-	w.volatile, w.err = false, nil
-	w.trail.reset()
+	w.depth, w.deep, w.spent, w.wanted, w.err = 0, nil, 0, nil, nil
 }
 
 func (w *walker) put(n uint64) { w.shape = binary.AppendUvarint(w.shape, n) }
 
 func (w *walker) walk(p *plan, value address) {
-	if p.opaque {
-		w.volatile = true
+	if p.refusal != nil {
+		w.err = p.refusal
 		return
 	}
 	for i := range p.steps {
@@ -76,7 +93,7 @@ func (w *walker) walk(p *plan, value address) {
 			w.walkTime(load[time.Time](at))
 		default:
 			// Every kind of reference is nil exactly when its first word is.
-			if s.kind == stepArray || !load[address](at).isNil() {
+			if load[uintptr](at) != 0 {
 				w.put(number)
 				if w.follow(s, at); w.err != nil {
 					return
@@ -88,74 +105,92 @@ func (w *walker) walk(p *plan, value address) {
 }
 
 func (w *walker) follow(s *step, at address) {
-	if s.private {
-		w.private++
+	if s.kind == stepSlice && load[sliceHeader](at).len == 0 {
+		w.put(0)
+		if s.scope&inSDK != 0 {
+			w.putIdentity(load[address](at))
+		}
+		return
 	}
-	switch s.kind {
-	case stepArray:
-		w.walkEach(s.elem, at, s.size/s.elem.size)
-	case stepPointer:
+	switch {
+	case s.kind == stepUnfollowed:
+		w.err = s.refusal
+	case w.evidence != nil && w.evidence.contradicted && s.scope&atRoot == 0:
+		w.err = errTooLarge
+	case s.field != nil && s.scope&inCustom == 0 && !w.evidence.written[s.field]:
+		w.wanted, w.err = s.field, s.refusal
+	case s.kind == stepPointer:
 		w.walkBlock(s.elem, load[address](at), 1)
-	case stepSlice:
+	case s.kind == stepSlice:
 		h := load[sliceHeader](at)
 		w.put(uint64(h.len))
-		if h.len == 0 && s.view&sentinels != 0 {
-			w.walkEmptySlice(h)
-		}
 		w.walkBlock(s.elem, h.first, h.len)
-	case stepMap:
+	case s.kind == stepMap:
 		w.walkMap(s, at)
-	case stepInterface:
-		w.walkInterface(s, at)
 	default:
-		w.volatile = true
-	}
-	if s.private {
-		w.private--
-	}
-}
-
-func (w *walker) walkEach(p *plan, first address, n int) {
-	for i := 0; i < n && w.err == nil; i++ {
-		w.walk(p, first.plus(i*p.size))
+		w.walkInterface(s, at)
 	}
 }
 
 // walkBlock records n values that lie side by side, and watches their memory.
 func (w *walker) walkBlock(p *plan, first address, n int) {
 	size := n * p.size
-	switch {
-	case size == 0:
-	case p.flat():
-		w.flats = append(w.flats, block{first, size})
-		w.flatSize += size
-	default:
-		if !w.descend(visit{first, p, n}) {
-			return
-		}
-		w.walkEach(p, first, n)
-		w.leave()
-		w.blocks = append(w.blocks, block{first, size})
-	}
-}
-
-// descend reports whether to walk the target of a reference, and then leave it.
-func (w *walker) descend(v visit) bool {
-	var back uint64
-	back, w.err = w.enter(v)
-	if w.private > 0 {
-		w.put(back)
-	}
-	return back == 0 && w.err == nil
-}
-
-// walkEmptySlice tells apart an SDK's null slice, which has room for one element.
-func (w *walker) walkEmptySlice(h sliceHeader) {
-	if h.cap != 1 {
-		w.put(0)
+	if size == 0 {
 		return
 	}
-	w.putIdentity(h.first)
+	if p.flat() {
+		w.spend(n, 1)
+		w.flats = append(w.flats, block{first, size})
+		w.flatSize += size
+		return
+	}
+	v := visit{first, p, n}
+	w.enter(v)
+	w.spend(n, visitCost)
+	for i := 0; i < n && w.err == nil; i++ {
+		value := first.plus(i * p.size)
+		if w.walk(p, value); p.gapped {
+			for _, part := range p.readable {
+				w.blocks = append(w.blocks, block{value.plus(part.offset), part.size})
+			}
+		}
+	}
+	if !p.gapped {
+		w.blocks = append(w.blocks, block{first, size})
+	}
+	w.leave(v)
+}
+
+// spend charges for n things, and reports whether the walk may go on.
+func (w *walker) spend(n int, cost int64) bool {
+	if w.spent += int64(n) * cost; w.spent > w.budget {
+		w.err = errTooLarge
+	}
+	return w.err == nil
+}
+
+// enter notes that a reference is being followed, and fails if it already is.
+func (w *walker) enter(v visit) {
+	if w.depth++; w.depth <= cycleDepth {
+		return
+	}
+	if w.deep == nil {
+		w.deep = map[visit]bool{}
+	}
+	switch {
+	case !w.deep[v]:
+		w.deep[v] = true
+	case w.evidence != nil:
+		w.err = errTooLarge // Only the function knows whether it goes round the cycle.
+	default:
+		w.err = fmt.Errorf("a cycle leads back to a %v, and JSON cannot hold one", v.plan.typ)
+	}
+}
+
+func (w *walker) leave(v visit) {
+	if w.depth--; w.depth >= cycleDepth {
+		delete(w.deep, v)
+	}
 }
 
 // putIdentity makes an address part of the content, which then keeps it alive.
@@ -166,14 +201,21 @@ func (w *walker) putIdentity(a address) {
 
 func (w *walker) walkInterface(s *step, at address) {
 	h := load[interfaceHeader](at)
-	key := dynamicKey{h.dynamicType, s.view}
+	key := dynamicKey{h.dynamicType, s.scope}
 	p := w.dynamic[key]
 	if p == nil {
 		if w.dynamic == nil {
 			w.dynamic = map[dynamicKey]*plan{}
 		}
-		p = planFor(at.value(s.typ).Elem().Type(), s.view)
+		p = planFor(at.value(s.typ).Elem().Type(), s.scope&^inZeroTest)
 		w.dynamic[key] = p
+	}
+	if kind := p.typ.Kind(); s.scope&inCustom != 0 && !isScalar(kind) && kind != reflect.String {
+		w.err = s.refusal // Even a box with no pointer in it may be large, and shared by every message.
+		return
+	}
+	if !w.spend(1, visitCost) {
+		return
 	}
 	w.put(p.id)
 	if p.inline {

@@ -7,13 +7,15 @@ package snapshot
 // Memory is listed in units of a fixed size, so that the loops over them have
 // no branch to mispredict and their loads can overlap.
 type Watch[T any] struct {
-	values []T // shallow copies
+	plan   *plan // of T
+	len    int
+	roots  []byte // the readable bytes of each value, each at its own offset in a []T
 	pairs  []pair
 	zeros  []address // SDK types are mostly unset options; copies would outweigh their JSON
 	spans  []span
 	tables []*table
 	pins   []address
-	blind  bool // one of the values is volatile
+	blind  bool // one of the values is uncacheable
 }
 
 const (
@@ -33,19 +35,20 @@ type span struct {
 }
 
 // Len returns the number of values watched.
-func (w *Watch[T]) Len() int { return len(w.values) }
+func (w *Watch[T]) Len() int { return w.len }
 
 // Add watches the recorded value too. c is its content, or zero if it is
-// volatile. c takes on the strings of the value and keeps them alive for w, so
+// uncacheable. c takes on the strings of the value and keeps them alive for w, so
 // any earlier Watch that was given c must not be used again.
 func (w *Watch[T]) Add(r *Recorder[T], c *Content) {
-	if c.IsZero() {
-		var unread T
-		w.values, w.blind = append(w.values, unread), true
+	w.plan, w.len, w.blind = r.root, w.len+1, w.blind || c.IsZero()
+	copy(c.strings, r.strings)
+	if w.blind {
 		return
 	}
-	copy(c.strings, r.strings)
-	w.values = append(w.values, *r.value)
+	start := len(w.roots)
+	w.roots = append(w.roots, make([]byte, w.plan.size)...)
+	w.copyRoot(w.roots[start:], addressOf(r.value))
 	for _, b := range r.blocks {
 		w.addBlock(b)
 	}
@@ -55,6 +58,31 @@ func (w *Watch[T]) Add(r *Recorder[T], c *Content) {
 	}
 	w.tables = append(w.tables, r.tables...)
 	w.pins = append(w.pins, r.pins...)
+}
+
+func (w *Watch[T]) copyRoot(to []byte, value address) {
+	if !w.plan.gapped {
+		copy(to, value.bytes(w.plan.size))
+		return
+	}
+	for _, part := range w.plan.readable {
+		copy(to[part.offset:], value.plus(part.offset).bytes(part.size))
+	}
+}
+
+// sameRoots reports whether the values from first on are, bit for bit, those that were added.
+func (w *Watch[T]) sameRoots(first address) bool {
+	if !w.plan.gapped {
+		return string(first.bytes(len(w.roots))) == string(w.roots)
+	}
+	for _, part := range w.plan.readable {
+		for at := part.offset; at < len(w.roots); at += w.plan.size {
+			if string(first.plus(at).bytes(part.size)) != string(w.roots[at:at+part.size]) {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // addBlock covers b with units, the last of which may overlap the one before.
@@ -80,7 +108,7 @@ func bitsOfZero(at address) uint64 { return at.word(0) | at.word(8) | at.word(16
 // Untouched reports whether values starts with the very values that are
 // watched, and nothing that they point to has changed.
 func (w *Watch[T]) Untouched(values []T) bool {
-	if w.blind || len(values) < len(w.values) || !identicalSlices(w.values, values) || changedBits(w.pairs, w.zeros) != 0 {
+	if w.blind || len(values) < w.len || w.len > 0 && !w.sameRoots(addressOf(&values[0])) || changedBits(w.pairs, w.zeros) != 0 {
 		return false
 	}
 	for _, s := range w.spans {
@@ -110,7 +138,7 @@ func changedBits(pairs []pair, zeros []address) (diff uint64) {
 // Reset empties w, and keeps its room.
 func (w *Watch[T]) Reset() {
 	*w = Watch[T]{
-		values: emptied(w.values), pairs: emptied(w.pairs), zeros: emptied(w.zeros),
+		roots: w.roots[:0], pairs: emptied(w.pairs), zeros: emptied(w.zeros),
 		spans: emptied(w.spans), tables: emptied(w.tables), pins: emptied(w.pins),
 	}
 }
@@ -118,9 +146,9 @@ func (w *Watch[T]) Reset() {
 // MoveTo makes to what w was, with little room to spare, and resets w.
 func (w *Watch[T]) MoveTo(to *Watch[T]) {
 	*to = Watch[T]{
-		values: fitted(to.values, w.values), pairs: fitted(to.pairs, w.pairs), zeros: fitted(to.zeros, w.zeros),
+		roots: fitted(to.roots, w.roots), pairs: fitted(to.pairs, w.pairs), zeros: fitted(to.zeros, w.zeros),
 		spans: fitted(to.spans, w.spans), tables: fitted(to.tables, w.tables), pins: fitted(to.pins, w.pins),
-		blind: w.blind,
+		plan: w.plan, len: w.len, blind: w.blind,
 	}
 	w.Reset()
 }

@@ -1,7 +1,0 @@
-//go:build !goexperiment.jsonv2
-
-package snapshot
-
-import "reflect"
-
-var experimentHooks []reflect.Type

@@ -1,0 +1,89 @@
+package encode
+
+import (
+	"fmt"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// An endpoint is a URL in a form that can be compared. It has no user or query,
+// which can hold a key, so it is safe to show in an error.
+type endpoint struct{ scheme, host, path string }
+
+var defaultPorts = map[string]string{"http": ":80", "https": ":443"}
+
+func endpointOf(u *url.URL) endpoint {
+	host := strings.TrimSuffix(strings.ToLower(u.Host), defaultPorts[u.Scheme])
+	return endpoint{u.Scheme, host, path.Clean("/" + u.Path)}
+}
+
+func (e endpoint) String() string { return e.scheme + "://" + e.host + e.path }
+
+// A route says where an array may be sent. The zero route allows any endpoint
+// until one has taken the array. Requests may use a route at the same time.
+type route struct {
+	mu        sync.Mutex
+	endpoints []endpoint // the call's own, and then those that it was redirected to
+	taken     bool
+	closed    bool
+	passed    endpoint // of the latest request that was not allowed
+}
+
+func routeTo(e endpoint) *route { return &route{endpoints: []endpoint{e}} }
+
+// allows reports whether a request to e may take the array.
+func (r *route) allows(e endpoint) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	allowed := r.leadsTo(e)
+	if !allowed {
+		r.passed = e
+	}
+	return allowed
+}
+
+func (r *route) leadsTo(e endpoint) bool {
+	return !r.closed && (len(r.endpoints) == 0 || slices.Contains(r.endpoints, e))
+}
+
+// take gives the array to a request to e, if that is still allowed.
+func (r *route) take(e endpoint) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !r.leadsTo(e) {
+		return false
+	}
+	if len(r.endpoints) == 0 {
+		r.endpoints = []endpoint{e}
+	}
+	r.taken = true
+	return true
+}
+
+// redirect allows e too, because an endpoint that took the array has pointed to it.
+func (r *route) redirect(e endpoint) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !slices.Contains(r.endpoints, e) {
+		r.endpoints = append(r.endpoints, e)
+	}
+}
+
+// close ends a route made by routeTo, and returns an error if nothing took it.
+func (r *route) close() error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.closed = true
+	switch {
+	case r.taken:
+		return nil
+	case r.passed != endpoint{}:
+		return fmt.Errorf("encode: the arrays were not sent: they are for %v, but the request went to %v",
+			r.endpoints[0], r.passed)
+	}
+	return fmt.Errorf("encode: the arrays were not sent: no request took them to %v; "+
+		"does the SDK's HTTP client use encode.Transport?", r.endpoints[0])
+}
