@@ -74,8 +74,8 @@ table() {
 encode_tables() {
 	table Libraries 'ns/turn OR B/op' /impl /edit
 	table SDKEncode 'ns/turn OR B/op' /sdk '/impl@(sdk incremental)'
-	table Run 'cpu-ns/turn OR B/op' /sdk '/impl@(sdk incremental incremental-markers incremental-small-writes pre-encoded bare-post)'
-	table Run 'ns/turn' /sdk '/impl@(bare-post pre-encoded incremental incremental-markers incremental-small-writes sdk)'
+	table Run 'cpu-ns/turn OR B/op' /sdk '/impl@(sdk incremental incremental-markers pre-encoded bare-post)'
+	table Run 'ns/turn' /sdk '/impl@(bare-post pre-encoded incremental incremental-markers sdk)'
 	table Held 'held/json' /sdk /impl
 }
 

@@ -191,6 +191,14 @@ func TestNullSentinelsAreNotTakenForEmpty(t *testing.T) {
 		require.Equal(t, i == 1, strings.Contains(p.sendsTheSame(t, messages), `"tool_calls":null`))
 	}
 
+	// Decoding null gives the same sentinel with no capacity.
+	var decoded openai.ChatCompletionAssistantMessageParam
+	require.NoError(t, json.Unmarshal([]byte(`{"role":"assistant","tool_calls":null}`), &decoded))
+	for _, value := range []calls{{}, decoded.ToolCalls, param.NullSlice[calls]()[:0:0], {}} {
+		messages[1].OfAssistant.ToolCalls = value
+		p.sendsTheSame(t, messages)
+	}
+
 	encoder := encode.Incremental[openai.FunctionDefinitionParam]{Check: true}
 	for _, value := range []openai.FunctionParameters{{}, param.NullMap[openai.FunctionParameters](), {}} {
 		_, err := encoder.Encode([]openai.FunctionDefinitionParam{{Name: "f", Parameters: value}})
@@ -200,30 +208,55 @@ func TestNullSentinelsAreNotTakenForEmpty(t *testing.T) {
 
 // Tool schemas are often built with this library, whose ordered maps are full
 // of unexported pointer cycles.
-func TestGeneratedSchemasAreEncodedOnce(t *testing.T) {
+func TestGeneratedSchemasAreNeverStale(t *testing.T) {
 	type arguments struct {
 		Path  string
 		Lines struct{ From, To int }
 	}
 	properties := (&jsonschema.Reflector{DoNotReference: true}).Reflect(arguments{}).Properties
 	tools := []anthropic.ToolParam{{Name: "read", InputSchema: anthropic.ToolInputSchemaParam{Properties: properties}}}
-	calls := 0
-	encoder := encode.Incremental[anthropic.ToolParam]{Marshal: func(v any) ([]byte, error) {
-		calls++
-		return json.Marshal(v)
-	}}
-	for turn, want := range []int{1, 1, 2, 2} {
-		if turn == 2 {
-			properties.Value("Lines").Properties.Value("To").Description = "the last line"
-		}
+	encoder := encode.Incremental[anthropic.ToolParam]{Check: true}
+	for _, description := range []string{"", "the last line"} {
+		properties.Value("Lines").Properties.Value("To").Description = description
 		_, err := encoder.Encode(tools)
 		require.NoError(t, err)
-		require.Equal(t, want, calls)
+		require.Contains(t, encoder.Stats().Reason, "OrderedMap")
+	}
+}
+
+func TestTheSDKsOwnTypesAreAllReused(t *testing.T) {
+	history := corpus.Generated().History(60)
+	testAllReused(t, openaiSDK, history)
+	testAllReused(t, anthropicSDK, history)
+	testAllReused(t, goopenaiSDK, history)
+}
+
+func testAllReused[M, T any](t *testing.T, s sdk[M, T], history []chat.Message) {
+	marked := func() []M {
+		messages := s.convert(history)
+		s.mark(&messages[len(messages)-1], true)
+		return messages
+	}
+	requireReused(t, marked(), marked())
+	requireReused(t, s.tools, s.tools)
+}
+
+// requireReused encodes first, and then an equal history, of which nothing may be encoded again.
+func requireReused[M any](t *testing.T, first, equal []M) {
+	t.Helper()
+	for _, marshal := range []marshalFunc{nil, json.Marshal} {
+		encoder := encode.Incremental[M]{Marshal: marshal, Check: true}
+		for _, messages := range [][]M{first, equal} {
+			_, err := encoder.Encode(messages)
+			require.NoError(t, err)
+		}
+		require.Equal(t, encode.Stats{Reused: len(first)}, encoder.Stats())
 	}
 }
 
 var responsesSDK = sdk[responses.ResponseInputItemUnionParam, responses.ToolUnionParam]{
-	key: "input",
+	path: "/v1/responses",
+	key:  "input",
 	message: func(m chat.Message) responses.ResponseInputItemUnionParam {
 		return responses.ResponseInputItemParamOfMessage(m.Text(), responses.EasyInputMessageRoleUser)
 	},
@@ -253,17 +286,21 @@ func TestSameBytesOnRealTranscripts(t *testing.T) {
 			require.NoError(t, err)
 			switch {
 			case strings.Contains(path, ".anthropic."):
-				newPair(t, anthropicSDK, false).sendsTheSame(t, decode[anthropic.MessageParam](t, c.Messages))
+				messages := decode[anthropic.MessageParam](t, c.Messages)
+				newPair(t, anthropicSDK, false).sendsTheSame(t, messages)
+				requireReused(t, messages, messages) // A copy of an empty map could be the SDK's null.
 			case strings.Contains(path, ".responses."):
 				items := make([]responses.ResponseInputItemUnionParam, len(c.Messages))
 				for i, raw := range decode[json.RawMessage](t, c.Messages) {
 					items[i] = param.Override[responses.ResponseInputItemUnionParam](raw)
 				}
 				newPair(t, responsesSDK, false).sendsTheSame(t, items)
+				requireReused(t, items, items)
 			default:
 				newPair(t, openaiSDK, false).sendsTheSame(t, openaiSDK.convert(c.Messages))
 				newPair(t, anthropicSDK, false).sendsTheSame(t, anthropicSDK.convert(c.Messages))
 				newPair(t, goopenaiSDK, false).sendsTheSame(t, goopenaiSDK.convert(c.Messages))
+				requireReused(t, decode[openaiMessage](t, c.Messages), decode[openaiMessage](t, c.Messages))
 			}
 		})
 	}

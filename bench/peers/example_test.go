@@ -2,6 +2,7 @@ package peers
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -34,10 +35,11 @@ func serveExample() *httptest.Server {
 func Example_openAI() {
 	server := serveExample()
 	defer server.Close()
-	ctx, baseURL, apiKey := context.Background(), option.WithBaseURL(server.URL+"/v1"), option.WithAPIKey("dummy")
+	ctx, baseURL, apiKey := context.Background(), server.URL+"/v1", "dummy"
 	history := []openai.ChatCompletionMessageParamUnion{openai.UserMessage("Hello")}
 
-	client := openai.NewClient(baseURL, apiKey, option.WithHTTPClient(&http.Client{Transport: encode.Transport(nil)}))
+	client := openai.NewClient(option.WithBaseURL(baseURL), option.WithAPIKey(apiKey),
+		option.WithHTTPClient(&http.Client{Transport: encode.Transport(nil)}))
 	var encoder encode.Incremental[openai.ChatCompletionMessageParamUnion]
 
 	for range 2 {
@@ -45,9 +47,9 @@ func Example_openAI() {
 		if err != nil {
 			log.Fatal(err)
 		}
-		reply, err := client.Chat.Completions.New(encode.WithArray(ctx, "messages", array),
-			openai.ChatCompletionNewParams{Model: "gpt-4o", Messages: history[:0]})
-		if err != nil {
+		callCtx, done := encode.Attach(ctx, baseURL+"/chat/completions", map[string]encode.Array{"messages": array})
+		reply, err := client.Chat.Completions.New(callCtx, openai.ChatCompletionNewParams{Model: "gpt-4o", Messages: history[:0]})
+		if err := errors.Join(err, done()); err != nil {
 			log.Fatal(err)
 		}
 		history = append(history, reply.Choices[0].Message.ToParam(), openai.UserMessage("Go on"))
@@ -60,14 +62,15 @@ func Example_openAI() {
 func Example_anthropic() {
 	server := serveExample()
 	defer server.Close()
-	ctx, baseURL, apiKey := context.Background(), anthropicoption.WithBaseURL(server.URL), anthropicoption.WithAPIKey("dummy")
+	ctx, baseURL, apiKey := context.Background(), server.URL, "dummy"
 	history := []anthropic.MessageParam{anthropic.NewUserMessage(anthropic.NewTextBlock("Hello"))}
 	tools := []anthropic.ToolUnionParam{{OfTool: &anthropic.ToolParam{
 		Name: "date", InputSchema: anthropic.ToolInputSchemaParam{Properties: map[string]any{}},
 	}}}
 	const model = "stub"
 
-	client := anthropic.NewClient(baseURL, apiKey, anthropicoption.WithHTTPClient(&http.Client{Transport: encode.Transport(nil)}))
+	client := anthropic.NewClient(anthropicoption.WithBaseURL(baseURL), anthropicoption.WithAPIKey(apiKey),
+		anthropicoption.WithHTTPClient(&http.Client{Transport: encode.Transport(nil)}))
 	var messageEncoder encode.Incremental[anthropic.MessageParam]
 	var toolEncoder encode.Incremental[anthropic.ToolUnionParam]
 
@@ -79,10 +82,11 @@ func Example_anthropic() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	callCtx := encode.WithArray(encode.WithArray(ctx, "messages", messageArray), "tools", toolArray)
+	callCtx, done := encode.Attach(ctx, baseURL+"/v1/messages",
+		map[string]encode.Array{"messages": messageArray, "tools": toolArray})
 	reply, err := client.Messages.New(callCtx,
 		anthropic.MessageNewParams{Model: model, MaxTokens: 1024, Messages: history[:0], Tools: tools[:0]})
-	if err != nil {
+	if err := errors.Join(err, done()); err != nil {
 		log.Fatal(err)
 	}
 	fmt.Println(reply.Content[0].Text)
@@ -106,9 +110,9 @@ func Example_goOpenAI() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	reply, err := client.CreateChatCompletion(encode.WithArray(ctx, "messages", array),
-		goopenai.ChatCompletionRequest{Model: "gpt-4o"})
-	if err != nil {
+	callCtx, done := encode.Attach(ctx, config.BaseURL+"/chat/completions", map[string]encode.Array{"messages": array})
+	reply, err := client.CreateChatCompletion(callCtx, goopenai.ChatCompletionRequest{Model: "gpt-4o"})
+	if err := errors.Join(err, done()); err != nil {
 		log.Fatal(err)
 	}
 	fmt.Println(reply.Choices[0].Message.Content)

@@ -49,8 +49,6 @@ func benchRun[M, T any](b *testing.B, s sdk[M, T], url string) {
 	incremental := func() sender[M, T] { return s.incremental(url, nil) }
 	run("incremental", false, incremental)
 	run("incremental-markers", true, incremental)
-	// Given a base, the transport writes as the bare POST does, and as it must over TLS.
-	run("incremental-small-writes", false, func() sender[M, T] { return s.incremental(url, http.DefaultTransport) })
 	// With the arrays made beforehand, what is left is the SDK's own work on a
 	// request and a reply, and the splice. No encoder can do better.
 	bench(b, "sdk="+s.name+"/impl=pre-encoded", func(b *testing.B) {

@@ -21,6 +21,7 @@ import (
 // An sdk drives one client library, whose messages are M and whose tools are T.
 type sdk[M, T any] struct {
 	name    string
+	path    string // of a call, below the server's URL
 	key     string // of the history in a request
 	message func(chat.Message) M
 	tools   []T
@@ -54,8 +55,9 @@ func (s sdk[M, T]) incremental(url string, base http.RoundTripper) sender[M, T] 
 		if err != nil {
 			return "", err
 		}
-		ctx = encode.WithArray(encode.WithArray(ctx, s.key, messageArray), "tools", toolArray)
-		return send(ctx, messages[:0], tools[:0], stream)
+		ctx, done := encode.Attach(ctx, url+s.path, map[string]encode.Array{s.key: messageArray, "tools": toolArray})
+		reply, err := send(ctx, messages[:0], tools[:0], stream)
+		return reply, errors.Join(err, done())
 	}
 }
 
@@ -79,6 +81,7 @@ func newOpenAI(url string, client *http.Client) openai.Client {
 
 var openaiSDK = sdk[openaiMessage, openaiTool]{
 	name:    "openai-go",
+	path:    "/v1/chat/completions",
 	key:     "messages",
 	message: toOpenAI,
 	tools:   []openaiTool{openai.ChatCompletionFunctionTool(openai.FunctionDefinitionParam{Name: "bash", Parameters: schema})},
@@ -145,6 +148,7 @@ func toOpenAI(m chat.Message) openaiMessage {
 
 var anthropicSDK = sdk[anthropic.MessageParam, anthropic.ToolUnionParam]{
 	name:    "anthropic-sdk-go",
+	path:    "/v1/messages",
 	key:     "messages",
 	message: toAnthropic,
 	tools: []anthropic.ToolUnionParam{{OfTool: &anthropic.ToolParam{
@@ -207,6 +211,7 @@ func toAnthropic(m chat.Message) anthropic.MessageParam {
 
 var goopenaiSDK = sdk[goopenai.ChatCompletionMessage, goopenai.Tool]{
 	name: "go-openai",
+	path: "/v1/chat/completions",
 	key:  "messages",
 	message: func(m chat.Message) goopenai.ChatCompletionMessage {
 		out := goopenai.ChatCompletionMessage{Role: m.Role, Content: contentOf(m), ToolCallID: m.ToolCallID}
