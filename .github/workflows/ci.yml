@@ -11,11 +11,12 @@ permissions:
 jobs:
   check:
     runs-on: ubuntu-latest
-    timeout-minutes: 20
+    timeout-minutes: 30
     steps:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
+          fetch-depth: 0 # The API check needs the released commit.
       - uses: actions/setup-go@v6
         with:
           go-version-file: go.mod
