@@ -2,7 +2,6 @@ package span
 
 import (
 	"cmp"
-	"io"
 	"net/http"
 	"strconv"
 	"time"
@@ -32,15 +31,14 @@ func (r *Recorder) Handler(next http.Handler) http.Handler {
 			return
 		}
 		arrived, in := r.now(), *req
+		body := &teeBody{ReadCloser: req.Body}
+		in.Body = body
 		var data []byte
 		if !r.cfg.NoCompare && req.ContentLength <= httpbody.Max {
-			again := &rereadBody{ReadCloser: req.Body}
-			again.read, again.release, again.err = r.bodies.Read(req.Body, req.ContentLength)
-			defer again.release()
-			data, in.Body = again.read, again
+			held := r.bodies.Hold(body, req.ContentLength)
+			defer held.Release()
+			data, in.Body = held.Data, held
 		}
-		body := &teeBody{ReadCloser: in.Body}
-		in.Body = body
 		c := r.beginServing(req, data, arrived)
 
 		reply := &replyWriter{ResponseWriter: w, call: c, request: body, length: req.ContentLength}
@@ -111,30 +109,6 @@ func (r *Recorder) servedRun(repeats *call, conversation *prefix.Conversation[*r
 		conversation.Value = u
 	}
 	return u
-}
-
-// A rereadBody returns the bytes that the recorder has read from a body, then the
-// error that it met, if any, and otherwise the rest of the body.
-type rereadBody struct {
-	io.ReadCloser
-	read    []byte // nil once it has been passed on, so that a slow reply does not hold it
-	release func() // tells the limiter that read is no longer held
-	err     error
-}
-
-func (b *rereadBody) Read(p []byte) (int, error) {
-	switch {
-	case len(b.read) > 0:
-		n := copy(p, b.read)
-		if b.read = b.read[n:]; len(b.read) == 0 {
-			b.read = nil
-			b.release()
-		}
-		return n, nil
-	case b.err != nil:
-		return 0, b.err
-	}
-	return b.ReadCloser.Read(p)
 }
 
 // A replyWriter follows a reply as it is written. It ends the call before it

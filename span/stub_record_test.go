@@ -46,7 +46,7 @@ func TestBreaksInATwoMessageConversation(t *testing.T) {
 	require.Equal(t, []string{"tools[0].function.parameters"}, served[2].PrefixBreaks)
 }
 
-func TestRecorderAndStubCopyABodyOnceEach(t *testing.T) {
+func TestRecordedStubReadsABodyOnce(t *testing.T) {
 	// Its own work on a body that it refuses at the first byte is next to none.
 	stub, err := stubmodel.New(stubmodel.Config{})
 	require.NoError(t, err)
@@ -58,7 +58,7 @@ func TestRecorderAndStubCopyABodyOnceEach(t *testing.T) {
 	handler.ServeHTTP(reply, httptest.NewRequestWithContext(t.Context(), http.MethodPost, "/v1/chat/completions", bytes.NewReader(body)))
 	runtime.ReadMemStats(&after)
 	require.Contains(t, reply.Body.String(), "not valid JSON")
-	require.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(len(body))*5/2)
+	require.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(len(body))*3/2)
 }
 
 func TestHandlerPassesOnALargeBodyWhole(t *testing.T) {

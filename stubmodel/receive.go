@@ -31,10 +31,9 @@ func (s *stub) receive(x *exchange) bool {
 	case s.config.DrainOnly:
 		size, err = drain(io.LimitReader(x.r.Body, httpbody.Max+1))
 	default:
-		var release func()
-		body, release, err = s.bodies.Read(x.r.Body, size)
-		defer release()
-		size = int64(len(body))
+		held := s.bodies.Hold(x.r.Body, size)
+		defer held.Drop()
+		body, size, err = held.Data, int64(len(held.Data)), held.Err
 	}
 	x.received = time.Now()
 	if err != nil {

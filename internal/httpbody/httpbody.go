@@ -52,17 +52,56 @@ func NewLimiter() *Limiter {
 	return &Limiter{units: make(chan struct{}, maxHeld/Small), turn: make(chan struct{}, 1)}
 }
 
-// Read waits until there is room for a body, and then reads it as [Read] does.
-// Whatever the error, the caller must call release once it is done with the
-// data. Further calls of release do nothing.
-func (l *Limiter) Read(body io.Reader, length int64) (data []byte, release func(), err error) {
-	release = func() {}
-	if length < 0 || length > Small {
-		release = l.acquire(length)
-		defer time.AfterFunc(maxUpload, release).Stop()
+// Hold waits until there is room for a body, and then reads it as [Read] does.
+// The caller must Release or Drop the result. A body that is already held and has
+// not been read is returned as it is, so handlers in a chain share one copy.
+func (l *Limiter) Hold(body io.ReadCloser, length int64) *Held {
+	if held, ok := body.(*Held); ok && !held.started {
+		return held
 	}
-	data, err = Read(body, length)
-	return data, release, err
+	held := &Held{ReadCloser: body, release: func() {}}
+	if length < 0 || length > Small {
+		held.release = l.acquire(length)
+		defer time.AfterFunc(maxUpload, held.release).Stop()
+	}
+	held.Data, held.Err = Read(body, length)
+	return held
+}
+
+// A Held is a body in memory. It can stand in for the original: Read gives Data,
+// then Err if there is one, and otherwise the rest of a body that is over [Max].
+type Held struct {
+	io.ReadCloser
+	Data    []byte // not to be changed
+	Err     error
+	started bool
+	release func()
+}
+
+func (h *Held) Read(p []byte) (int, error) {
+	h.started = true
+	switch {
+	case len(h.Data) > 0:
+		n := copy(p, h.Data)
+		if h.Data = h.Data[n:]; len(h.Data) == 0 {
+			h.Drop()
+		}
+		return n, nil
+	case h.Err != nil:
+		return 0, h.Err
+	}
+	return h.ReadCloser.Read(p)
+}
+
+// Release gives the body's room back to its Limiter. Further calls do nothing.
+// Unlike the other methods, it may be called while another goroutine reads.
+func (h *Held) Release() { h.release() }
+
+// Drop is Release for the body's last reader. It also lets go of Data, so that a
+// slow reply does not keep it alive.
+func (h *Held) Drop() {
+	h.Data, h.started = nil, true
+	h.release()
 }
 
 func (l *Limiter) acquire(length int64) (release func()) {

@@ -23,14 +23,15 @@ func TestReadDoesNotDependOnTheStatedLength(t *testing.T) {
 
 func TestLimiterFreesItsRoomOnce(t *testing.T) {
 	l := NewLimiter()
-	_, first, err := l.Read(iotest.ErrReader(io.ErrUnexpectedEOF), Small+1)
-	require.ErrorIs(t, err, io.ErrUnexpectedEOF)
-	_, second, err := l.Read(strings.NewReader("x"), -1)
-	require.NoError(t, err)
+	first := l.Hold(io.NopCloser(iotest.ErrReader(io.ErrUnexpectedEOF)), Small+1)
+	require.ErrorIs(t, first.Err, io.ErrUnexpectedEOF)
+	second := l.Hold(io.NopCloser(strings.NewReader("x")), -1)
+	require.NoError(t, second.Err)
+	require.Same(t, second, NewLimiter().Hold(second, -1))
 	require.Len(t, l.units, 2+assumedLength/Small)
-	first()
-	first()
+	first.Release()
+	first.Release()
 	require.Len(t, l.units, assumedLength/Small)
-	second()
+	require.NoError(t, iotest.TestReader(second, []byte("x")))
 	require.Empty(t, l.units)
 }

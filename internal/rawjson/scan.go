@@ -127,7 +127,7 @@ func Skip(doc []byte, at int) (Extent, error) {
 			}
 			i++
 		default:
-			for i < len(doc) && IsLiteral(doc[i]) {
+			for i < len(doc) && isLiteral(doc[i]) {
 				i++
 			}
 			if i == start {
@@ -150,8 +150,8 @@ func SkipSpace(doc []byte, at int) int {
 	return at
 }
 
-// IsLiteral reports whether c can be part of a number, true, false or null.
-func IsLiteral(c byte) bool {
+// isLiteral reports whether c can be part of a number, true, false or null.
+func isLiteral(c byte) bool {
 	return '0' <= c && c <= '9' || 'a' <= c && c <= 'z' || c == '-' || c == '+' || c == '.' || c == 'E'
 }
 

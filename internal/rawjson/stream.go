@@ -52,7 +52,7 @@ func (s *Stream) Scan(p []byte, visit func(path, value []byte, quoted bool)) {
 			s.keep(c)
 		case s.inString:
 			s.endToken(visit)
-		case IsLiteral(c):
+		case isLiteral(c):
 			s.inLiteral = true
 			s.keep(c)
 		default:
