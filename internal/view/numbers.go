@@ -23,13 +23,10 @@ func Duration(seconds float64) string {
 		}
 		value, unit = value*1000, smaller
 	}
-	switch size := math.Abs(value); {
-	case size >= 99.95:
+	if math.Abs(value) >= 99.95 {
 		return Number(int64(math.Round(value))) + " " + unit
-	case size >= 9.995:
-		return fmt.Sprintf("%.1f %s", value, unit)
 	}
-	return fmt.Sprintf("%.2f %s", value, unit)
+	return fmt.Sprintf("%#.3g %s", value, unit)
 }
 
 // Nanoseconds is [Duration] for the unit that benchmarks report.
@@ -58,6 +55,17 @@ func Percent(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }
 
 // Ratio spells a ratio to one, such as 12.9:1.
 func Ratio(r float64) string { return fmt.Sprintf("%.1f:1", r) }
+
+// Factor spells how many times as fast or as large something is, such as 8.0×.
+func Factor(x float64) string {
+	switch {
+	case x < 1:
+		return fmt.Sprintf("%.2f×", x)
+	case x < 9.95:
+		return fmt.Sprintf("%.1f×", x)
+	}
+	return fmt.Sprintf("%.0f×", x)
+}
 
 // Number spells n with commas between its thousands.
 func Number(n int64) string {

@@ -8,7 +8,8 @@ import (
 
 func TestDurationKeepsThreeDigits(t *testing.T) {
 	for seconds, want := range map[float64]string{
-		0: "0 s", 4e-10: "0.40 ns", 1.5e-6: "1.50 µs", 0.00099996: "1.00 ms", 0.01234: "12.3 ms", 0.25: "250 ms", 12345: "12,345 s",
+		0: "0 s", 4e-10: "0.400 ns", 3.731e-10: "0.373 ns", 1.234e-11: "0.0123 ns", 1.5e-6: "1.50 µs",
+		0.00099996: "1.00 ms", 0.01234: "12.3 ms", 0.25: "250 ms", 9.996: "10.0 s", 99.96: "100 s", 12345: "12,345 s",
 	} {
 		assert.Equal(t, want, Duration(seconds))
 	}

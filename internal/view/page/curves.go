@@ -67,7 +67,7 @@ func (c Chart) SVG() (template.HTML, error) {
 	var sizes []float64
 	rows := 0
 	for i, cv := range c.Curves {
-		points := slices.DeleteFunc(slices.Clone(cv.Points), func(pt Point) bool { return !loggable(pt.Size) || !loggable(pt.Cost) })
+		points := slices.DeleteFunc(slices.Clone(cv.Points), offScale)
 		if len(points) == 0 {
 			continue
 		}
@@ -102,13 +102,16 @@ func (c Chart) SVG() (template.HTML, error) {
 		return "", err
 	}
 	_, element, _ := strings.Cut(b.String(), "<svg")
-	// Arial has the measures of Liberation Sans, with which the text was placed.
-	element = strings.ReplaceAll(element, "font-family:Liberation Sans;", "font-family:Liberation Sans,Arial,Helvetica,sans-serif;")
+	// Arial has the metrics of Liberation Sans, with which the text was placed.
+	const family = "font-family:Liberation Sans"
+	element = strings.ReplaceAll(element, family+";", family+",Arial,Helvetica,sans-serif;")
 	// The canvas has escaped all text.
 	return template.HTML("<svg" + element), nil
 }
 
 func loggable(x float64) bool { return x > 1e-30 && x < 1e30 }
+
+func offScale(pt Point) bool { return !loggable(pt.Size) || !loggable(pt.Cost) }
 
 func plotCurve(points []Point, style int) (*plotter.Line, *plotter.Scatter, *plotter.YErrorBars, error) {
 	var data struct {
@@ -137,7 +140,7 @@ func plotCurve(points []Point, style int) (*plotter.Line, *plotter.Scatter, *plo
 	return line, markers, bars, nil
 }
 
-// setAxes marks the measured sizes along the foot, and powers of ten up the side.
+// setAxes marks the measured sizes on the x axis, and powers of ten on the y axis.
 func (c Chart) setAxes(p *plot.Plot, sizes []float64) {
 	lowest, highest := math.Floor(math.Log10(p.Y.Min)), math.Floor(math.Log10(p.Y.Max))+1
 	var decades []float64
@@ -145,8 +148,9 @@ func (c Chart) setAxes(p *plot.Plot, sizes []float64) {
 		decades = append(decades, math.Pow(10, power))
 	}
 	p.Y.Min, p.Y.Max = decades[0], decades[len(decades)-1]
-	p.X.Label.Text, p.X.Tick.Marker = escape.Line(c.SizeLabel), axisTicks(sizes, func(x float64) string { return fmt.Sprintf("%.7g", x) })
-	p.Y.Label.Text, p.Y.Tick.Marker = escape.Line(c.CostLabel), axisTicks(decades, c.FormatCost)
+	p.X.Label.Text, p.Y.Label.Text = escape.Line(c.SizeLabel), escape.Line(c.CostLabel)
+	p.X.Tick.Marker = axisTicks(sizes, func(x float64) string { return fmt.Sprintf("%.7g", x) })
+	p.Y.Tick.Marker = axisTicks(decades, c.FormatCost)
 	for _, axis := range []*plot.Axis{&p.X, &p.Y} {
 		axis.Scale = plot.LogScale{}
 		axis.Label.TextStyle.Font, axis.Tick.Label.Font = chartFont, chartFont

@@ -27,7 +27,7 @@ type Page[Body any] struct {
 	Facts           []Fact
 }
 
-// A Fact stands at the foot of a page.
+// A Fact is a line of a page's footer, such as the Go version.
 type Fact struct{ Name, Value string }
 
 // Write writes the page. body is the source of a template that defines "body".
