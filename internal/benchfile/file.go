@@ -60,7 +60,7 @@ type File struct {
 	byID   map[ID]*Benchmark
 	config map[string][]string
 	units  benchfmt.UnitMetadataMap
-	text   Writer
+	writer Writer
 }
 
 // Read reads the file at path, which may be gzipped or in UTF-16. The path "-"
@@ -81,7 +81,7 @@ func (f *File) Find(id ID) *Benchmark { return f.byID[id] }
 func (f *File) Config(key string) []string { return f.config[key] }
 
 // Text returns the results in the clean format that benchstat reads.
-func (f *File) Text() []byte { return f.text.Bytes() }
+func (f *File) Text() []byte { return f.writer.Bytes() }
 
 // Better returns +1 if more of unit is better, -1 if less is, and 0 if that is
 // unknown. A "Unit" line in the file decides. Without one, more is better for

@@ -87,7 +87,7 @@ func (p *parser) add(number int, r *benchfmt.Result, config Config) {
 		p.file.byID[id] = b
 		p.file.Benchmarks = append(p.file.Benchmarks, b)
 	}
-	p.file.text.Add(config, id.Name, r.Iters, measured)
+	p.file.writer.Add(config, id.Name, r.Iters, measured)
 	for key, value := range config {
 		if pair := [2]string{key, value}; value != "" && !p.seen[pair] {
 			p.seen[pair] = true
@@ -104,7 +104,8 @@ func (p *parser) unit(number int, line string) {
 		case *benchfmt.SyntaxError:
 			p.warn(number, record.Msg)
 		case *benchfmt.UnitMetadata:
-			p.file.text.write(record)
+			out := &p.file.writer
+			out.text = fmt.Appendf(out.text, "Unit %s %s=%s\n", record.OrigUnit, record.Key, record.Value)
 		}
 	}
 }

@@ -149,7 +149,7 @@ func (s *stream) readConfig(text string) bool {
 	}
 	key, value, ok := strings.Cut(text, ":")
 	// A "cpu:" line in the middle of a result was printed by the benchmark.
-	if !ok || !slices.Contains(configKeys, key) || s.pending.err != nil && key == "cpu" {
+	if !ok || !slices.Contains(configKeys[:], key) || s.pending.err != nil && key == "cpu" {
 		return false
 	}
 	if value != "" && value[0] != ' ' && value[0] != '\t' {

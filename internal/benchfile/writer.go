@@ -1,18 +1,16 @@
 package benchfile
 
 import (
-	"bytes"
+	"fmt"
 	"runtime"
 	"strconv"
 	"strings"
-
-	"golang.org/x/perf/benchfmt"
 )
 
 // configKeys are the configuration lines that are read and written, in the order
 // that go test prints them. Benchmarks print many other "key: value" lines, and
 // benchstat would make a separate table for each value.
-var configKeys = []string{"goos", "goarch", "pkg", "cpu", "corpus"}
+var configKeys = [...]string{"goos", "goarch", "pkg", "cpu", "corpus"}
 
 // A Config says where a result was measured. Its keys are goos, goarch, pkg, cpu
 // and corpus. An empty value is the same as none.
@@ -24,11 +22,12 @@ type Value struct {
 	Unit   string
 }
 
-// A Writer builds a file in Go's benchmark format, which benchstat reads.
-// The zero value is ready to use. A Writer must not be copied after its first use.
+// A Writer builds a file in Go's benchmark format, which benchstat reads. Unlike
+// benchfmt's writer, it prints values as go test does, with tabs and no exponent,
+// because people's scripts expect that. The zero value is ready to use.
 type Writer struct {
-	text   bytes.Buffer
-	writer *benchfmt.Writer
+	text   []byte
+	config [len(configKeys)]string // the values in force at the end of text
 }
 
 // Add appends one run of the named benchmark, after the configuration lines that
@@ -38,27 +37,20 @@ func (w *Writer) Add(config Config, name string, iters int, values []Value) {
 	if len(values) == 0 {
 		return
 	}
-	result := &benchfmt.Result{Name: benchfmt.Name(strings.TrimPrefix(name, "Benchmark")), Iters: iters}
-	for _, key := range configKeys {
-		if value := config[key]; value != "" {
-			result.Config = append(result.Config, benchfmt.Config{Key: key, Value: []byte(value), File: true})
+	for i, key := range configKeys {
+		if value := config[key]; value != w.config[i] {
+			w.text, w.config[i] = fmt.Appendln(w.text, strings.TrimSpace(key+": "+value)), value
 		}
 	}
+	w.text = fmt.Appendf(w.text, "%s\t%d", name, iters)
 	for _, v := range values {
-		result.Values = append(result.Values, benchfmt.Value{Value: v.Amount, Unit: v.Unit})
+		w.text = fmt.Appendf(w.text, "\t%s %s", strconv.FormatFloat(v.Amount, 'f', -1, 64), v.Unit)
 	}
-	w.write(result)
-}
-
-func (w *Writer) write(record benchfmt.Record) {
-	if w.writer == nil {
-		w.writer = benchfmt.NewWriter(&w.text)
-	}
-	_ = w.writer.Write(record) // Writing to a buffer cannot fail.
+	w.text = append(w.text, '\n')
 }
 
 // Bytes returns the file so far.
-func (w *Writer) Bytes() []byte { return w.text.Bytes() }
+func (w *Writer) Bytes() []byte { return w.text }
 
 // WithProcs returns name as go test prints it on this machine: followed by
 // -GOMAXPROCS, unless that is 1.
