@@ -56,7 +56,7 @@ func load(pattern string) error {
 	if warning != "" {
 		fmt.Fprintln(os.Stderr, "Note:", escape.Line(warning))
 	}
-	suite.WriteCorpus(os.Stdout, source, suite.Note(selected))
+	suite.WriteCorpus(os.Stdout, source, selected)
 	return nil
 }
 

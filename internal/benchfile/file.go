@@ -34,7 +34,6 @@ type ID struct {
 // A Benchmark holds every run of one benchmark.
 type Benchmark struct {
 	ID
-	Config  Config               // at the first run; shared with other benchmarks
 	Units   []string             // as printed, such as "ns/op", in order of appearance
 	Samples map[string][]float64 // by unit, in order of appearance
 	Iters   []int                // of each run

@@ -10,10 +10,9 @@ import (
 
 // Parse reads UTF-8 text. Warnings refer to it by name.
 func Parse(name string, text []byte) *File {
-	p := newParser(name)
-	plain := p.newStream("")
-	streams := []*stream{plain}
-	byPackage := map[string]*stream{"": plain}
+	file := &File{Name: name, byID: map[ID]*Benchmark{}, config: map[string][]string{}}
+	p := &parser{file: file, byPkg: map[string]*stream{}, seen: map[[2]string]bool{}}
+	plain := p.stream("")
 	for number, line := range lines(string(eventPerLine(text))) {
 		line = stripDecoration(line)
 		if !strings.HasPrefix(strings.TrimLeft(line, " \t"), "{") || !strings.Contains(line, `"Action"`) {
@@ -29,15 +28,9 @@ func Parse(name string, text []byte) *File {
 			event.Package, _, _ = strings.Cut(event.ImportPath, " ")
 		}
 		// Packages run in parallel, so their events interleave.
-		s := byPackage[event.Package]
-		if s == nil {
-			s = p.newStream(event.Package)
-			byPackage[event.Package] = s
-			streams = append(streams, s)
-		}
-		s.write(number, event.Output)
+		p.stream(event.Package).write(number, event.Output)
 	}
-	for _, s := range streams {
+	for _, s := range p.streams {
 		if s.partial.Len() > 0 {
 			s.write(s.partialLine, "\n")
 		}

@@ -17,15 +17,19 @@ const maxWarnings = 20
 type parser struct {
 	file     *File
 	reader   benchfmt.Reader
+	streams  []*stream          // in order of appearance
+	byPkg    map[string]*stream // "" for plain text
 	seen     map[[2]string]bool // configuration keys and values
 	warnings int
 }
 
-func newParser(name string) *parser {
-	return &parser{
-		file: &File{Name: name, byID: map[ID]*Benchmark{}, config: map[string][]string{}},
-		seen: map[[2]string]bool{},
+// stream returns the stream of a package's -json events, or of plain text for "".
+func (p *parser) stream(pkg string) *stream {
+	if p.byPkg[pkg] == nil {
+		p.byPkg[pkg] = &stream{parser: p, pkg: pkg, jsonPkg: pkg, config: Config{"pkg": pkg}}
+		p.streams = append(p.streams, p.byPkg[pkg])
 	}
+	return p.byPkg[pkg]
 }
 
 func (p *parser) warn(number int, cause string) {
@@ -62,7 +66,7 @@ func (p *parser) add(number int, r *benchfmt.Result, config Config) {
 	id := ID{config["pkg"], "Benchmark" + r.Name.String()}
 	b := p.file.byID[id]
 	if b == nil {
-		b = &Benchmark{ID: id, Config: config, Samples: map[string][]float64{}}
+		b = &Benchmark{ID: id, Samples: map[string][]float64{}}
 	}
 	var measured []Value
 	for _, v := range r.Values {

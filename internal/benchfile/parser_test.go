@@ -53,7 +53,7 @@ func TestClean(t *testing.T) {
 	assert.Equal(t, []int{1000, 1000}, join.Iters)
 	assert.Equal(t, []string{"ns/op", "hits/op"}, f.Benchmarks[1].Units)
 	assert.Equal(t, []string{"Some CPU @ 2.00GHz"}, f.Config("cpu"))
-	assert.Equal(t, "1f2e", join.Config["corpus"])
+	assert.Equal(t, []string{"1f2e"}, f.Config("corpus"))
 }
 
 func TestAsPeopleSaveIt(t *testing.T) {

@@ -8,31 +8,21 @@ import (
 
 // A Pattern selects benchmarks as go test's -bench does: it is a list of
 // alternatives, each with an expression for every level of a name.
-type Pattern struct {
-	alternatives []alternative
-}
-
-type alternative struct {
-	levels []*regexp.Regexp
-	below  string // the text of the levels after the first, each after its slash
-}
+type Pattern [][]*regexp.Regexp
 
 // ParsePattern reads the value of a -bench flag.
 func ParsePattern(text string) (Pattern, error) {
 	var p Pattern
-	for _, choice := range splitOutsideBrackets(text, '|') {
-		var a alternative
-		for i, level := range splitOutsideBrackets(choice, '/') {
+	for _, alternative := range splitOutsideBrackets(text, '|') {
+		var levels []*regexp.Regexp
+		for _, level := range splitOutsideBrackets(alternative, '/') {
 			re, err := regexp.Compile(level)
 			if err != nil {
-				return Pattern{}, err
+				return nil, err
 			}
-			a.levels = append(a.levels, re)
-			if i > 0 {
-				a.below += "/" + level
-			}
+			levels = append(levels, re)
 		}
-		p.alternatives = append(p.alternatives, a)
+		p = append(p, levels)
 	}
 	return p, nil
 }
@@ -41,9 +31,8 @@ func ParsePattern(text string) (Pattern, error) {
 // which has no sub-benchmarks.
 func (p Pattern) Matches(name string) bool {
 	parts := strings.Split(name, "/")
-	return slices.ContainsFunc(p.alternatives, func(a alternative) bool {
-		return len(a.levels) <= len(parts) &&
-			slices.EqualFunc(a.levels, parts[:len(a.levels)], (*regexp.Regexp).MatchString)
+	return slices.ContainsFunc(p, func(levels []*regexp.Regexp) bool {
+		return len(levels) <= len(parts) && slices.EqualFunc(levels, parts[:len(levels)], (*regexp.Regexp).MatchString)
 	})
 }
 
@@ -51,9 +40,13 @@ func (p Pattern) Matches(name string) bool {
 // within one benchmark function. It returns "" if p selects none there.
 func (p Pattern) Within(function string) string {
 	var choices []string
-	for _, a := range p.alternatives {
-		if a.levels[0].MatchString(function) {
-			choices = append(choices, Exactly(function)+a.below)
+	for _, levels := range p {
+		if levels[0].MatchString(function) {
+			choice := Exactly(function)
+			for _, level := range levels[1:] {
+				choice += "/" + level.String()
+			}
+			choices = append(choices, choice)
 		}
 	}
 	return strings.Join(choices, "|")

@@ -57,7 +57,7 @@ var (
 	nameWord = regexp.MustCompile(`\d{1,3}(?:[_,]\d{3})+\b|[^/=_,:()-]+`)
 	// sizeWord matches a size, with an optional word for it before and a unit after.
 	// Only these words count, since the number in "sha256" is not a size.
-	sizeWord = regexp.MustCompile(`^(?i)(n|len|length|size|count|depth|items|msgs)?` +
+	sizeWord = regexp.MustCompile(`^(?i)(` + strings.Join(sizeKeys, "|") + `)?` +
 		`(\d[\d_,]*(?:\.\d+)?(?:e\+?\d+)?)(?:(\^|<<)(\d+))?(?:([kmg])(ib?|b)?|b)?` +
 		`(bytes?|items?|elems?|elements?|entries|keys?|rows?|lines?|messages?|msgs?|nodes?|tokens?|turns?)?$`)
 

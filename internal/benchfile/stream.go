@@ -2,7 +2,6 @@ package benchfile
 
 import (
 	"cmp"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -20,7 +19,7 @@ const (
 // text is one stream, and -json output has a stream for each package.
 type stream struct {
 	*parser
-	config  Config // replaced on change, since benchmarks share it
+	config  Config
 	jsonPkg string // the package of a -json stream
 
 	// The -json output since the last line feed, and the input line where it began.
@@ -43,10 +42,6 @@ type pendingResult struct {
 	name string
 	err  error // why the name's line was not a result, if it held more than the name
 	line int   // where err was found
-}
-
-func (p *parser) newStream(pkg string) *stream {
-	return &stream{parser: p, pkg: pkg, jsonPkg: pkg, config: Config{"pkg": pkg}}
 }
 
 const namePattern = `Benchmark(?:[^\p{Ll}\s]\S*)?`
@@ -162,7 +157,6 @@ func (s *stream) readConfig(text string) bool {
 		}
 		s.pkg = value
 	}
-	s.config = maps.Clone(s.config)
 	s.config[key] = value
 	return true
 }

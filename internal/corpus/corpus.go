@@ -6,6 +6,7 @@
 package corpus
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -31,11 +32,7 @@ const hashedMessages = 256
 // Hash identifies the content. Results with different hashes are not comparable.
 // How a file is spaced, encoded or named makes no difference to it.
 func (c *Corpus) Hash() string {
-	n := c.Len()
-	if n == 0 {
-		n = hashedMessages
-	}
-	return hash(c.Tools, c.History(n))
+	return hash(c.Tools, c.History(cmp.Or(c.Len(), hashedMessages)))
 }
 
 func hash(tools []byte, messages []chat.Message) string {
@@ -97,15 +94,17 @@ func (c *Corpus) Bytes(n int) int64 {
 	if len(c.Messages) == 0 {
 		return int64(n) * generatedMeanSize
 	}
-	size := func(messages []chat.Message) (total int64) {
-		for _, m := range messages {
-			total += int64(max(len(m.Raw), len(m.Text())))
-		}
-		return total
-	}
 	body, added := c.repeated(), max(n-c.Len(), 0)
-	return int64(len(c.System)) + size(c.Messages[:min(n, len(c.Messages))]) +
-		int64(added/len(body))*size(body) + size(body[:added%len(body)])
+	return int64(len(c.System)) + Size(c.Messages[:min(n, len(c.Messages))]) +
+		int64(added/len(body))*Size(body) + Size(body[:added%len(body)])
+}
+
+// Size estimates the bytes of text in messages.
+func Size(messages []chat.Message) (total int64) {
+	for _, m := range messages {
+		total += int64(max(len(m.Raw), len(m.Text())))
+	}
+	return total
 }
 
 // repeated returns the messages with which a transcript is extended.

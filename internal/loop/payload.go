@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -37,9 +38,7 @@ func ParsePayload(text string) (int, error) {
 // short messages. Each round adds a listing with size characters of previews,
 // 2,000 for each file. Zero rounds means 12.
 func FromPayload(size, rounds int) (*Script, error) {
-	if rounds == 0 {
-		rounds = payloadRounds
-	}
+	rounds = cmp.Or(rounds, payloadRounds)
 	if size > maxHistory/rounds {
 		return nil, fmt.Errorf("%w or a smaller payload", errTooLarge)
 	}

@@ -49,12 +49,16 @@ func (l *Loop) Replay(ctx context.Context, impl Impl, runs int, log io.Writer) (
 // record plays the script runs times, and calls afterRound as each round ends.
 func (l *Loop) record(ctx context.Context, impl Impl, runs int, afterRound func()) (*recording, error) {
 	r := &recording{afterRound: afterRound}
-	for r.current = 0; r.current < runs; r.current++ {
+	for run := 1; run <= runs; run++ {
 		runtime.GC() // No run pays for the garbage of the one before.
-		config := span.Config{Run: fmt.Sprintf("%s-%d", impl, r.current+1), Cold: r.current == 0, Corpus: l.script.Hash}
+		config := span.Config{Run: fmt.Sprintf("%s-%d", impl, run), Cold: run == 1, Corpus: l.script.Hash}
 		// The recorder is not closed, as that would write a round that failed.
-		if err := l.Run(ctx, impl, span.NewRecorder(r, config)); err != nil {
-			return r, fmt.Errorf("run %d, %w", r.current+1, err)
+		err := l.Run(ctx, impl, span.NewRecorder(r, config))
+		if len(r.current) > 0 {
+			r.runs, r.current = append(r.runs, r.current), nil
+		}
+		if err != nil {
+			return r, fmt.Errorf("run %d, %w", run, err)
 		}
 	}
 	return r, nil
@@ -64,7 +68,7 @@ func (l *Loop) record(ctx context.Context, impl Impl, runs int, afterRound func(
 type recording struct {
 	runs       [][]span.Round // the runs that finished at least one round
 	spans      bytes.Buffer
-	current    int // the index of the run being played
+	current    []span.Round // of the run being played
 	afterRound func()
 }
 
@@ -74,10 +78,36 @@ func (r *recording) Write(line []byte) (int, error) {
 	if err := json.Unmarshal(line, &round); err != nil {
 		return 0, err
 	}
-	if r.current == len(r.runs) {
-		r.runs = append(r.runs, nil)
-	}
-	r.runs[r.current] = append(r.runs[r.current], round)
+	r.current = append(r.current, round)
 	r.afterRound()
 	return r.spans.Write(line)
+}
+
+// An Estimate is what a replay would send to a live endpoint, not counting retries.
+type Estimate struct {
+	Address, Model     string
+	Requests           int
+	PromptTokens       int64 // approximately
+	MaxGeneratedTokens int64
+	HasKey, Encrypted  bool
+}
+
+// Estimate returns what playing the script runs times would send.
+func (l *Loop) Estimate(runs int) Estimate {
+	const framing = 4 // the tokens of a message's role and delimiters
+	var perRun int64
+	prompt, counted := l.encoding.Count(string(l.script.Tools)), 0
+	for _, end := range l.script.Ends {
+		for _, m := range l.script.History[counted:end] {
+			prompt += framing + l.encoding.Count(m.Text())
+		}
+		counted = end
+		perRun += int64(prompt)
+	}
+	requests := runs * len(l.script.Ends)
+	return Estimate{
+		Address: l.Address(), Model: l.endpoint.Model, Requests: requests,
+		PromptTokens: int64(runs) * perRun, MaxGeneratedTokens: int64(requests) * int64(l.endpoint.MaxTokens),
+		HasKey: l.endpoint.Key != "", Encrypted: l.endpoint.url.Scheme == "https",
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/loopbench/loopbench/internal/chat"
 	"github.com/loopbench/loopbench/internal/corpus"
@@ -51,15 +52,16 @@ func FromCorpus(c *corpus.Corpus, rounds int) (*Script, error) {
 			"extended from %d to %d rounds by repeating the transcript with each text and id altered",
 			recorded, rounds))
 	}
-	for n := max(c.Len(), len(s.History)); len(s.Ends) < rounds && s.size() <= maxHistory; s.setHistory(c, n) {
+	for n := max(c.Len(), len(s.History)); len(s.Ends) < rounds; {
+		if corpus.Size(s.History) > maxHistory {
+			return nil, errTooLarge
+		}
 		n += n/2 + 1
-	}
-	if len(s.Ends) < rounds {
-		return nil, errTooLarge
+		s.setHistory(c, n)
 	}
 	s.Ends = s.Ends[:rounds]
 	// The last reply is never sent, but a stub plays it.
-	if s.History = s.History[:min(s.Ends[rounds-1]+1, len(s.History))]; s.size() > maxHistory {
+	if s.History = s.History[:min(s.Ends[rounds-1]+1, len(s.History))]; corpus.Size(s.History) > maxHistory {
 		return nil, errTooLarge
 	}
 	return s, nil
@@ -86,23 +88,11 @@ func (s *Script) setHistory(c *corpus.Corpus, n int) {
 	}
 }
 
-func (s *Script) size() (bytes int) {
-	for _, m := range s.History {
-		bytes += max(len(m.Raw), len(m.Text()))
-	}
-	return bytes
-}
-
 // replies returns the script's replies as a transcript for a stub to play, or
 // nil if it has none.
 func (s *Script) replies() []byte {
-	var replies []chat.Message
-	for _, m := range s.History {
-		if m.StartsReply() {
-			replies = append(replies, m)
-		}
-	}
-	if replies == nil {
+	replies := slices.DeleteFunc(slices.Clone(s.History), func(m chat.Message) bool { return !m.StartsReply() })
+	if len(replies) == 0 {
 		return nil
 	}
 	transcript, _ := json.Marshal(replies) // Strings always marshal.

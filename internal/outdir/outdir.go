@@ -6,6 +6,7 @@
 package outdir
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -74,11 +75,7 @@ func (d *Dir) Write(name string, data []byte) error {
 	if !filepath.IsLocal(filepath.FromSlash(name)) {
 		return fmt.Errorf("%q is not a file name inside %s", name, d.path)
 	}
-	f, err := os.Create(d.stagingPath(len(d.staged)))
-	if err == nil {
-		err = writeAndClose(f, data)
-	}
-	if err != nil {
+	if err := writeSynced(d.stagingPath(len(d.staged)), data); err != nil {
 		return d.fail(err)
 	}
 	d.staged = append(d.staged, name)
@@ -134,11 +131,9 @@ func (d *Dir) fail(err error) error {
 // WriteFile replaces the single file at path, whole or not at all.
 func WriteFile(path string, data []byte) error {
 	temp := fmt.Sprintf("%s.%d.tmp", path, os.Getpid())
-	f, err := os.Create(temp)
+	err := writeSynced(temp, data)
 	if err == nil {
-		if err = writeAndClose(f, data); err == nil {
-			err = os.Rename(temp, path)
-		}
+		err = os.Rename(temp, path)
 	}
 	if err != nil {
 		_ = os.Remove(temp)
@@ -147,16 +142,14 @@ func WriteFile(path string, data []byte) error {
 	return nil
 }
 
-// writeAndClose writes data to f, syncs it to the disk and closes it.
-func writeAndClose(f *os.File, data []byte) error {
-	_, err := f.Write(data)
-	if err == nil {
-		err = f.Sync()
+// writeSynced is [os.WriteFile], but waits until the data is on the disk.
+func writeSynced(path string, data []byte) error {
+	f, err := os.Create(path)
+	if err != nil {
+		return err
 	}
-	if closeErr := f.Close(); err == nil {
-		err = closeErr
-	}
-	return err
+	_, err = f.Write(data)
+	return cmp.Or(err, f.Sync(), f.Close())
 }
 
 // cause drops the path from a file error, since it names a temporary file.

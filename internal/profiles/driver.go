@@ -1,6 +1,7 @@
 package profiles
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -52,20 +53,10 @@ func ensureConfigDir() (restore func()) {
 	if _, err := os.UserConfigDir(); err == nil {
 		return func() {}
 	}
-	key := "XDG_CONFIG_HOME"
-	switch runtime.GOOS {
-	case "windows":
-		key = "AppData"
-	case "darwin":
-		key = "HOME"
-	}
-	old, wasSet := os.LookupEnv(key)
+	key := cmp.Or(map[string]string{"windows": "AppData", "darwin": "HOME"}[runtime.GOOS], "XDG_CONFIG_HOME")
+	old := os.Getenv(key)
 	_ = os.Setenv(key, os.DevNull) // If this fails, the driver says what it lacks.
-	return func() {
-		if _ = os.Unsetenv(key); wasSet {
-			_ = os.Setenv(key, old)
-		}
-	}
+	return func() { _ = os.Setenv(key, old) }
 }
 
 // flags is the command line "pprof -http localhost:1 -divide_by X profile".

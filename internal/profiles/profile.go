@@ -5,6 +5,7 @@
 // draws one profile. To compare two, each becomes a [Side], for [DiffFlame] or
 // [Blame]. Two revisions are built in different folders and run a different number
 // of times, so frames are matched by function name alone, and costs are per op.
+// A [Request] does all of this for the files that a user names.
 package profiles
 
 import (
@@ -103,8 +104,5 @@ func sampleIndex(p *Profile, name string) (int, error) {
 	if name != "" || len(names) == 0 {
 		return 0, fmt.Errorf("no sample type %q in the profile: choose one of %s", name, listSampleTypes(p))
 	}
-	if i := slices.Index(names, p.DefaultSampleType); i >= 0 {
-		return i, nil
-	}
-	return len(names) - 1, nil
+	return p.SampleIndexByName("")
 }

@@ -2,8 +2,8 @@ package stats
 
 import "math"
 
-// Percentile returns the least of the sorted values that has percent in 100 of
-// them at or below it, which is the nearest-rank method. sorted must not be empty.
+// Percentile returns a percentile by the nearest-rank method: the least value that has
+// that percentage of the values at or below it. sorted must not be empty.
 func Percentile(sorted []float64, percent int) float64 {
 	return sorted[(percent*len(sorted)+99)/100-1]
 }

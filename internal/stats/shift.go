@@ -1,6 +1,6 @@
-// Package stats holds the statistics that the commands share: [Median] for one set
-// of samples, [Paired] and [Unpaired] for the shift between two, [Holm] for many
-// tests at once, and [Line] and [FitPowerLaw] for trends. Every function takes plain
+// Package stats holds the statistics that the commands share: [Median] and [Percentile]
+// for one set of samples, [Paired] and [Unpaired] for the shift between two, [Holm] for
+// many tests at once, and [Line] and [FitPowerLaw] for trends. Every function takes plain
 // numbers, and knows nothing of benchmarks or units.
 //
 // Timings have long tails, so the estimates and tests use ranks. One sample that

@@ -9,16 +9,12 @@ import (
 	"github.com/loopbench/loopbench/tokencount"
 )
 
-var textSizes = []int{16, 256, 4096}
-
 // cacheFamily shows from what hit rate a cache pays for hashing every text. A turn
 // counts one text, and the variants are the percentage of texts seen before.
 var cacheFamily = &Family{
 	Name: "CacheBreakEven", About: "counting one text, by size and hit rate", Baseline: "plain", Fast: "cached",
 	SizeUnit: "bytes", sizeKey: "bytes",
-	variants: []variant{
-		{"hit", "0", textSizes}, {"hit", "10", textSizes}, {"hit", "50", textSizes}, {"hit", "90", textSizes},
-	},
+	variants: []variant{hitRate(0), hitRate(10), hitRate(50), hitRate(90)},
 	forms: []form{
 		{name: "plain", prepare: countingTexts(func(enc *tokencount.Encoding) tokencount.Counter { return enc })},
 		{name: "cached", prepare: countingTexts(func(enc *tokencount.Encoding) tokencount.Counter {
@@ -27,19 +23,19 @@ var cacheFamily = &Family{
 	},
 }
 
+func hitRate(percent int) variant {
+	return variant{name: "hit=" + strconv.Itoa(percent), sizes: []int{16, 256, 4096}, hitPercent: percent}
+}
+
 const textsPerOp = 200
 
-func countingTexts(start func(*tokencount.Encoding) tokencount.Counter) func(Case) (workload, error) {
+func countingTexts(start func(*tokencount.Encoding) tokencount.Counter) preparer {
 	return func(c Case) (workload, error) {
 		enc, err := tokencount.Load(vocabulary)
 		if err != nil {
 			return workload{}, err
 		}
-		hitPercent, err := strconv.Atoi(c.variant.value)
-		if err != nil {
-			return workload{}, err
-		}
-		texts := textsWithHits(c.corpus, c.Size, hitPercent)
+		texts := textsWithHits(c.corpus, c.Size, c.variant.hitPercent)
 		return workload{turns: len(texts), op: func(ctx context.Context, out *output) error {
 			counter := start(enc)
 			for _, text := range texts {

@@ -25,7 +25,7 @@ var countFamily = &Family{
 	},
 }
 
-func counting(start func(*tokencount.Encoding) step[string]) func(Case) (workload, error) {
+func counting(start func(*tokencount.Encoding) step[string]) preparer {
 	return func(c Case) (workload, error) {
 		enc, err := tokencount.Load(vocabulary)
 		if err != nil {

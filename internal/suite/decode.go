@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -46,19 +47,16 @@ func gatherInBuilder(events [][]byte) (string, error) {
 	return reply.String(), nil
 }
 
-func gathering(gather func(events [][]byte) (string, error)) func(Case) (workload, error) {
+func gathering(gather func(events [][]byte) (string, error)) preparer {
 	return func(c Case) (workload, error) {
 		const bytesPerEvent = 12 // more than any delta, so the text does not run out
 		events := chatEvents(c.corpus.Model, corpusText(c.corpus, c.Size*bytesPerEvent), c.Size)
 		return workload{turns: 1, op: func(ctx context.Context, out *output) error {
 			reply, err := gather(events)
-			if err != nil {
-				return err
+			if err == nil {
+				err = out.text(reply)
 			}
-			if err := out.text(reply); err != nil {
-				return err
-			}
-			return ctx.Err()
+			return cmp.Or(err, ctx.Err())
 		}}, nil
 	}
 }

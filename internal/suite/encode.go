@@ -22,7 +22,7 @@ var encodeFamily = &Family{
 
 // onMessages returns the prepare function of a form that works on messages: on
 // plain structs, unless those would lose something that the corpus holds.
-func onMessages(plain func() step[chat.Message], verbatim func() step[chat.Verbatim]) func(Case) (workload, error) {
+func onMessages(plain func() step[chat.Message], verbatim func() step[chat.Verbatim]) preparer {
 	return func(c Case) (workload, error) {
 		history := c.corpus.History(c.Size)
 		// The whole transcript decides, so that every size of a curve uses the same type.

@@ -17,18 +17,17 @@ const (
 
 // The edits: what a loop does to its history each turn, besides adding to it.
 const (
-	editKey      = "edit"
 	editAppend   = "append"   // nothing else
 	editLast     = "last"     // changes, in place, the message that was last
 	editDrop     = "drop"     // removes the oldest message
-	editRerender = "rerender" // hands over equal copies of everything
+	editRerender = "rerender" // passes equal copies of all messages
 )
 
 var edits = []variant{
-	{editKey, editAppend, allSizes},
-	{editKey, editLast, []int{256}},
-	{editKey, editDrop, []int{256}},
-	{editKey, editRerender, []int{256, 1024}},
+	{name: editAppend, sizes: allSizes},
+	{name: editLast, sizes: []int{256}},
+	{name: editDrop, sizes: []int{256}},
+	{name: editRerender, sizes: []int{256, 1024}},
 }
 
 // A step does one turn's work on the whole history.
@@ -51,7 +50,7 @@ func historyWorkload[T any](
 
 	// at returns the history of a turn. The turns of an op come in order.
 	at := func(turn int) []T { return items[:ends[turn]] }
-	switch c.variant.value {
+	switch c.variant.name {
 	case editLast:
 		at = movingMark(items, converted(func(m chat.Message) chat.Message { return m.Marked("newest") }), ends)
 	case editDrop:
@@ -74,7 +73,7 @@ func historyWorkload[T any](
 }
 
 // movingMark keeps a mark on the newest message, as a loop does that moves a
-// cache marker. So each turn changes a message that was already handed over.
+// cache marker. So each turn changes a message that was already passed.
 func movingMark[T any](items, marked []T, ends []int) func(turn int) []T {
 	history, mark := slices.Clone(items), 0
 	return func(turn int) []T {
@@ -108,7 +107,7 @@ func alternatingCopies[T any](items []T, copies [2][]T, ends []int) func(turn in
 func rendered(m chat.Message) string { return m.Role + ": " + m.Text() + "\n" }
 
 // onParts returns the prepare function of a form that works on rendered messages.
-func onParts(start func() step[string]) func(Case) (workload, error) {
+func onParts(start func() step[string]) preparer {
 	return func(c Case) (workload, error) {
 		return historyWorkload(c, c.corpus.History(c.Size), rendered, start), nil
 	}

@@ -34,7 +34,7 @@ func running(impl loop.Impl) loopForm {
 
 // looping runs a form against a stub that answers at once and reads nothing, so
 // that what is measured is the client.
-func looping(form loopForm) func(Case) (workload, error) {
+func looping(form loopForm) preparer {
 	return func(c Case) (workload, error) {
 		stub, err := stubmodel.New(stubmodel.Config{DrainOnly: true})
 		if err != nil {

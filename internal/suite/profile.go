@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"context"
 	"io"
+	"regexp"
 	"runtime"
 	"runtime/pprof"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -68,7 +68,7 @@ func toProfile(measured []measurement, maxOp time.Duration) (chosen []*measureme
 		switch {
 		case at < 0:
 			chosen = append(chosen, &measured[i])
-		case quick && m.editName() == chosen[at].editName() && m.Size > chosen[at].Size:
+		case quick && m.variant.name == chosen[at].variant.name && m.Size > chosen[at].Size:
 			chosen[at] = &measured[i]
 		}
 	}
@@ -156,20 +156,10 @@ func allocationsSoFar() (*profile.Profile, error) {
 	for _, s := range p.Sample {
 		s.Value = s.Value[:allocTypes]
 	}
-	p.Sample = slices.DeleteFunc(p.Sample, madeByProfiler)
+	p.FilterSamplesByName(nil, profilerFunction, nil, nil)
 	return p, nil
 }
 
-// madeByProfiler reports whether s was allocated by the profiling itself. The
-// runtime records one allocation after each change of rate, even to 0.
-func madeByProfiler(s *profile.Sample) bool {
-	for _, location := range s.Location {
-		for _, line := range location.Line {
-			name := line.Function.Name
-			if strings.HasPrefix(name, "runtime/pprof.") || strings.HasSuffix(name, ".allocationsSoFar") {
-				return true
-			}
-		}
-	}
-	return false
-}
+// profilerFunction matches the functions whose allocations come from the profiling
+// itself. The runtime records one allocation after each change of rate, even to 0.
+var profilerFunction = regexp.MustCompile(`^runtime/pprof\.|\.allocationsSoFar$`)

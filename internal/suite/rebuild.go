@@ -24,7 +24,7 @@ var rebuildFamily = &Family{
 	},
 }
 
-func joining(join func(parts []string, sep string) string) func(Case) (workload, error) {
+func joining(join func(parts []string, sep string) string) preparer {
 	return onParts(func() step[string] {
 		return func(parts []string, out *output) error { return out.text(join(parts, separator)) }
 	})

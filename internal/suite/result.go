@@ -114,7 +114,7 @@ func (e Edit) Label() string {
 	if e.Name == "" || strings.Contains(e.Name, "=") {
 		return e.Name
 	}
-	return editKey + "=" + e.Name
+	return "edit=" + e.Name
 }
 
 // SpeedUpAt returns the speed-up at a size, or 0 if there is none.

@@ -2,9 +2,14 @@ package suite
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"runtime"
+	"testing"
 	"time"
+
+	"github.com/loopbench/loopbench/internal/benchfile"
+	"github.com/loopbench/loopbench/internal/corpus"
 
 	"github.com/loopbench/loopbench/internal/provenance"
 )
@@ -45,11 +50,54 @@ func Run(ctx context.Context, cases []Case, plan Plan, log io.Writer) (*Result, 
 	source := cases[0].corpus
 	r := &Result{
 		Version: resultVersion, ResultsFile: "run.txt", JSONFile: "run.json",
-		Corpus:    CorpusInfo{Name: source.Name, Hash: source.Hash(), Note: Note(cases)},
+		Corpus:    CorpusInfo{Name: source.Name, Hash: source.Hash(), Note: source.Note(longest(cases).Size)},
 		GoVersion: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH,
 		CPU: provenance.CPU(), Procs: runtime.GOMAXPROCS(0), Commit: provenance.Commit(ctx),
 	}
 	r.summarize(measured)
 	r.Samples = format(measured, r.CPU, r.Corpus)
 	return r, nil
+}
+
+// benchPackage is where "go test" finds the same cases. Results carry its name,
+// so that results from "loopbench run" and from "go test" can be compared.
+const benchPackage = "github.com/loopbench/loopbench/bench"
+
+// WriteCorpus writes the configuration line that names the corpus, and a note if the
+// cases extend it.
+func WriteCorpus(w io.Writer, source *corpus.Corpus, cases []Case) {
+	fmt.Fprintf(w, "corpus: %s\n%s", source.Hash(), noteLine(source.Note(longest(cases).Size)))
+}
+
+// noteLine starts with a capital letter, so that benchstat does not take it for
+// configuration and group results by it.
+func noteLine(note string) string {
+	if note == "" {
+		return ""
+	}
+	return "Note: the corpus was " + note + ".\n"
+}
+
+// format returns the samples in Go's benchmark format.
+func format(measured []measurement, cpu string, source CorpusInfo) []byte {
+	config := benchfile.Config{
+		"goos": runtime.GOOS, "goarch": runtime.GOARCH, "pkg": benchPackage, "cpu": cpu, "corpus": source.Hash,
+	}
+	var w benchfile.Writer
+	for _, m := range measured {
+		for _, s := range m.samples {
+			w.Add(config, benchfile.WithProcs(m.Name()), s.N, values(s))
+		}
+	}
+	return append([]byte(noteLine(source.Note)), w.Bytes()...)
+}
+
+// values returns what "go test -benchmem" prints of a sample.
+func values(s testing.BenchmarkResult) []benchfile.Value {
+	return []benchfile.Value{
+		{Amount: float64(s.T) / float64(s.N), Unit: "ns/op"},
+		{Amount: s.Extra[perTurn], Unit: perTurn},
+		{Amount: float64(s.AllocedBytesPerOp()), Unit: "B/op"},
+		{Amount: float64(s.AllocsPerOp()), Unit: "allocs/op"},
+	}
 }

@@ -46,7 +46,7 @@ func Cases(source *corpus.Corpus, sizes []int, pattern string) []Case {
 	for _, family := range Families {
 		for _, v := range family.variants {
 			for _, f := range family.forms {
-				if f.appendOnly && v.value != editAppend {
+				if f.appendOnly && v.name != editAppend {
 					continue
 				}
 				chosen := sizes
@@ -96,15 +96,6 @@ func Search(cases []Case, pattern string) ([]Case, error) {
 	return found, nil
 }
 
-// Note returns what a reader of the results of cases should know about their
-// corpus, or "".
-func Note(cases []Case) string {
-	if c, ok := longest(cases); ok {
-		return c.corpus.Note(c.Size)
-	}
-	return ""
-}
-
 // An op takes time in proportion to its history's bytes, at the least. The
 // generated history of 4096 messages has about 5 MB.
 const (
@@ -115,8 +106,8 @@ const (
 // Check refuses cases whose history is past the limit, and returns a warning if
 // it is so large that they will be slow.
 func Check(cases []Case) (warning string, err error) {
-	c, ok := longest(cases)
-	if !ok {
+	c := longest(cases)
+	if c.Size == 0 {
 		return "", nil
 	}
 	size := c.corpus.Bytes(c.Size)
@@ -131,12 +122,12 @@ func Check(cases []Case) (warning string, err error) {
 	return "", nil
 }
 
-// longest returns the case with the longest history, if any has one.
-func longest(cases []Case) (found Case, ok bool) {
+// longest returns the case with the longest history, or the zero Case if none has a history.
+func longest(cases []Case) (found Case) {
 	for _, c := range cases {
 		if c.Family.SizeUnit == inMessages && c.Size > found.Size {
 			found = c
 		}
 	}
-	return found, found.Size > 0
+	return found
 }

@@ -19,6 +19,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"path"
 	"testing"
 
 	"github.com/loopbench/loopbench/internal/corpus"
@@ -45,8 +46,9 @@ type Family struct {
 
 // A variant is one workload of a family, and the sizes that it has by default.
 type variant struct {
-	key, value string // in a case's name, unless empty
+	name       string // as in [Edit.Name]
 	sizes      []int
+	hitPercent int // of the texts of a cache benchmark
 }
 
 // A form is one implementation of a family's job: the "impl=" in a case's name.
@@ -54,8 +56,11 @@ type form struct {
 	name       string
 	limit      int  // the largest default size, or 0 for any
 	appendOnly bool // it does not notice changes to earlier messages
-	prepare    func(Case) (workload, error)
+	prepare    preparer
 }
+
+// A preparer makes the input of a case, before the timer starts.
+type preparer func(Case) (workload, error)
 
 // The caps on slow forms are fixed, so that every machine runs the same cases.
 const (
@@ -104,25 +109,14 @@ type Case struct {
 // Impl returns the name of the case's form.
 func (c Case) Impl() string { return c.form.name }
 
-// editName returns the case's edit ("append"), its hit rate ("hit=50"), or "".
-func (c Case) editName() string {
-	if c.variant.key == editKey || c.variant.key == "" {
-		return c.variant.value
-	}
-	return c.variant.key + "=" + c.variant.value
-}
-
 // SubName returns the case's name below its family's benchmark function.
 func (c Case) SubName() string {
-	name := fmt.Sprintf("impl=%s/%s=%d", c.form.name, c.Family.sizeKey, c.Size)
-	if c.variant.key == "" {
-		return name
-	}
-	return c.variant.key + "=" + c.variant.value + "/" + name
+	edit := Edit{Name: c.variant.name}
+	return path.Join(edit.Label(), "impl="+c.form.name, fmt.Sprintf("%s=%d", c.Family.sizeKey, c.Size))
 }
 
 // Name returns the case's full name, as "go test" prints it.
-func (c Case) Name() string { return "Benchmark" + c.Family.Name + "/" + c.SubName() }
+func (c Case) Name() string { return "Benchmark" + c.label() }
 
 // label is the case's name in a progress log.
 func (c Case) label() string { return c.Family.Name + "/" + c.SubName() }

@@ -62,7 +62,7 @@ func checkForms(t *testing.T, source *corpus.Corpus, sizes ...int) {
 				h := sha256.New()
 				out := &output{Writer: h}
 				require.NoError(t, w.op(t.Context(), out), c.Name())
-				got, group := digest(h.Sum(nil), out.counts), fmt.Sprint(c.Family.Name, c.editName(), c.Size)
+				got, group := digest(h.Sum(nil), out.counts), fmt.Sprint(c.Family.Name, c.variant.name, c.Size)
 				if first[group] == "" {
 					first[group] = got
 				}
@@ -82,7 +82,7 @@ func TestEachEditDoesWhatItsNameSays(t *testing.T) {
 		parts = append(parts, rendered(m))
 	}
 	handedOver := func(edit string) (turns [][]string) {
-		w := historyWorkload(Case{variant: variant{value: edit}}, history, rendered, func() step[string] {
+		w := historyWorkload(Case{variant: variant{name: edit}}, history, rendered, func() step[string] {
 			turns = nil
 			return func(parts []string, _ *output) error { turns = append(turns, slices.Clone(parts)); return nil }
 		})

@@ -19,7 +19,7 @@ func (r *Result) summarize(measured []measurement) {
 	var few, noisy int
 	for _, m := range measured {
 		family := group(&r.Families, FamilyResult{Family: *m.Family}, func(f FamilyResult) string { return f.Name })
-		edit := group(&family.Edits, Edit{Name: m.editName()}, func(e Edit) string { return e.Name })
+		edit := group(&family.Edits, Edit{Name: m.variant.name}, func(e Edit) string { return e.Name })
 		curve := group(&edit.Curves, Curve{Impl: m.Impl()}, func(c Curve) string { return c.Impl })
 		point := m.point()
 		curve.Points = append(curve.Points, point)

@@ -20,7 +20,7 @@ func madeUp(edit string, fastNs float64, sizes ...int) (measured []measurement) 
 			if impl == "full" {
 				ns = 1000 * float64(size)
 			}
-			c := Case{Family: &family, Size: size, variant: variant{key: editKey, value: edit}, form: form{name: impl}}
+			c := Case{Family: &family, Size: size, variant: variant{name: edit}, form: form{name: impl}}
 			m := measurement{Case: c, turns: size / 2}
 			for _, noise := range []float64{1.25, 1, 1, 0.875, 1, 1} {
 				m.samples = append(m.samples, testing.BenchmarkResult{

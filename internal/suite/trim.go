@@ -23,7 +23,7 @@ type part struct {
 
 // trimming gives both forms a cache to count through, so that they differ only
 // in how often they count.
-func trimming(trim func([]part, rebuild.Budget[part]) ([]part, error)) func(Case) (workload, error) {
+func trimming(trim func([]part, rebuild.Budget[part]) ([]part, error)) preparer {
 	return func(c Case) (workload, error) {
 		enc, err := tokencount.Load(vocabulary)
 		if err != nil {

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	_ "embed" // for the template
 	"fmt"
 	"html/template"
@@ -54,14 +55,11 @@ func chart(family suite.FamilyResult, edit suite.Edit) (template.HTML, error) {
 	return c.SVG()
 }
 
-func editTitle(name string) string {
-	if does, ok := map[string]string{
-		"append":   "each turn adds messages",
-		"last":     "each turn also changes the last message",
-		"drop":     "each turn also removes the oldest message",
-		"rerender": "each turn hands over equal copies",
-	}[name]; ok {
-		return name + ": " + does
-	}
-	return name
+var editTitles = map[string]string{
+	"append":   "append: each turn adds messages",
+	"last":     "last: each turn also changes the last message",
+	"drop":     "drop: each turn also removes the oldest message",
+	"rerender": "rerender: each turn passes equal copies of all messages",
 }
+
+func editTitle(name string) string { return cmp.Or(editTitles[name], name) }
