@@ -3,10 +3,8 @@ package gate
 import (
 	"cmp"
 	"context"
-	"errors"
 	"math/rand/v2"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/loopbench/loopbench/internal/gate/testbin"
@@ -16,12 +14,9 @@ import (
 // A benchmark is one that both sides can run, with its measurements so far.
 type benchmark struct {
 	verdict.ID
-	pkg                    *pkg
-	timeout                time.Duration // of one process
-	baseCorpus, headCorpus string
-	dryRun                 verdict.Pair
-
-	basePlan, headPlan plan
+	*function               // that it belongs to
+	timeout   time.Duration // of one process
+	plans     [2]plan
 	// series has the CPU series first, if there is one. It is nil once the benchmark
 	// has failed.
 	series []*verdict.Series
@@ -31,33 +26,14 @@ func (b *benchmark) undecided() bool {
 	return slices.ContainsFunc(b.series, (*verdict.Series).Undecided)
 }
 
-// A sideError is the failure of a benchmark on one side.
-type sideError struct {
-	*testbin.Failure
-	onHead bool
-	pinned bool // it ran on one core
-}
-
-// onSide turns err into a [*sideError] if it is the benchmark's own failure.
-func onSide(err error, onHead bool, cores []int) error {
-	if f, ok := errors.AsType[*testbin.Failure](err); ok {
-		return &sideError{f, onHead, cores != nil}
-	}
-	return err
-}
-
 func (b *benchmark) calibrate(ctx context.Context, cores []int) error {
 	request := testbin.Request{Name: b.Benchmark, Cores: cores, Timeout: b.timeout}
-	base, err := calibrate(ctx, b.pkg.layouts[0].base, request, b.dryRun.Base)
-	if err != nil {
-		return onSide(err, false, cores)
-	}
-	head, err := calibrate(ctx, b.pkg.layouts[0].head, request, b.dryRun.Head)
-	if err != nil {
-		return onSide(err, true, cores)
-	}
-	b.basePlan, b.headPlan = matchPlans(base, head)
-	return nil
+	err := bothSides(base, inTurn, func(s side) (err error) {
+		b.plans[s], err = calibrate(ctx, b.pkg.layouts[0][s], request, b.dryRuns[s].Samples[b.Benchmark])
+		return err
+	})
+	b.plans[base], b.plans[head] = matchPlans(b.plans[base], b.plans[head])
+	return err
 }
 
 // request asks for a sample that is scale times as long as p plans.
@@ -77,42 +53,37 @@ func (b *benchmark) round(ctx context.Context, l layout, cores []int) (verdict.P
 	// collection could fall inside every sample of one side and just after every
 	// sample of the other, which would look like a steady difference.
 	scale := 0.75 + rand.Float64()/2
-	var pair verdict.Pair
-	sample := func(binary *testbin.Binary, p plan, into *verdict.Sample) func() error {
-		return func() error {
-			runs, _, err := binary.Run(ctx, b.request(p, scale, cores))
-			if err == nil {
-				*into = runs[len(runs)-1]
-			}
-			return onSide(err, binary == l.head, cores)
+	var samples [2]verdict.Sample
+	err := bothSides(rand.N[side](2), cores != nil, func(s side) error {
+		outcome, err := l[s].Run(ctx, b.request(b.plans[s], scale, cores))
+		if err == nil {
+			samples[s] = outcome.Last()
 		}
-	}
-	first, second := sample(l.base, b.basePlan, &pair.Base), sample(l.head, b.headPlan, &pair.Head)
-	if rand.N(2) == 0 {
-		first, second = second, first
-	}
-	run := inTurn
-	if cores != nil {
-		run = together
-	}
-	err := run(first, second)
-	return pair, err
-}
-
-// together runs both functions at once. If both fail, it returns the first one's error.
-func together(first, second func() error) error {
-	var other sync.WaitGroup
-	var otherErr error
-	other.Go(func() { otherErr = second() })
-	err := first()
-	other.Wait()
-	return cmp.Or(err, otherErr)
-}
-
-// inTurn runs first and, if that succeeds, second.
-func inTurn(first, second func() error) error {
-	if err := first(); err != nil {
 		return err
+	})
+	return verdict.Pair{Base: samples[base], Head: samples[head]}, err
+}
+
+// A side is one of the two revisions. It indexes the arrays that hold a value for each.
+type side int
+
+const base, head side = 0, 1
+
+// The ways to run the two sides.
+const inTurn, atOnce = false, true
+
+// bothSides calls f for first and for the other side. In turn, it stops at an error.
+// At once, the error of first takes precedence.
+func bothSides(first side, concurrent bool, f func(side) error) error {
+	second := 1 - first
+	if !concurrent {
+		if err := f(first); err != nil {
+			return err
+		}
+		return f(second)
 	}
-	return second()
+	secondErr := make(chan error)
+	go func() { secondErr <- f(second) }()
+	err := f(first)
+	return cmp.Or(err, <-secondErr)
 }

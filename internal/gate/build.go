@@ -14,52 +14,55 @@ import (
 	"github.com/loopbench/loopbench/internal/progress"
 )
 
-// A pkg is the package in one folder, on both sides. A side is nil if the package
-// has no selected benchmark there.
+// A pkg is the package in one folder, on both sides.
 type pkg struct {
-	path       string // the import path, on head if it is there
-	base, head *testbin.Package
+	path       string              // the import path, on head if it is there
+	sides      [2]*testbin.Package // nil where the package has no selected benchmark
 	layouts    []layout
+	benchmarks []*benchmark // those that this shard measures
+}
+
+// funcs returns the selected benchmark functions of one side.
+func (p *pkg) funcs(s side) []string {
+	if p.sides[s] == nil {
+		return nil
+	}
+	return p.sides[s].Funcs
 }
 
 // A layout is both sides' test binaries, linked in the order that one seed gives.
-type layout struct{ base, head *testbin.Binary }
+type layout [2]*testbin.Binary
 
 // buildPackages finds the packages that have selected benchmarks, and links
 // each once.
-func (r *run) buildPackages(ctx context.Context) ([]*pkg, error) {
-	packages, err := r.listPackages(ctx)
-	if err != nil {
-		return nil, err
+func (r *run) buildPackages(ctx context.Context) error {
+	if err := r.listPackages(ctx); err != nil {
+		return err
 	}
-	meter := progress.Start(r.Progress, "building", len(packages))
+	meter := progress.Start(r.Progress, "building", len(r.packages))
 	defer meter.Finish()
-	for _, p := range packages {
+	for _, p := range r.packages {
 		meter.Step(p.path)
 		if err := r.addLayout(ctx, p); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return packages, nil
+	return nil
 }
 
 // listPackages matches the two sides' packages by folder and not by import path, so
 // that they still match after the module is renamed.
-func (r *run) listPackages(ctx context.Context) ([]*pkg, error) {
-	patterns := slices.Clone(r.Packages)
-	for i, pattern := range patterns {
-		if filepath.IsAbs(pattern) {
-			patterns[i] = r.relativePattern(pattern)
-		}
-	}
-	var packages []*pkg
+func (r *run) listPackages(ctx context.Context) error {
 	byDir := map[string]*pkg{}
-	for _, pattern := range patterns {
+	for _, pattern := range r.Packages {
+		if filepath.IsAbs(pattern) {
+			pattern = r.relativePattern(pattern)
+		}
 		matched := false
-		for _, tree := range []*testbin.Tree{r.head, r.base} {
-			found, err := tree.List(ctx, pattern)
+		for _, s := range []side{head, base} {
+			found, err := r.trees[s].List(ctx, pattern)
 			if err != nil {
-				return nil, err
+				return err
 			}
 			matched = matched || len(found) > 0
 			for _, f := range found {
@@ -68,26 +71,22 @@ func (r *run) listPackages(ctx context.Context) ([]*pkg, error) {
 					continue
 				}
 				dir := f.Dir
-				if tree == r.head {
+				if s == head {
 					dir = r.copy.Path(dir)
 				}
 				if byDir[dir] == nil {
 					byDir[dir] = &pkg{path: f.ImportPath}
-					packages = append(packages, byDir[dir])
+					r.packages = append(r.packages, byDir[dir])
 				}
-				if tree == r.head {
-					byDir[dir].head = f
-				} else {
-					byDir[dir].base = f
-				}
+				byDir[dir].sides[s] = f
 			}
 		}
 		if !matched {
-			return nil, fmt.Errorf("no package matches %q: name Go packages as for go test, "+
+			return fmt.Errorf("no package matches %q: name Go packages as for go test, "+
 				"such as ./..., and give any --tags that they need", pattern)
 		}
 	}
-	return packages, nil
+	return nil
 }
 
 // relativePattern makes an absolute pattern relative to r.Dir. As it stands, it would
@@ -114,15 +113,12 @@ func (r *run) link(ctx context.Context, p *pkg) (layout, error) {
 	defer func() { r.building += time.Since(start) }()
 	seed := 1 + rand.Int32N(math.MaxInt32)
 	var l layout
-	side := func(p *testbin.Package, binary **testbin.Binary) func() error {
-		return func() (err error) {
-			if p != nil {
-				*binary, err = p.Link(ctx, seed)
-			}
-			return err
+	err := bothSides(head, atOnce, func(s side) (err error) {
+		if p.sides[s] != nil {
+			l[s], err = p.sides[s].Link(ctx, seed)
 		}
-	}
-	err := together(side(p.head, &l.head), side(p.base, &l.base))
+		return err
+	})
 	return l, err
 }
 
@@ -142,6 +138,6 @@ func (p *pkg) trimLayouts() {
 }
 
 func (l layout) remove() {
-	l.base.Remove()
-	l.head.Remove()
+	l[base].Remove()
+	l[head].Remove()
 }

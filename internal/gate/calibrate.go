@@ -21,7 +21,7 @@ const (
 	startupDivisor = 16
 	// maxSampleTime ends that growth, so that samples stay short after any set-up.
 	maxSampleTime = 8 * sampleTime
-	// slowOp is the cost of an op that is not calibrated at all. One iteration fills
+	// An op that costs more than slowOp is not calibrated at all. One iteration fills
 	// a sample, and running it twice more only to look for a warm-up costs too much.
 	slowOp = 2 * time.Second
 	// maxIterations is go test's own limit.
@@ -44,17 +44,19 @@ const (
 	sameCountWithin = 4
 )
 
-// What an op costs beyond its CPU time in the timed region.
+// An op's cost decides how many fill a sample. It is the op's CPU time in the timed
+// region, unless one of two other times is larger even after it is divided.
 const (
-	// Waiting counts at a third, since a busy machine stretches wall time, and must not
+	// Wall time counts at a third, since a busy machine stretches it, and that must not
 	// shrink the samples. An op that only sleeps gets samples 3 times the usual length.
 	wallDivisor = 3
-	// Work with the timer stopped counts at a quarter, since it is only roughly known.
-	// So it takes at most 4 times a sample's length, where it could take minutes.
-	untimedDivisor = 4
-	// startupCopies is how many times the start-up cost is subtracted from a process's
-	// CPU time to find that work. A b.N benchmark repeats its set-up in each of the
-	// two runs, and the third copy is a margin for noise.
+	// The CPU time of the whole process includes work with the timer stopped. It counts
+	// at a quarter, since it is only roughly known. So a run uses about 4 times a
+	// sample's length in CPU time at most, where it could otherwise use minutes.
+	processDivisor = 4
+	// startupCopies is how many times the start-up cost is first subtracted from that.
+	// Start-up is measured at one iteration. At any more, package testing calls a b.N
+	// benchmark twice in each run, which doubles its set-up. The third copy is for noise.
 	startupCopies = 3
 	// A CPU profile is sized by CPU time, but counts at least a quarter of an op's
 	// cost. Otherwise an op that mostly waits would be profiled almost without end.
@@ -67,8 +69,8 @@ const (
 	// Two short runs often differ in time by chance, so only a large excess counts.
 	warmUpTime = 0.5 // of the steady time
 	// Memory is nearly exact, so its limits are low enough that a one-off cost cannot
-	// become a finding: under half the default 5%, and a quarter of the default
-	// --min-bytes and --min-allocs.
+	// become a finding by default: under half of 5%, and a quarter of --min-bytes and
+	// --min-allocs. The excess must pass both the share and the amount.
 	warmUpMemory = 0.02 // of the steady amount
 	warmUpBytes  = 16
 	warmUpAllocs = 0.25
@@ -97,14 +99,14 @@ func calibrate(ctx context.Context, b *testbin.Binary, request testbin.Request, 
 	var startup time.Duration
 	request.Runs = 2 // The two differ if the benchmark needs a warm-up.
 	for request.N = 1; ; {
-		runs, processCPU, err := b.Run(ctx, request)
+		outcome, err := b.Run(ctx, request)
 		if err != nil {
 			return plan{}, err
 		}
 		if request.N == 1 {
-			startup = processCPU
+			startup = outcome.ProcessCPU
 		}
-		p := planFrom(runs, processCPU, startup)
+		p := planFrom(outcome.Runs, outcome.ProcessCPU, startup)
 		if p.n <= maxExtrapolation*float64(request.N) || request.N == maxIterations {
 			return p, nil
 		}
@@ -118,13 +120,13 @@ func calibrate(ctx context.Context, b *testbin.Binary, request testbin.Request, 
 func planFrom(runs []verdict.Sample, processCPU, startup time.Duration) plan {
 	first, last := runs[0], runs[len(runs)-1]
 	n := float64(last.N)
-	untimed := float64(processCPU-startupCopies*startup) / float64(len(runs)) / n / untimedDivisor
-	cost := max(min(opCost(first), opCost(last)), untimed, minOpCost)
+	process := float64(processCPU-startupCopies*startup) / float64(len(runs)) / n / processDivisor
+	cost := max(min(opCost(first), opCost(last)), process, minOpCost)
 	length := min(max(sampleTime, startup/startupDivisor), maxSampleTime)
 	p := plan{n: float64(length) / cost, cpuPerOp: cost}
 	cpu, hasCPU := last.Get(verdict.UnitCPU)
 	if hasCPU {
-		p.cpuPerOp = max(cpu, untimed, cost/profileDivisor)
+		p.cpuPerOp = max(cpu, process, cost/profileDivisor)
 	}
 
 	share := n / max(p.n, 1) // the length of these runs, as a share of a sample
@@ -152,12 +154,12 @@ func opCost(s verdict.Sample) float64 {
 // matchPlans gives both sides the same count, since cost per op can depend on the
 // count. Sides that are far apart in speed keep their own, or the faster one's
 // samples would be too short to measure.
-func matchPlans(base, head plan) (plan, plan) {
-	base.warmUp = base.warmUp || head.warmUp
-	head.warmUp = base.warmUp
-	if n := min(base.n, head.n); max(base.n, head.n) <= sameCountWithin*n {
-		base.n, base.cpuPerOp = n, max(base.cpuPerOp, head.cpuPerOp)
-		head = base
+func matchPlans(a, b plan) (plan, plan) {
+	a.warmUp = a.warmUp || b.warmUp
+	b.warmUp = a.warmUp
+	if n := min(a.n, b.n); max(a.n, b.n) <= sameCountWithin*n {
+		a.n, a.cpuPerOp = n, max(a.cpuPerOp, b.cpuPerOp)
+		b = a
 	}
-	return base, head
+	return a, b
 }

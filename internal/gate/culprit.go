@@ -28,8 +28,8 @@ func (g *regression) setCulprit(function, file string, line int) {
 
 // findCulprits profiles the regressions, and gives their findings a culprit and a
 // flame graph. If profiling fails, the finding stands without them.
-func (r *run) findCulprits(ctx context.Context, benchmarks []*benchmark) error {
-	regressions := r.regressions(benchmarks)
+func (r *run) findCulprits(ctx context.Context) error {
+	regressions := r.regressions()
 	meter := progress.Start(r.Progress, "profiling", len(regressions))
 	defer meter.Finish()
 	r.result.Flames = map[string][]byte{}
@@ -53,12 +53,9 @@ func (r *run) findCulprits(ctx context.Context, benchmarks []*benchmark) error {
 }
 
 // regressions groups the findings that a profile can explain, allowed ones included.
-func (r *run) regressions(benchmarks []*benchmark) []*regression {
+func (r *run) regressions() []*regression {
 	var all []*regression
-	compared := map[verdict.ID]verdict.Benchmark{}
-	for _, b := range r.result.Benchmarks {
-		compared[b.ID] = b
-	}
+	benchmarks, compared := r.benchmarks(), r.result.Benchmarks
 	for _, list := range [][]verdict.Finding{r.result.Findings, r.result.Allowed} {
 		for i := range list {
 			f := &list[i]
@@ -71,7 +68,8 @@ func (r *run) regressions(benchmarks []*benchmark) []*regression {
 			default:
 				continue
 			}
-			change := compared[f.ID].Unit(unit)
+			n := slices.IndexFunc(compared, func(b verdict.Benchmark) bool { return b.ID == f.ID })
+			change := compared[n].Unit(unit)
 			at := slices.IndexFunc(all, func(g *regression) bool { return g.change == change })
 			if at < 0 {
 				b := benchmarks[slices.IndexFunc(benchmarks, func(b *benchmark) bool { return b.ID == f.ID })]
@@ -84,19 +82,19 @@ func (r *run) regressions(benchmarks []*benchmark) []*regression {
 }
 
 func (r *run) findCulprit(ctx context.Context, g *regression) error {
-	modules, err := g.pkg.head.Modules(ctx, r.repo.Root)
+	modules, err := g.pkg.sides[head].Modules(ctx, r.repo.Root)
 	if err != nil {
 		return err
 	}
-	p, err := r.profile(ctx, g)
+	p, sampleType, err := r.profile(ctx, g)
 	if err != nil {
 		return err
 	}
 	var culprit *profiles.Culprit
-	if p.sampleType == profiles.Delay {
-		culprit, err = profiles.BlameWait(p.base, p.head, modules...)
+	if sampleType == profiles.Delay {
+		culprit, err = profiles.BlameWait(p[base], p[head], modules...)
 	} else {
-		culprit, err = profiles.Blame(p.base, p.head, p.sampleType, modules...)
+		culprit, err = profiles.Blame(p[base], p[head], sampleType, modules...)
 	}
 	if err != nil {
 		return err
@@ -104,12 +102,12 @@ func (r *run) findCulprit(ctx context.Context, g *regression) error {
 	if culprit != nil {
 		g.setCulprit(culprit.Function, culprit.File, culprit.Line)
 	}
-	view := profiles.View{Title: g.Benchmark + ": head against base", SampleType: p.sampleType}
-	page, err := profiles.DiffFlame(p.base, p.head, view)
+	view := profiles.View{Title: g.Benchmark + ": head against base", SampleType: sampleType}
+	page, err := profiles.DiffFlame(p[base], p[head], view)
 	if err != nil {
 		return err
 	}
-	name := flameName(len(r.result.Flames)+1, g.Benchmark, p.sampleType)
+	name := flameName(len(r.result.Flames)+1, g.Benchmark, sampleType)
 	r.result.Flames[name] = page
 	for _, f := range g.findings {
 		f.Flame = name

@@ -36,9 +36,9 @@ func (r *run) timeout(dryRun time.Duration) time.Duration {
 // A function is one benchmark function, with its dry run on each side. On a side that
 // lacks the function, the dry run is empty.
 type function struct {
-	pkg        *pkg
-	name       string
-	base, head *testbin.DryRun
+	pkg     *pkg
+	name    string
+	dryRuns [2]*testbin.DryRun
 }
 
 // id returns the ID of one of the function's benchmarks.
@@ -46,28 +46,29 @@ func (f *function) id(name string) verdict.ID {
 	return verdict.ID{Benchmark: name, Package: f.pkg.path}
 }
 
-// discover returns this shard's benchmarks that both sides can run, and records
-// the others in the result as new, missing or failed.
-func (r *run) discover(ctx context.Context, packages []*pkg) ([]*benchmark, error) {
-	functions, err := r.dryRun(ctx, packages)
+// discover gives each package this shard's benchmarks that both sides can run, and
+// records the others in the result as new, missing or failed.
+func (r *run) discover(ctx context.Context) error {
+	functions, err := r.dryRun(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	var onBase, onHead, skipped, failedOnBase int
 	for _, f := range functions {
-		onBase += len(f.base.Names)
-		onHead += len(f.head.Names) + len(f.head.Failures)
-		failedOnBase += len(f.base.Failures)
-		skipped += len(f.head.Skipped)
-		r.result.Base.CPU = cmp.Or(r.result.Base.CPU, f.base.CPU)
-		r.result.Head.CPU = cmp.Or(r.result.Head.CPU, f.head.CPU)
+		was, now := f.dryRuns[base], f.dryRuns[head]
+		onBase += len(was.Names)
+		onHead += len(now.Names) + len(now.Failures)
+		failedOnBase += len(was.Failures)
+		skipped += len(now.Skipped)
+		r.result.Base.CPU = cmp.Or(r.result.Base.CPU, was.CPU)
+		r.result.Head.CPU = cmp.Or(r.result.Head.CPU, now.CPU)
 	}
 	switch {
 	case onBase+onHead == 0 && skipped > 0:
-		return nil, errors.New("every benchmark that matched skips itself: " +
+		return errors.New("every benchmark that matched skips itself: " +
 			"give it what it needs, or choose others with --bench")
 	case onBase+onHead == 0:
-		return nil, fmt.Errorf("no benchmark matched %q in %s: check --bench, the packages and --tags",
+		return fmt.Errorf("no benchmark matched %q in %s: check --bench, the packages and --tags",
 			r.Bench, strings.Join(r.Packages, " "))
 	case onBase == 0 && failedOnBase > 0:
 		r.result.Warnf("Nothing was compared, since no benchmark passes on the base. " +
@@ -76,58 +77,48 @@ func (r *run) discover(ctx context.Context, packages []*pkg) ([]*benchmark, erro
 		r.result.Notef("The base has no benchmarks yet, of those selected, so there is nothing to compare with.")
 	}
 	if err := r.checkCorpus(functions); err != nil {
-		return nil, err
+		return err
 	}
 	inShard := shardFilter(r.Shard, functions)
-	var benchmarks []*benchmark
 	for _, f := range functions {
-		found, err := r.classify(ctx, f, inShard)
-		if err != nil {
-			return nil, err
+		if err := r.classify(ctx, f, inShard); err != nil {
+			return err
 		}
-		benchmarks = append(benchmarks, found...)
 	}
-	if len(benchmarks) == 0 && onBase > 0 && r.Shard != nil {
+	r.packages = slices.DeleteFunc(r.packages, func(p *pkg) bool { return len(p.benchmarks) == 0 })
+	if len(r.packages) == 0 && onBase > 0 && r.Shard != nil {
 		r.result.Notef("Shard %v has no benchmark to compare.", r.Shard)
 	}
-	return benchmarks, nil
+	return nil
 }
 
 // dryRun runs every selected function for one iteration on each side that has it.
-func (r *run) dryRun(ctx context.Context, packages []*pkg) ([]*function, error) {
+func (r *run) dryRun(ctx context.Context) ([]*function, error) {
 	var functions []*function
-	for _, p := range packages {
-		for _, name := range union(funcs(p.head), funcs(p.base)) {
-			functions = append(functions, &function{p, name, new(testbin.DryRun), new(testbin.DryRun)})
+	for _, p := range r.packages {
+		for _, name := range union(p.funcs(head), p.funcs(base)) {
+			functions = append(functions, &function{p, name, [2]*testbin.DryRun{{}, {}}})
 		}
 	}
 	meter := progress.Start(r.Progress, "finding benchmarks", len(functions))
 	defer meter.Finish()
 	for _, f := range functions {
 		meter.Step(f.name)
-		var err error
-		if slices.Contains(funcs(f.pkg.base), f.name) {
-			f.base, err = f.pkg.layouts[0].base.DryRun(ctx, f.name, r.pattern, r.timeout(0))
-		}
-		if slices.Contains(funcs(f.pkg.head), f.name) && err == nil {
-			timeout := r.timeout(f.base.Elapsed)
-			if len(f.base.Failures) > 0 || len(f.base.Names) == 0 {
-				timeout = r.timeout(0)
+		err := bothSides(base, inTurn, func(s side) (err error) {
+			timeout := r.timeout(0)
+			if was := f.dryRuns[base]; len(was.Names) > 0 && len(was.Failures) == 0 {
+				timeout = r.timeout(was.Elapsed)
 			}
-			f.head, err = f.pkg.layouts[0].head.DryRun(ctx, f.name, r.pattern, timeout)
-		}
+			if slices.Contains(f.pkg.funcs(s), f.name) {
+				f.dryRuns[s], err = f.pkg.layouts[0][s].DryRun(ctx, f.name, r.pattern, timeout)
+			}
+			return err
+		})
 		if err != nil {
 			return nil, err
 		}
 	}
 	return functions, nil
-}
-
-func funcs(p *testbin.Package) []string {
-	if p == nil {
-		return nil
-	}
-	return p.Funcs
 }
 
 // union returns the distinct values of a and then of b, without the empty string.
@@ -145,50 +136,48 @@ func union(a, b []string) []string {
 func (r *run) checkCorpus(functions []*function) error {
 	var bases, heads []string
 	for _, f := range functions {
-		for _, name := range f.head.Names {
-			base, head := f.base.Corpus[name], f.head.Corpus[name]
-			if err := r.result.CheckConfig("corpus", base, head, r.IgnoreCorpus); err != nil {
+		for _, name := range f.dryRuns[head].Names {
+			was, now := f.dryRuns[base].Corpus[name], f.dryRuns[head].Corpus[name]
+			if err := r.result.CheckConfig("corpus", was, now, r.IgnoreCorpus); err != nil {
 				return err
 			}
-			bases, heads = union(bases, []string{base}), union(heads, []string{head})
+			bases, heads = union(bases, []string{was}), union(heads, []string{now})
 		}
 	}
 	r.result.Base.Corpus, r.result.Head.Corpus = strings.Join(bases, "; "), strings.Join(heads, "; ")
 	return nil
 }
 
-// classify returns the benchmarks of f that are to be measured, and records the others.
-func (r *run) classify(ctx context.Context, f *function, inShard func(verdict.ID) bool) ([]*benchmark, error) {
-	for _, failure := range f.head.Failures {
+// classify adds the benchmarks of f that are to be measured to its package, and records
+// the others.
+func (r *run) classify(ctx context.Context, f *function, inShard func(verdict.ID) bool) error {
+	was, now := f.dryRuns[base], f.dryRuns[head]
+	for _, failure := range now.Failures {
 		if inShard(f.id(failure.Name)) {
-			r.addHeadFailure(f.id(failure.Name), failure, covers(f.base.Failures, failure.Name))
+			r.addHeadFailure(f.id(failure.Name), failure, covers(was.Failures, failure.Name))
 		}
 	}
-	for _, failure := range f.base.Failures {
-		if inShard(f.id(failure.Name)) && !covers(f.head.Failures, failure.Name) {
+	for _, failure := range was.Failures {
+		if inShard(f.id(failure.Name)) && !covers(now.Failures, failure.Name) {
 			r.result.Warnf("%s %s on the base, so it was not compared.", failure.Name, failure.Reason)
 		}
 	}
-	var benchmarks []*benchmark
-	for _, name := range union(f.head.Names, f.base.Names) {
-		onBase, onHead := slices.Contains(f.base.Names, name), slices.Contains(f.head.Names, name)
+	for _, name := range union(now.Names, was.Names) {
+		onBase, onHead := slices.Contains(was.Names, name), slices.Contains(now.Names, name)
 		switch {
-		case !inShard(f.id(name)) || covers(f.head.Failures, name):
-		case onBase && onHead && !covers(f.base.Failures, name):
-			benchmarks = append(benchmarks, &benchmark{
-				ID: f.id(name), pkg: f.pkg, timeout: r.timeout(max(f.base.Elapsed, f.head.Elapsed)),
-				baseCorpus: f.base.Corpus[name], headCorpus: f.head.Corpus[name],
-				dryRun: verdict.Pair{Base: f.base.Samples[name], Head: f.head.Samples[name]},
-			})
+		case !inShard(f.id(name)) || covers(now.Failures, name):
+		case onBase && onHead && !covers(was.Failures, name):
+			b := &benchmark{ID: f.id(name), function: f, timeout: r.timeout(max(was.Elapsed, now.Elapsed))}
+			f.pkg.benchmarks = append(f.pkg.benchmarks, b)
 		case onHead:
 			r.result.New = append(r.result.New, f.id(name))
 		default:
 			if err := r.addMissing(ctx, f, f.id(name)); err != nil {
-				return nil, err
+				return err
 			}
 		}
 	}
-	return benchmarks, nil
+	return nil
 }
 
 // covers reports whether failures has the named benchmark or one of its parents.
@@ -207,16 +196,16 @@ func (r *run) addHeadFailure(id verdict.ID, f *testbin.Failure, onBaseToo bool) 
 // addMissing records a benchmark that gave a result on the base and none on head.
 func (r *run) addMissing(ctx context.Context, f *function, id verdict.ID) error {
 	finding := verdict.Finding{ID: id, Kind: verdict.KindMissing, Summary: "is not on head"}
-	switch {
-	case slices.ContainsFunc(f.head.Skipped, func(name string) bool { return testbin.Under(id.Benchmark, name) }):
+	switch was, now := f.dryRuns[base], f.dryRuns[head]; {
+	case slices.ContainsFunc(now.Skipped, func(name string) bool { return testbin.Under(id.Benchmark, name) }):
 		finding.Summary = "is skipped on head"
-	case f.head.GaveUp:
+	case now.GaveUp:
 		finding.Summary = "is not on head, or was not reached because too many before it failed"
-	case len(f.head.Names) > 0 && id.Benchmark != f.name:
+	case len(now.Names) > 0 && id.Benchmark != f.name:
 		// A name with a port or a date in it differs in every run. To tell that from a
 		// removed benchmark, see whether the base itself has the name a second time.
-		request := testbin.Request{Name: id.Benchmark, N: 1, Runs: 1, Timeout: r.timeout(f.base.Elapsed)}
-		_, _, err := f.pkg.layouts[0].base.Run(ctx, request)
+		request := testbin.Request{Name: id.Benchmark, N: 1, Runs: 1, Timeout: r.timeout(was.Elapsed)}
+		_, err := f.pkg.layouts[0][base].Run(ctx, request)
 		failure, failed := errors.AsType[*testbin.Failure](err)
 		if err != nil && !failed {
 			return err

@@ -6,71 +6,58 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/loopbench/loopbench/internal/gate/testbin"
 	"github.com/loopbench/loopbench/internal/progress"
 	"github.com/loopbench/loopbench/internal/verdict"
 )
 
-// measure screens each benchmark, and then confirms the suspects.
-func (r *run) measure(ctx context.Context, benchmarks []*benchmark) error {
-	if err := r.screenAll(ctx, benchmarks); err != nil {
-		return err
+// benchmarks returns the benchmarks of all packages, in running order.
+func (r *run) benchmarks() (all []*benchmark) {
+	for _, p := range r.packages {
+		all = append(all, p.benchmarks...)
 	}
-	// This repeats because a benchmark whose CPU series fails during confirmation gets
-	// a new wall series, which may have suspects of its own.
-	for slices.ContainsFunc(benchmarks, (*benchmark).undecided) {
-		owners := map[*verdict.Series]*benchmark{}
-		var suite []*verdict.Series
-		for _, b := range benchmarks {
-			for _, s := range b.series {
-				owners[s], suite = b, append(suite, s)
-			}
-		}
-		err := verdict.Confirm(suite, func(undecided []*verdict.Series, rounds int) error {
-			return r.resample(ctx, undecided, owners, rounds)
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	return all
 }
 
-func (r *run) screenAll(ctx context.Context, benchmarks []*benchmark) error {
-	packages := groupByPackage(benchmarks, func(b *benchmark) *pkg { return b.pkg })
+// measure screens each benchmark, and then confirms the suspects.
+func (r *run) measure(ctx context.Context) error {
+	err := r.screenAll(ctx)
+	// This repeats because a benchmark whose CPU series fails during confirmation gets
+	// a new wall series, which may have suspects of its own.
+	for err == nil && slices.ContainsFunc(r.benchmarks(), (*benchmark).undecided) {
+		var suite []*verdict.Series
+		for _, b := range r.benchmarks() {
+			suite = append(suite, b.series...)
+		}
+		err = verdict.Confirm(suite, func(undecided []*verdict.Series, rounds int) error {
+			return r.resample(ctx, undecided, rounds)
+		})
+	}
+	return err
+}
+
+func (r *run) screenAll(ctx context.Context) error {
 	// A link counts as a step, since it takes about as long as screening a benchmark.
-	meter := progress.Start(r.Progress, "measuring", len(benchmarks)+len(packages)*(verdict.ScreenLayouts-1))
+	meter := progress.Start(r.Progress, "measuring", len(r.benchmarks())+len(r.packages)*(verdict.ScreenLayouts-1))
 	defer meter.Finish()
-	for _, group := range packages {
-		p := group[0].pkg
+	for _, p := range r.packages {
 		for len(p.layouts) < verdict.ScreenLayouts {
 			meter.Step("linking " + p.path)
 			if err := r.addLayout(ctx, p); err != nil {
 				return err
 			}
 		}
-		for _, b := range group {
+		for _, b := range p.benchmarks {
 			meter.Step(b.Benchmark)
 			if err := r.handleFailure(ctx, b, r.screen(ctx, b, r.cores != nil)); err != nil {
 				return err
 			}
 		}
-		if !slices.ContainsFunc(group, (*benchmark).undecided) {
+		if !slices.ContainsFunc(p.benchmarks, (*benchmark).undecided) {
 			p.trimLayouts()
 		}
 	}
 	return nil
-}
-
-// groupByPackage splits list wherever the package changes.
-func groupByPackage[T any](list []T, pkgOf func(T) *pkg) [][]T {
-	var groups [][]T
-	for i, item := range list {
-		if i == 0 || pkgOf(item) != pkgOf(list[i-1]) {
-			groups = append(groups, nil)
-		}
-		groups[len(groups)-1] = append(groups[len(groups)-1], item)
-	}
-	return groups
 }
 
 // screen calibrates b, gives it new series, and screens them.
@@ -109,7 +96,7 @@ func (r *run) handleFailure(ctx context.Context, b *benchmark, err error) error 
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	failure, failed := errors.AsType[*sideError](err)
+	failure, failed := errors.AsType[*testbin.Failure](err)
 	if !failed {
 		return err
 	}
@@ -118,14 +105,14 @@ func (r *run) handleFailure(ctx context.Context, b *benchmark, err error) error 
 	}
 	b.series = nil
 	switch {
-	case failure.pinned:
+	case failure.Pinned:
 		if err := r.handleFailure(ctx, b, r.screen(ctx, b, false)); err != nil || b.series == nil {
 			return err
 		}
 		r.result.Warnf("Only wall time was compared for %s, since it %s when base and head share one core.",
 			b.Benchmark, failure.Reason)
-	case failure.onHead:
-		r.addHeadFailure(b.ID, failure.Failure, false)
+	case failure.Tree == r.trees[head]:
+		r.addHeadFailure(b.ID, failure, false)
 	default:
 		r.result.Add(verdict.Unclear, verdict.Finding{
 			ID: b.ID, Kind: verdict.KindTime, Output: failure.Output,
@@ -135,20 +122,17 @@ func (r *run) handleFailure(ctx context.Context, b *benchmark, err error) error 
 	return nil
 }
 
-// resample adds rounds to each series, a package at a time. Within a package the
-// series take turns, which spreads the rounds of each over more time.
-func (r *run) resample(
-	ctx context.Context, suite []*verdict.Series, owners map[*verdict.Series]*benchmark, rounds int,
-) error {
-	meter := progress.Start(r.Progress, "confirming", len(suite)*rounds)
+// resample adds rounds to the undecided series, a package at a time. Within a package
+// the series take turns, which spreads the rounds of each over more time.
+func (r *run) resample(ctx context.Context, undecided []*verdict.Series, rounds int) error {
+	meter := progress.Start(r.Progress, "confirming", len(undecided)*rounds)
 	defer meter.Finish()
-	for _, group := range groupByPackage(suite, func(s *verdict.Series) *pkg { return owners[s].pkg }) {
-		p := owners[group[0]].pkg
+	for _, p := range r.packages {
 		// If unlucky layouts made a benchmark a suspect, the same layouts would confirm
 		// it. So each round gets a new one. Links are slow, so only a benchmark's first
 		// series, which is its most sensitive, can ask for them.
-		relink := slices.ContainsFunc(group, func(s *verdict.Series) bool {
-			return s == owners[s].series[0] && s.MayBeLayout()
+		relink := slices.ContainsFunc(p.benchmarks, func(b *benchmark) bool {
+			return b.series != nil && slices.Contains(undecided, b.series[0]) && b.series[0].MayBeLayout()
 		})
 		for round := range rounds {
 			l := p.layouts[round%len(p.layouts)]
@@ -158,9 +142,8 @@ func (r *run) resample(
 					return err
 				}
 			}
-			for _, s := range group {
-				meter.Step(owners[s].Benchmark)
-				if err := r.addRound(ctx, owners[s], s, l); err != nil {
+			for _, b := range p.benchmarks {
+				if err := r.handleFailure(ctx, b, r.addRound(ctx, b, undecided, l, meter)); err != nil {
 					return err
 				}
 			}
@@ -172,14 +155,19 @@ func (r *run) resample(
 	return nil
 }
 
-func (r *run) addRound(ctx context.Context, b *benchmark, s *verdict.Series, l layout) error {
-	if !s.Undecided() { // It was abandoned in an earlier round.
-		return nil
+// addRound adds a round to each series of b that is among undecided.
+func (r *run) addRound(
+	ctx context.Context, b *benchmark, undecided []*verdict.Series, l layout, meter *progress.Meter,
+) error {
+	for _, s := range b.series {
+		if slices.Contains(undecided, s) {
+			meter.Step(b.Benchmark)
+			pair, err := b.round(ctx, l, r.coreFor(s))
+			if err != nil {
+				return err
+			}
+			s.Pairs = append(s.Pairs, pair)
+		}
 	}
-	pair, err := b.round(ctx, l, r.coreFor(s))
-	if err != nil {
-		return r.handleFailure(ctx, b, err)
-	}
-	s.Pairs = append(s.Pairs, pair)
 	return nil
 }

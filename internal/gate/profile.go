@@ -3,7 +3,6 @@ package gate
 import (
 	"bytes"
 	"context"
-	"errors"
 	"math"
 	"slices"
 	"time"
@@ -13,136 +12,121 @@ import (
 	"github.com/loopbench/loopbench/internal/verdict"
 )
 
-// A profileType says how to take one kind of profile.
-type profileType struct {
-	kind       testbin.ProfileKind
-	sampleType string
-	length     time.Duration // of one run
-}
-
-var (
+// profileLength is how long one profiled run lasts.
+var profileLength = map[testbin.ProfileKind]time.Duration{
 	// A CPU profile samples at up to 1 kHz, so one run has a few hundred samples.
-	cpuProfile = profileType{testbin.CPUProfile, profiles.CPU, 450 * time.Millisecond}
+	testbin.CPUProfile: 450 * time.Millisecond,
 	// The others record every event, so a short run is enough.
-	bytesProfile  = profileType{testbin.MemoryProfile, profiles.Bytes, sampleTime}
-	allocsProfile = profileType{testbin.MemoryProfile, profiles.Allocs, sampleTime}
-	waitProfile   = profileType{testbin.Trace, profiles.Delay, 4 * sampleTime}
-)
+	testbin.MemoryProfile: sampleTime,
+	testbin.Trace:         4 * sampleTime,
+}
 
 // A profilePair is both sides' profiles, in cost per op.
-type profilePair struct {
-	base, head profiles.Side
-	sampleType string
-}
+type profilePair [2]profiles.Side
 
 // profile takes the kind of profile that can show the regression.
-func (r *run) profile(ctx context.Context, g *regression) (profilePair, error) {
+func (r *run) profile(ctx context.Context, g *regression) (p profilePair, sampleType string, err error) {
 	switch g.change.Unit {
 	case verdict.UnitBytes:
-		return r.profileRound(ctx, g, bytesProfile, 0)
+		p, err = r.profileRound(ctx, g, testbin.MemoryProfile, 0)
+		return p, profiles.Bytes, err
 	case verdict.UnitAllocs:
-		return r.profileRound(ctx, g, allocsProfile, 0)
+		p, err = r.profileRound(ctx, g, testbin.MemoryProfile, 0)
+		return p, profiles.Allocs, err
 	case verdict.UnitWall:
 		// Added waiting is the cause if it explains a quarter of the added time. If not,
 		// the time went on work that no CPU series saw: there was none, or the work only
 		// happens on several cores.
-		p, err := r.profileRound(ctx, g, waitProfile, 0)
-		waited := costPerOp(p.head, p.sampleType) - costPerOp(p.base, p.sampleType)
-		if err == nil && waited > g.change.Base.Median*g.change.Estimate/4 {
-			return p, nil
+		if p, err = r.profileRound(ctx, g, testbin.Trace, 0); err == nil {
+			waited := costPerOp(p[head], profiles.Delay) - costPerOp(p[base], profiles.Delay)
+			if waited > g.change.Base.Median*g.change.Estimate/4 {
+				return p, profiles.Delay, nil
+			}
 		}
 	}
-	return r.profileCPU(ctx, g)
+	p, err = r.profileCPU(ctx, g)
+	return p, profiles.CPU, err
 }
 
 // profileCPU joins the CPU profiles of several rounds. The layout, and other load on a
 // core, can each shift a function's share as much as a small regression does. So every
 // round uses the next layout, and the sides swap cores.
-func (r *run) profileCPU(ctx context.Context, g *regression) (profilePair, error) {
+func (r *run) profileCPU(ctx context.Context, g *regression) (joined profilePair, err error) {
 	// The error of a share falls with the square root of the number of samples, so a
 	// change twice as large needs a quarter of the rounds. A change up to smallChange
 	// gets a round in every layout, and any change gets two, so that the cores swap.
 	const smallChange, minRounds = 0.125, 2
 	ratio := smallChange / max(g.change.Estimate, smallChange)
-	var base, head []profiles.Side
+	var rounds [2][]profiles.Side
 	for round := range max(minRounds, int(math.Ceil(ratio*ratio*verdict.ScreenLayouts))) {
-		p, err := r.profileRound(ctx, g, cpuProfile, round)
+		p, err := r.profileRound(ctx, g, testbin.CPUProfile, round)
 		if err != nil {
 			return p, err
 		}
-		base, head = append(base, p.base), append(head, p.head)
+		rounds[base], rounds[head] = append(rounds[base], p[base]), append(rounds[head], p[head])
 	}
-	p := profilePair{sampleType: profiles.CPU}
-	var baseErr, headErr error
-	p.base, baseErr = profiles.Join(base)
-	p.head, headErr = profiles.Join(head)
-	return p, errors.Join(baseErr, headErr)
+	err = bothSides(base, inTurn, func(s side) (err error) {
+		joined[s], err = profiles.Join(rounds[s])
+		return err
+	})
+	return joined, err
 }
 
 // profileRound profiles each side once. A regression that a CPU series found is
 // profiled as it was measured, with each side on one core.
-func (r *run) profileRound(ctx context.Context, g *regression, t profileType, round int) (profilePair, error) {
+func (r *run) profileRound(
+	ctx context.Context, g *regression, kind testbin.ProfileKind, round int,
+) (profilePair, error) {
 	pinned := g.series[0].Clock == verdict.UnitCPU && g.change.Unit != verdict.UnitWall
-	take := func(side *profiles.Side, b *testbin.Binary, p plan, core int, cost float64) func() error {
-		return func() error {
-			var cores []int
-			if pinned {
-				cores = []int{r.cores[core%len(r.cores)]}
-			}
-			request := g.request(p, float64(t.length)/float64(sampleTime), cores)
-			request.Timeout += timeoutFactor * t.length
-			if t == cpuProfile {
-				request.N, request.Runs = iterations(float64(t.length)/p.cpuPerOp), 1
-			}
-			result, err := b.Profile(ctx, request, t.kind)
-			if err != nil {
-				return err
-			}
-			side.Ops = float64(request.N * request.Runs)
-			if t == waitProfile {
-				side.Profile, err = profiles.Waits(bytes.NewReader(result.Data))
-			} else {
-				side.Profile, err = profiles.Parse(result.Data)
-			}
-			if err == nil && t == cpuProfile {
-				rescale(side, result, g.change.Unit, cost)
-			}
+	length, l := profileLength[kind], g.pkg.layouts[round%len(g.pkg.layouts)]
+	costs := [2]float64{base: g.change.Base.Median, head: g.change.Base.Median * (1 + g.change.Estimate)}
+	p := profilePair{base: {Dir: r.copy.Root}, head: {Dir: r.repo.Root}}
+	err := bothSides(base, pinned, func(s side) error {
+		request := g.request(g.plans[s], float64(length)/float64(sampleTime), nil)
+		request.Profile = kind
+		request.Timeout += timeoutFactor * length
+		if pinned {
+			request.Cores = []int{r.cores[(round+int(s))%len(r.cores)]}
+		}
+		if kind == testbin.CPUProfile {
+			request.N, request.Runs = iterations(float64(length)/g.plans[s].cpuPerOp), 1
+		}
+		outcome, err := l[s].Run(ctx, request)
+		if err != nil {
 			return err
 		}
-	}
-	p := profilePair{profiles.Side{Dir: r.copy.Root}, profiles.Side{Dir: r.repo.Root}, t.sampleType}
-	l := g.pkg.layouts[round%len(g.pkg.layouts)]
-	run := inTurn
-	if pinned {
-		run = together
-	}
-	err := run(
-		take(&p.base, l.base, g.basePlan, round, g.change.Base.Median),
-		take(&p.head, l.head, g.headPlan, round+1, g.change.Base.Median*(1+g.change.Estimate)))
+		p[s].Ops = float64(request.N * request.Runs)
+		if kind == testbin.Trace {
+			p[s].Profile, err = profiles.Waits(bytes.NewReader(outcome.Profile))
+		} else {
+			p[s].Profile, err = profiles.Parse(outcome.Profile)
+		}
+		if err == nil && kind == testbin.CPUProfile {
+			rescale(&p[s], outcome, g.change.Unit, costs[s])
+		}
+		return err
+	})
 	return p, err
 }
 
 // rescale makes a CPU profile agree with the cost per op that many pairs have shown.
 // A profile gives each function's share well. But its total is one noisy sample, and
 // is too low where the kernel's timer ticks more slowly than the profiler asks.
-func rescale(side *profiles.Side, run testbin.Profile, unit string, cost float64) {
-	seen := costPerOp(*side, profiles.CPU) * side.Ops
-	if measured, _ := run.Sample.Get(unit); seen > 0 && measured > 0 && cost > 0 && run.ProcessCPU > 0 {
-		side.Ops *= seen / float64(run.ProcessCPU)
+func rescale(p *profiles.Side, run testbin.Outcome, unit string, cost float64) {
+	seen := costPerOp(*p, profiles.CPU) * p.Ops
+	if measured, _ := run.Last().Get(unit); seen > 0 && measured > 0 && cost > 0 && run.ProcessCPU > 0 {
+		p.Ops *= seen / float64(run.ProcessCPU)
 		if unit == verdict.UnitCPU {
-			side.Ops *= measured / cost
+			p.Ops *= measured / cost
 		}
 	}
 }
 
 // costPerOp sums a side's profile over all functions.
-func costPerOp(side profiles.Side, sampleType string) (sum float64) {
-	if side.Profile == nil {
-		return 0
-	}
-	if i := slices.Index(profiles.SampleTypes(side.Profile), sampleType); i >= 0 {
-		for _, s := range side.Profile.Sample {
-			sum += float64(s.Value[i]) / side.Ops
+func costPerOp(p profiles.Side, sampleType string) (sum float64) {
+	if i := slices.Index(profiles.SampleTypes(p.Profile), sampleType); i >= 0 {
+		for _, s := range p.Profile.Sample {
+			sum += float64(s.Value[i]) / p.Ops
 		}
 	}
 	return sum

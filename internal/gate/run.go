@@ -58,11 +58,12 @@ type run struct {
 	pattern benchfile.Pattern
 	result  *verdict.Result
 
-	repo       *checkout.Repo
-	copy       *checkout.Copy
-	base, head *testbin.Tree
-	cores      []int         // those that a CPU series may use; nil if only wall time is compared
-	building   time.Duration // spent so far on checking out and linking
+	repo     *checkout.Repo
+	copy     *checkout.Copy
+	trees    [2]*testbin.Tree
+	packages []*pkg
+	cores    []int         // those that a CPU series may use; nil if only wall time is compared
+	building time.Duration // spent so far on checking out and linking
 }
 
 // Run compares the working tree's benchmarks with those of its merge base with
@@ -90,21 +91,19 @@ func Run(ctx context.Context, o Options) (*verdict.Result, error) {
 		return nil, err
 	}
 	r.chooseMethod(ctx)
-	packages, err := r.buildPackages(ctx)
-	if err != nil {
+	if err := r.buildPackages(ctx); err != nil {
 		return nil, err
 	}
 	r.building = time.Since(start)
-	benchmarks, err := r.discover(ctx, packages)
-	if err == nil {
-		err = r.measure(ctx, benchmarks)
-	}
-	if err != nil {
+	if err := r.discover(ctx); err != nil {
 		return nil, err
 	}
-	r.record(benchmarks)
+	if err := r.measure(ctx); err != nil {
+		return nil, err
+	}
+	r.record()
 	r.result.Conclude(o.Policy)
-	if err := r.findCulprits(ctx, benchmarks); err != nil {
+	if err := r.findCulprits(ctx); err != nil {
 		return nil, err
 	}
 	r.result.BuildSeconds = r.building.Seconds()
@@ -131,27 +130,27 @@ func (r *run) openSides(ctx context.Context, scratch *proc.Scratch) (err error) 
 	}
 	fmt.Fprintf(r.Progress, "comparing the working tree with %.12s, its merge base with %q\n", commit, name)
 	config := testbin.Config{Name: "head", Dir: r.Dir, Tags: r.Tags, Args: r.Args}
-	if r.head, err = testbin.Open(ctx, scratch, config); err != nil {
+	if r.trees[head], err = testbin.Open(ctx, scratch, config); err != nil {
 		return err
 	}
 	// The copy has the same folder name as the repository, since some tests look for it.
 	root := scratch.Path("base", filepath.Base(r.repo.Root))
-	if r.copy, err = r.repo.Export(ctx, commit, root, r.head.Go.GOWORK); err != nil {
+	if r.copy, err = r.repo.Export(ctx, commit, root, r.trees[head].Go.GOWORK); err != nil {
 		return err
 	}
 	config.Name, config.Dir, config.Env = "base", r.copy.Path(r.Dir), []string{"GOWORK=" + r.copy.Work}
-	if r.base, err = testbin.Open(ctx, scratch, config); err != nil {
+	if r.trees[base], err = testbin.Open(ctx, scratch, config); err != nil {
 		return err
 	}
 	result := r.result
 	result.Warnings = append(result.Warnings, r.copy.Warnings...)
 	result.Base = verdict.Side{
 		Name: name, Commit: commit,
-		Go: r.base.Go.GOVERSION, OS: runtime.GOOS, Arch: runtime.GOARCH,
+		Go: r.trees[base].Go.GOVERSION, OS: runtime.GOOS, Arch: runtime.GOARCH,
 	}
 	result.Head = verdict.Side{
 		Name: "working tree", Commit: r.repo.Head, Dirty: r.repo.Dirty(ctx),
-		Go: r.head.Go.GOVERSION, OS: runtime.GOOS, Arch: runtime.GOARCH,
+		Go: r.trees[head].Go.GOVERSION, OS: runtime.GOOS, Arch: runtime.GOARCH,
 	}
 	if commit == r.repo.Head && !result.Head.Dirty {
 		result.Notef("The working tree is the same as the base, so there is no change to judge. " +
@@ -160,7 +159,7 @@ func (r *run) openSides(ctx context.Context, scratch *proc.Scratch) (err error) 
 	if result.Base.Go != result.Head.Go {
 		result.Notef("The base is built with %s and the head with %s.", result.Base.Go, result.Head.Go)
 	}
-	if !r.base.HasLayouts() || !r.head.HasLayouts() {
+	if !r.trees[base].HasLayouts() || !r.trees[head].HasLayouts() {
 		result.Warnf("Before Go 1.23 the gate cannot vary the link order, " +
 			"so an unlucky order can look like a regression.")
 	}
@@ -173,16 +172,13 @@ func (r *run) chooseMethod(ctx context.Context) {
 	if !r.WallOnly {
 		cores, err := proc.Cores()
 		if err == nil {
-			err = r.head.AddCPUClock(ctx)
-		}
-		if err == nil {
-			err = r.base.AddCPUClock(ctx)
+			err = bothSides(head, inTurn, func(s side) error { return r.trees[s].AddCPUClock(ctx) })
 		}
 		if err == nil {
 			r.cores, r.result.Method = cores, verdict.MethodCPUAndWall
 			return
 		}
-		r.head.RemoveCPUClock()
+		r.trees[head].RemoveCPUClock()
 		why = strings.TrimSpace(err.Error())
 	}
 	r.result.Method = verdict.MethodWall

@@ -6,30 +6,29 @@ import (
 )
 
 // record puts the comparisons and samples of the measured benchmarks into the result.
-func (r *run) record(benchmarks []*benchmark) {
-	var base, head benchfile.Writer
-	for _, b := range benchmarks {
+func (r *run) record() {
+	var baseFile, headFile benchfile.Writer
+	for _, b := range r.benchmarks() {
 		if b.series == nil {
 			continue
 		}
 		r.result.AddMeasured(b.ID, b.series)
 		// Both series have the same name, so that benchstat shows them as one benchmark.
 		name := benchfile.WithProcs(b.Benchmark)
-		baseConfig := configOf(r.result.Base, b.Package, b.baseCorpus)
-		headConfig := configOf(r.result.Head, b.Package, b.headCorpus)
+		baseConfig := configOf(r.result.Base, b.Package, b.dryRuns[base].Corpus[b.Benchmark])
+		headConfig := configOf(r.result.Head, b.Package, b.dryRuns[head].Corpus[b.Benchmark])
 		for _, s := range b.series {
-			units := s.Units()
 			for _, p := range s.Pairs {
-				base.Add(baseConfig, name, p.Base.N, valuesIn(units, p.Base))
-				head.Add(headConfig, name, p.Head.N, valuesIn(units, p.Head))
+				baseFile.Add(baseConfig, name, p.Base.N, valuesIn(s.Units(), p.Base))
+				headFile.Add(headConfig, name, p.Head.N, valuesIn(s.Units(), p.Head))
 			}
 		}
 	}
-	r.result.Base.Samples, r.result.Head.Samples = base.Bytes(), head.Bytes()
+	r.result.Base.Samples, r.result.Head.Samples = baseFile.Bytes(), headFile.Bytes()
 }
 
-func configOf(side verdict.Side, pkg, corpus string) benchfile.Config {
-	return benchfile.Config{"goos": side.OS, "goarch": side.Arch, "cpu": side.CPU, "pkg": pkg, "corpus": corpus}
+func configOf(s verdict.Side, pkg, corpus string) benchfile.Config {
+	return benchfile.Config{"goos": s.OS, "goarch": s.Arch, "cpu": s.CPU, "pkg": pkg, "corpus": corpus}
 }
 
 func valuesIn(units []string, s verdict.Sample) []benchfile.Value {

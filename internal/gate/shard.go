@@ -22,7 +22,7 @@ func shardFilter(s *verdict.Shard, functions []*function) func(verdict.ID) bool 
 	}
 	keys := map[verdict.ID]string{}
 	for _, f := range functions {
-		for name, key := range familyKeys(f.base.Names) {
+		for name, key := range familyKeys(f.dryRuns[base].Names) {
 			keys[f.id(name)] = f.pkg.path + " " + key
 		}
 	}

@@ -12,7 +12,7 @@ import (
 func TestShardsCoverEachBenchmarkOnceAndKeepFamiliesWhole(t *testing.T) {
 	grid := []string{"BenchmarkA/n=1/size=8", "BenchmarkA/n=9/size=8", "BenchmarkA/n=9/size=64", "BenchmarkA/n=1/size=64"}
 	names := append([]string{"BenchmarkA/x", "BenchmarkA/y"}, grid...)
-	functions := []*function{{pkg: &pkg{path: "p"}, base: &testbin.DryRun{Names: names}}}
+	functions := []*function{{pkg: &pkg{path: "p"}, dryRuns: [2]*testbin.DryRun{base: {Names: names}}}}
 	shardOf := map[string]int{}
 	for index := 1; index <= 3; index++ {
 		mine := shardFilter(&verdict.Shard{Index: index, Count: 3}, functions)

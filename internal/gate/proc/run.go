@@ -83,13 +83,9 @@ func (s *Scratch) Output(ctx context.Context, dir string, env []string, args ...
 // Environ returns this process's environment without the variables by which a
 // git hook names its repository, and with more added.
 func Environ(more ...string) []string {
-	var env []string
-	for _, v := range os.Environ() {
-		switch name, _, _ := strings.Cut(v, "="); name {
-		case "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX":
-		default:
-			env = append(env, v)
-		}
-	}
+	env := slices.DeleteFunc(os.Environ(), func(v string) bool {
+		name, _, _ := strings.Cut(v, "=")
+		return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX"}, name)
+	})
 	return append(env, more...)
 }

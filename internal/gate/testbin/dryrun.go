@@ -86,10 +86,11 @@ func (b *Binary) dryRunOnce(
 			return crash
 		}
 	}
+	blamed := Request{Name: r.running(), Timeout: timeout}
 	if r.ended { // TestMain is at fault.
-		return asFailure(err, function, timeout, r.out)
+		blamed.Name = function
 	}
-	return asFailure(err, r.running(), timeout, r.out)
+	return b.failure(err, blamed, r.out)
 }
 
 // findCrash runs the last few of names on their own, to find the one that panics.
@@ -98,7 +99,7 @@ func (b *Binary) dryRunOnce(
 func (b *Binary) findCrash(ctx context.Context, names []string, timeout time.Duration) *Failure {
 	const candidates = 5
 	for _, name := range names[max(len(names)-candidates, 0):] {
-		_, _, err := b.run(ctx, Request{Name: name, N: 1, Runs: 1, Timeout: timeout}, []string{"GOMAXPROCS=1"})
+		_, err := b.Run(ctx, Request{Name: name, N: 1, Runs: 1, Timeout: timeout}, "GOMAXPROCS=1")
 		if f, ok := errors.AsType[*Failure](err); ok && f.Reason == panics {
 			return f
 		}

@@ -1,6 +1,7 @@
 package testbin
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -94,19 +95,16 @@ func (t *Tree) AddCPUClock(ctx context.Context) error {
 	if !ok {
 		return unsupported
 	}
-	replace := map[string]string{}
-	for name, text := range map[string][]byte{"benchmark.go": source, "loopbench.go": []byte(clockSource)} {
-		path := t.scratch.Path(t.Name + "." + name)
-		if err := os.WriteFile(path, text, 0o666); err != nil {
-			return err
-		}
-		replace[filepath.Join(dir, name)] = path
-	}
+	patched, clock := t.scratch.Path(t.Name+".benchmark.go"), t.scratch.Path(t.Name+".loopbench.go")
+	replacements, _ := json.Marshal(map[string]any{"Replace": map[string]string{ // Strings always encode.
+		filepath.Join(dir, "benchmark.go"): patched,
+		filepath.Join(dir, "loopbench.go"): clock,
+	}})
 	overlay := t.scratch.Path(t.Name + ".overlay")
-	text, err := json.Marshal(struct{ Replace map[string]string }{replace})
-	if err == nil {
-		err = os.WriteFile(overlay, text, 0o666)
-	}
+	err = cmp.Or(
+		os.WriteFile(patched, source, 0o666),
+		os.WriteFile(clock, []byte(clockSource), 0o666),
+		os.WriteFile(overlay, replacements, 0o666))
 	if err != nil {
 		return err
 	}

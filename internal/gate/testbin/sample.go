@@ -22,7 +22,9 @@ type Failure struct {
 	Reason string // completes a sentence that starts with Name: "fails", "panics"
 	Output string
 	Hung   bool
-	Absent bool // it was skipped, or is not there
+	Absent bool  // it was skipped, or is not there
+	Pinned bool  // it ran on one core
+	Tree   *Tree // that it was built from
 }
 
 const panics = "panics"
@@ -37,40 +39,7 @@ type Request struct {
 	// Cores, if not empty, is the one core to run on, with GOMAXPROCS=1.
 	Cores   []int
 	Timeout time.Duration
-}
-
-// Run returns a sample for each of r's runs, and the CPU time of the whole process,
-// set-up included. The error is a [*Failure] if the benchmark is at fault.
-func (b *Binary) Run(ctx context.Context, r Request) ([]verdict.Sample, time.Duration, error) {
-	return b.run(ctx, r, nil)
-}
-
-func (b *Binary) run(
-	ctx context.Context, r Request, env []string, flags ...string,
-) ([]verdict.Sample, time.Duration, error) {
-	var samples []verdict.Sample
-	out := &output{onLine: func(line string) {
-		if values, ok := parseResult(line); ok {
-			samples = append(samples[max(len(samples)-r.Runs+1, 0):], verdict.Sample{N: r.N, Values: values})
-		}
-	}}
-	if len(r.Cores) > 0 {
-		env = append(env, "GOMAXPROCS=1")
-	}
-	limited, cancel := context.WithTimeoutCause(ctx, r.Timeout, errHung)
-	defer cancel()
-	// The skip keeps out "a/b" when "a" is wanted and both are benchmarks.
-	name := benchfile.Exactly(r.Name)
-	flags = append(flags, "-test.bench="+name, "-test.skip="+name+"/.*",
-		fmt.Sprintf("-test.benchtime=%dx", r.N), "-test.count="+strconv.Itoa(r.Runs))
-	cpu, err := b.exec(limited, out, r.Cores, env, flags...)
-	if err != nil {
-		return nil, 0, asFailure(err, r.Name, r.Timeout, out)
-	}
-	if len(samples) < r.Runs {
-		return nil, 0, &Failure{Name: r.Name, Reason: "gives no result", Output: out.excerpt(), Absent: true}
-	}
-	return samples, cpu, nil
+	Profile ProfileKind // "" for none
 }
 
 // A ProfileKind is a kind of file that a test binary can write.
@@ -83,30 +52,51 @@ const (
 	Trace         ProfileKind = "trace"
 )
 
-// A Profile is the outcome of a profiled process.
-type Profile struct {
-	Data       []byte         // the file that it wrote
-	Sample     verdict.Sample // of its last run
-	ProcessCPU time.Duration
+// An Outcome is what one process measured.
+type Outcome struct {
+	Runs       []verdict.Sample
+	ProcessCPU time.Duration // set-up included
+	Profile    []byte        // if one was asked for
 }
 
-// Profile is [Binary.Run] with a profile.
-func (b *Binary) Profile(ctx context.Context, r Request, kind ProfileKind) (Profile, error) {
-	path := filepath.Join(filepath.Dir(b.path), string(kind))
-	flags := []string{"-test." + string(kind) + "=" + path}
-	var env []string
-	switch kind {
+// Last returns the sample of the last run.
+func (o Outcome) Last() verdict.Sample { return o.Runs[len(o.Runs)-1] }
+
+// Run runs the process that r asks for, with env added to its environment. The error
+// is a [*Failure] if the benchmark is at fault.
+func (b *Binary) Run(ctx context.Context, r Request, env ...string) (o Outcome, err error) {
+	// The skip keeps out "a/b" when "a" is wanted and both are benchmarks.
+	name := benchfile.Exactly(r.Name)
+	flags := []string{"-test.bench=" + name, "-test.skip=" + name + "/.*",
+		fmt.Sprintf("-test.benchtime=%dx", r.N), "-test.count=" + strconv.Itoa(r.Runs)}
+	if len(r.Cores) > 0 {
+		env = append(env, "GOMAXPROCS=1")
+	}
+	profilePath := filepath.Join(filepath.Dir(b.path), string(r.Profile))
+	if r.Profile != "" {
+		flags = append(flags, "-test."+string(r.Profile)+"="+profilePath)
+	}
+	switch r.Profile {
 	case CPUProfile:
-		env = []string{profileVariable + "=1"}
+		env = append(env, profileVariable+"=1")
 	case MemoryProfile:
 		flags = append(flags, "-test.memprofilerate=1")
 	}
-	samples, cpu, err := b.run(ctx, r, env, flags...)
-	if err != nil {
-		return Profile{}, err
+	out := &output{onLine: func(line string) {
+		// Only the last results count, since the benchmark may print lines like them.
+		if values, ok := parseResult(line); ok {
+			o.Runs = append(o.Runs[max(len(o.Runs)-r.Runs+1, 0):], verdict.Sample{N: r.N, Values: values})
+		}
+	}}
+	limited, cancel := context.WithTimeoutCause(ctx, r.Timeout, errHung)
+	defer cancel()
+	if o.ProcessCPU, err = b.exec(limited, out, r.Cores, env, flags...); err != nil || len(o.Runs) < r.Runs {
+		return Outcome{}, b.failure(err, r, out)
 	}
-	data, err := os.ReadFile(path)
-	return Profile{data, samples[len(samples)-1], cpu}, err
+	if r.Profile != "" {
+		o.Profile, err = os.ReadFile(profilePath)
+	}
+	return o, err
 }
 
 // exec runs the binary as go test would, in its package's folder.
@@ -123,16 +113,19 @@ func (b *Binary) exec(
 
 var errHung = errors.New("hung")
 
-// asFailure turns the error of a process into a [*Failure], if the benchmark is at fault.
-func asFailure(err error, name string, timeout time.Duration, out *output) error {
-	f := &Failure{Name: name, Reason: "fails", Output: out.excerpt()}
+// failure explains why a process that ended with err gave no result. It returns a
+// [*Failure] if the benchmark is at fault.
+func (b *Binary) failure(err error, r Request, out *output) error {
+	f := &Failure{Name: r.Name, Reason: "fails", Output: out.excerpt(), Pinned: r.Cores != nil, Tree: b.pkg.tree}
 	exit, exited := errors.AsType[*exec.ExitError](err)
 	switch {
+	case err == nil:
+		f.Reason, f.Absent = "gives no result", true
 	case errors.Is(err, errHung):
-		f.Reason = fmt.Sprintf("hangs (stopped after %s; see --timeout)", timeout.Round(100*time.Millisecond))
+		f.Reason = fmt.Sprintf("hangs (stopped after %s; see --timeout)", r.Timeout.Round(100*time.Millisecond))
 		f.Hung = true
 	case !exited:
-		return fmt.Errorf("cannot run %s: %w", name, err)
+		return fmt.Errorf("cannot run %s: %w", r.Name, err)
 	case out.crashed:
 		f.Reason = panics
 	case exit.ExitCode() != 1:

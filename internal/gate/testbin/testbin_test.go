@@ -52,10 +52,10 @@ func TestAwkwardBenchmarks(t *testing.T) {
 		require.Equal(t, want, s.Names)
 		assert.Equal(t, "from testdata, given", s.Corpus[want[0]])
 		for i, name := range s.Names {
-			runs, _, err := binary.Run(ctx, Request{Name: name, N: 3, Runs: 2, Timeout: time.Minute})
+			o, err := binary.Run(ctx, Request{Name: name, N: 3, Runs: 2, Timeout: time.Minute})
 			require.NoError(t, err)
-			require.Len(t, runs, 2)
-			which, _ := runs[1].Get("which")
+			require.Len(t, o.Runs, 2)
+			which, _ := o.Runs[1].Get("which")
 			assert.EqualValues(t, i, which, name)
 		}
 		assert.Equal(t, want[1:4], dryRun(t, "BenchmarkNames", "Other/a|Names/(twin|none)").Names)
@@ -87,11 +87,11 @@ func TestAwkwardBenchmarks(t *testing.T) {
 		if tree.overlay == "" {
 			t.Skip("there is no CPU clock here")
 		}
-		runs, processCPU, err := binary.Run(ctx, Request{Name: "BenchmarkSetUp", N: 1, Runs: 1, Timeout: time.Minute})
+		o, err := binary.Run(ctx, Request{Name: "BenchmarkSetUp", N: 1, Runs: 1, Timeout: time.Minute})
 		require.NoError(t, err)
-		cpu, _ := runs[0].Get("cpu-ns/op")
+		cpu, _ := o.Runs[0].Get("cpu-ns/op")
 		assert.Positive(t, cpu)
-		assert.Less(t, cpu, float64(processCPU)/4)
+		assert.Less(t, cpu, float64(o.ProcessCPU)/4)
 	})
 }
 
