@@ -30,7 +30,7 @@ func (o *verdictOutput) deliver(cmd *cobra.Command, out *outdir.Dir, r *verdict.
 		return err
 	}
 	// The verdict is printed even if the disk is full, since it took minutes.
-	saveErr := saveVerdict(out, files)
+	saveErr := out.Save(files)
 	switch {
 	case o.json:
 		fmt.Fprintf(cmd.OutOrStdout(), "%s", files[verdict.ResultFile])
@@ -46,13 +46,4 @@ func (o *verdictOutput) deliver(cmd *cobra.Command, out *outdir.Dir, r *verdict.
 		return errCheckFailed
 	}
 	return saveErr
-}
-
-func saveVerdict(out *outdir.Dir, files map[string][]byte) error {
-	for name, data := range files {
-		if err := out.Write(name, data); err != nil {
-			return err
-		}
-	}
-	return out.Commit()
 }

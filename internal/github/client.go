@@ -58,49 +58,40 @@ func newClient(apiURL, token string, timeout time.Duration) (*client, error) {
 	return &client{api: strings.TrimRight(apiURL, "/"), token: token, http: httpClient, pause: time.Second}, nil
 }
 
-// A statusError is a reply that is not a success.
-type statusError struct {
-	status int
-	text   string
+// A reply is what GitHub says beside the body.
+type reply struct {
+	status int  // 0 if there was no reply
+	more   bool // a next page follows
 }
 
-func (e *statusError) Error() string { return e.text }
-
-func hasStatus(err error, status int) bool {
-	refusal, ok := errors.AsType[*statusError](err)
-	return ok && refusal.status == status
-}
-
-// call sends body, if any, as a comment's text, decodes the reply, and reports
-// whether a next page follows.
-func (c *client) call(ctx context.Context, method, path, body string, reply any) (more bool, err error) {
+// call sends body, if any, as a comment's text, and decodes the reply's body into result.
+func (c *client) call(ctx context.Context, method, path, body string, result any) (reply, error) {
 	for attempt := 1; ; attempt++ {
-		more, err = c.callOnce(ctx, method, path, body, reply)
-		refusal, ok := errors.AsType[*statusError](err)
-		serverError := ok && refusal.status >= http.StatusInternalServerError
+		r, err := c.callOnce(ctx, method, path, body, result)
+		if err == nil {
+			return r, nil
+		}
 		// A POST is not repeated: it may have created the comment although it failed.
-		if !serverError || method == http.MethodPost || attempt == attempts {
-			return more, err
+		if r.status < http.StatusInternalServerError || method == http.MethodPost || attempt == attempts {
+			text := fmt.Sprintf("GitHub: %s %s: %v", method, path, err)
+			return r, errors.New(strings.ReplaceAll(text, c.token, "***"))
 		}
 		select {
 		case <-ctx.Done():
-			return false, ctx.Err()
+			return r, ctx.Err()
 		case <-time.After(c.pause * time.Duration(attempt)):
 		}
 	}
 }
 
-func (c *client) callOnce(ctx context.Context, method, path, body string, reply any) (bool, error) {
-	describe := func(cause any) string {
-		return strings.ReplaceAll(fmt.Sprintf("GitHub: %s %s: %v", method, path, cause), c.token, "***")
-	}
+func (c *client) callOnce(ctx context.Context, method, path, body string, result any) (reply, error) {
 	var payload []byte
 	if body != "" {
 		payload, _ = json.Marshal(map[string]string{"body": body}) // Strings always encode.
 	}
 	req, err := http.NewRequestWithContext(ctx, method, c.api+path, bytes.NewReader(payload))
 	if err != nil {
-		return false, errors.New(describe(err))
+		return reply{}, err
 	}
 	req.Header.Set("Authorization", "Bearer "+c.token)
 	req.Header.Set("Accept", "application/vnd.github+json")
@@ -108,20 +99,20 @@ func (c *client) callOnce(ctx context.Context, method, path, body string, reply 
 	req.Header.Set("User-Agent", "loopbench")
 	resp, err := c.http.Do(req)
 	if err != nil {
-		return false, errors.New(describe(err))
+		return reply{}, err
 	}
 	defer resp.Body.Close()
+	r := reply{resp.StatusCode, strings.Contains(strings.Join(resp.Header.Values("Link"), ","), `rel="next"`)}
 	decoder := json.NewDecoder(io.LimitReader(resp.Body, maxReplySize))
 	if resp.StatusCode >= http.StatusMultipleChoices {
 		var said struct{ Message string }
 		_ = decoder.Decode(&said) // A proxy's error page has no message to show.
-		cause := strings.TrimSpace(resp.Status+" "+said.Message) + remedy(resp)
-		return false, &statusError{resp.StatusCode, describe(cause)}
+		return r, errors.New(strings.TrimSpace(resp.Status+" "+said.Message) + remedy(resp))
 	}
-	if err := decoder.Decode(reply); err != nil {
-		return false, errors.New(describe("unreadable reply: " + err.Error()))
+	if err := decoder.Decode(result); err != nil {
+		return r, fmt.Errorf("unreadable reply: %w", err)
 	}
-	return strings.Contains(strings.Join(resp.Header.Values("Link"), ","), `rel="next"`), nil
+	return r, nil
 }
 
 func remedy(resp *http.Response) string {

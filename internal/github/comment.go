@@ -59,8 +59,8 @@ func (c *client) put(ctx context.Context, comment Comment) (address string, upda
 	var posted postedComment
 	if old != nil {
 		path := fmt.Sprintf("/repos/%s/issues/comments/%d", comment.Repo, old.ID)
-		_, err := c.call(ctx, http.MethodPatch, path, body, &posted)
-		if !hasStatus(err, http.StatusNotFound) { // If it was deleted just now, post it anew.
+		r, err := c.call(ctx, http.MethodPatch, path, body, &posted)
+		if r.status != http.StatusNotFound { // If it was deleted just now, post it anew.
 			return posted.URL, true, err
 		}
 	}
@@ -74,7 +74,7 @@ func (c *client) find(ctx context.Context, thread, marker, author string) (*post
 	for page := 1; page <= maxPages; page++ {
 		// Pages are counted here, so that the token goes to no address that a reply names.
 		var comments []postedComment
-		more, err := c.call(ctx, http.MethodGet, fmt.Sprintf("%s?per_page=100&page=%d", thread, page), "", &comments)
+		r, err := c.call(ctx, http.MethodGet, fmt.Sprintf("%s?per_page=100&page=%d", thread, page), "", &comments)
 		if err != nil {
 			return nil, err
 		}
@@ -91,7 +91,7 @@ func (c *client) find(ctx context.Context, thread, marker, author string) (*post
 				return &comment, nil
 			}
 		}
-		if !more {
+		if !r.more {
 			return nil, nil
 		}
 	}
@@ -102,8 +102,8 @@ func (c *client) find(ctx context.Context, thread, marker, author string) (*post
 // to ask, so a refusal means the Actions bot.
 func (c *client) login(ctx context.Context) (string, error) {
 	var user struct{ Login string }
-	_, err := c.call(ctx, http.MethodGet, "/user", "", &user)
-	if hasStatus(err, http.StatusForbidden) || hasStatus(err, http.StatusNotFound) {
+	r, err := c.call(ctx, http.MethodGet, "/user", "", &user)
+	if r.status == http.StatusForbidden || r.status == http.StatusNotFound {
 		err = nil
 	}
 	return cmp.Or(user.Login, actionsLogin), err

@@ -37,7 +37,12 @@ func Compare(base, head *benchfile.File, p Policy) (*Result, error) {
 		return nil, fmt.Errorf("%s and %s have no benchmark in common (the first has %s): "+
 			"save both with the same packages and -bench", base.Name, head.Name, example)
 	}
-	if err := r.checkFileConfig(p); err != nil {
+	err := cmp.Or(
+		r.CheckConfig("corpus", r.Base.Corpus, r.Head.Corpus, p.IgnoreCorpus),
+		r.CheckConfig("cpu", r.Base.CPU, r.Head.CPU, p.IgnoreCPU),
+		r.CheckConfig("goos", r.Base.OS, r.Head.OS, true),
+		r.CheckConfig("goarch", r.Base.Arch, r.Head.Arch, true))
+	if err != nil {
 		return nil, err
 	}
 	r.Warnings = slices.Concat(r.Warnings, base.Warnings, head.Warnings)
@@ -61,15 +66,6 @@ func sideOf(f *benchfile.File) Side {
 		Name: f.Name, Samples: f.Text(),
 		Corpus: config("corpus"), OS: config("goos"), Arch: config("goarch"), CPU: config("cpu"),
 	}
-}
-
-func (r *Result) checkFileConfig(p Policy) error {
-	return cmp.Or(
-		r.CheckConfig("corpus", r.Base.Corpus, r.Head.Corpus, p.IgnoreCorpus),
-		r.CheckConfig("cpu", r.Base.CPU, r.Head.CPU, p.IgnoreCPU),
-		r.CheckConfig("goos", r.Base.OS, r.Head.OS, true),
-		r.CheckConfig("goarch", r.Base.Arch, r.Head.Arch, true),
-	)
 }
 
 // A filePair is the two files that are compared.
@@ -148,8 +144,7 @@ func (s filePair) judgeBenchmark(r *Result, b, h *benchfile.Benchmark, t Thresho
 		if len(base) == 0 || len(head) == 0 {
 			continue
 		}
-		rule := s.rule(unit, t)
-		c := rule.judgeUnpaired(unit, base, head, s.head.Assumption(unit) == benchmath.AssumeExact)
+		c := s.rule(unit, t).judgeUnpaired(unit, base, head, s.head.Assumption(unit) == benchmath.AssumeExact)
 		// MB/s is the inverse of ns/op, so ns/op alone decides whether there is doubt.
 		if unit == unitThroughput && b.Samples[UnitWall] != nil && h.Samples[UnitWall] != nil && c.Status == Unclear {
 			c.Status = Unjudged
@@ -160,7 +155,7 @@ func (s filePair) judgeBenchmark(r *Result, b, h *benchfile.Benchmark, t Thresho
 		const summary = "has no unit in common between the two files"
 		r.Add(Unclear, Finding{ID: compared.ID, Kind: KindTime, Summary: summary})
 	}
-	r.addBenchmark(compared, func(unit string) Kind { return s.rule(unit, t).kind })
+	r.addBenchmark(compared)
 }
 
 // rule returns the rule for any unit in the files. It is the zero rule if neither
@@ -169,17 +164,14 @@ func (s filePair) rule(unit string, t Thresholds) rule {
 	if r, ok := t.rule(unit); ok {
 		return r
 	}
-	better := s.head.Better(unit)
-	if better == 0 {
-		better = s.base.Better(unit)
-	}
-	switch {
+	switch better := cmp.Or(s.head.Better(unit), s.base.Better(unit)); {
 	case better == 0:
 		return rule{}
 	case isTimeOrRate(unit):
 		return rule{kind: KindTime, threshold: t.Wall, higherIsBetter: better > 0}
+	default:
+		return rule{kind: KindMetric, threshold: t.Time, higherIsBetter: better > 0}
 	}
-	return rule{kind: KindMetric, threshold: t.Time, higherIsBetter: better > 0}
 }
 
 // isTimeOrRate recognises units such as "req/s" and "p99-ms/op".
@@ -212,7 +204,6 @@ func (r rule) judgeUnpaired(unit string, base, head []float64, exact bool) Compa
 	case significant && e.Estimate <= -e.threshold:
 		status = Better
 	}
-	c := newComparison(unit, base, head, e, status)
-	c.HigherIsBetter = r.higherIsBetter
-	return c
+	c := check{unit: unit, rule: r, evidence: e, status: status}
+	return c.comparison(base, head)
 }

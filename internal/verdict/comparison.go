@@ -46,6 +46,8 @@ type Comparison struct {
 	High     float64 `json:"high"`
 	P        float64 `json:"p"`
 	Status   Status  `json:"status"`
+
+	kind Kind // of the finding that it can become
 }
 
 // A Summary describes the samples of one side. Low to High is the 95% interval
@@ -57,11 +59,12 @@ type Summary struct {
 	N      int     `json:"n"`
 }
 
-// newComparison describes the samples of one unit, and the evidence that was judged.
-func newComparison(unit string, base, head []float64, e evidence, status Status) Comparison {
+// comparison describes a decided check, and the samples that it was made on.
+func (k *check) comparison(base, head []float64) Comparison {
+	change := k.evidence.relative.Map(finite)
 	c := Comparison{
-		Unit: unit, Base: summarize(base), Head: summarize(head), Status: status,
-		Estimate: finite(e.relative.Estimate), Low: finite(e.relative.Low), High: finite(e.relative.High), P: e.P,
+		Unit: k.unit, HigherIsBetter: k.higherIsBetter, Base: summarize(base), Head: summarize(head),
+		Estimate: change.Estimate, Low: change.Low, High: change.High, P: change.P, Status: k.status, kind: k.kind,
 	}
 	c.Delta = fraction(c.Head.Median-c.Base.Median, c.Base.Median)
 	c.FromZero = c.Base.Median == 0 && c.Head.Median != 0

@@ -20,19 +20,18 @@ func (r *Result) Add(status Status, f Finding) {
 // addBenchmark records b and its findings. It makes one finding of each kind at
 // most, since CPU time, wall time and MB/s all show the same slowdown. Custom
 // metrics get a finding each.
-func (r *Result) addBenchmark(b Benchmark, kindOf func(unit string) Kind) {
+func (r *Result) addBenchmark(b Benchmark) {
 	r.Benchmarks = append(r.Benchmarks, b)
 	reported := map[string]bool{}
 	for _, status := range []Status{Worse, Unclear, Better} {
 		for _, c := range b.Units {
-			kind := kindOf(c.Unit)
-			topic := string(kind)
-			if kind == KindMetric {
+			topic := string(c.kind)
+			if c.kind == KindMetric {
 				topic += c.Unit
 			}
 			if c.Status == status && !reported[topic] && (c.Unit != UnitCPU || !b.mostlyWaits()) {
 				reported[topic] = true
-				r.Add(status, Finding{ID: b.ID, Kind: kind, Summary: c.describe(), Change: &c})
+				r.Add(status, Finding{ID: b.ID, Kind: c.kind, Summary: c.describe(), Change: &c})
 			}
 		}
 	}

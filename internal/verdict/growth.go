@@ -38,21 +38,16 @@ const minSpan = 2
 // compared with the base and not with a theoretical exponent, because cache
 // effects make even linear code fit an exponent other than 1.
 func (r *Result) judgeGrowth() {
-	var packages []string
-	names := map[string][]string{}
-	byID := map[ID]Benchmark{}
-	for _, b := range r.Benchmarks {
-		if names[b.Package] == nil {
-			packages = append(packages, b.Package)
+	for _, inPackage := range groupBy(r.Benchmarks, func(b Benchmark) string { return b.Package }) {
+		var names []string
+		byName := map[string]Benchmark{}
+		for _, b := range inPackage {
+			names, byName[b.Benchmark] = append(names, b.Benchmark), b
 		}
-		names[b.Package] = append(names[b.Package], b.Benchmark)
-		byID[b.ID] = b
-	}
-	for _, pkg := range packages {
-		for _, series := range benchfile.Group(names[pkg]) {
+		for _, series := range benchfile.Group(names) {
 			f := family{name: series.Name}
 			for _, p := range series.Points {
-				f.sizes, f.members = append(f.sizes, p.Size), append(f.members, byID[ID{p.Name, pkg}])
+				f.sizes, f.members = append(f.sizes, p.Size), append(f.members, byName[p.Name])
 			}
 			if slices.Max(f.sizes) >= minSpan*slices.Min(f.sizes) {
 				r.judgeFamily(f)

@@ -32,14 +32,13 @@ func ParseShard(text string) (*Shard, error) {
 // String returns "i/n".
 func (s Shard) String() string { return fmt.Sprintf("%d/%d", s.Index, s.Count) }
 
-// Merge joins the results of all the shards of one run, and may modify them. It
+// Merge joins the results of all the shards of one run, and may modify shards. It
 // fails unless each shard is there once and all compared the same two commits,
 // since a verdict on part of a suite would pass benchmarks that never ran.
 func Merge(shards []*Result) (*Result, error) {
 	if len(shards) == 0 {
 		return nil, errors.New("no shard's result to merge")
 	}
-	shards = slices.Clone(shards)
 	for _, s := range shards {
 		s.Shard = cmp.Or(s.Shard, &Shard{Index: 1, Count: 1})
 	}
@@ -108,10 +107,7 @@ func checkShardMatches(first, s *Result) error {
 func (r *Result) addShard(s *Result) {
 	// Two shards may have given their flame graphs the same name.
 	renamed := map[string]string{}
-	for f := range s.allFindings {
-		if f.Flame == "" {
-			continue
-		}
+	for _, f := range s.withFlames() {
 		if renamed[f.Flame] == "" {
 			name := f.Flame
 			for r.Flames[name] != nil {

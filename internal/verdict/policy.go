@@ -36,7 +36,7 @@ func (p Policy) allows(f Finding) bool {
 // Thresholds are the smallest changes that count. Time, Wall, Bytes and Allocs
 // are fractions of the base.
 type Thresholds struct {
-	// Time applies to CPU time, and to every time in saved files.
+	// Time applies to CPU time, and to wall time in saved files that have no CPU time.
 	Time float64 `json:"time"`
 	// Wall applies to the wall time that the gate measures, which is noisier.
 	Wall float64 `json:"wall"`

@@ -23,8 +23,8 @@ import (
 	"slices"
 )
 
-// ResultVersion is the version of the JSON form of a [Result].
-const ResultVersion = 1
+// resultVersion is the version of the JSON form of a [Result].
+const resultVersion = 1
 
 // A Verdict is the answer of a whole comparison.
 type Verdict string
@@ -135,7 +135,7 @@ type Finding struct {
 	Change *Comparison `json:"change,omitempty"`
 	// Growth is the comparison behind a finding of growth.
 	Growth *Growth `json:"growth,omitempty"`
-	// Output is the end of what a failed benchmark printed.
+	// Output is the last lines that a failed benchmark printed, or the first of its crash.
 	Output string `json:"output,omitempty"`
 
 	// Culprit is the function of the user's module whose cost per op grew most,
@@ -146,6 +146,15 @@ type Finding struct {
 	// Flame names the differential flame graph, relative to the output folder and
 	// with forward slashes. Findings may share one.
 	Flame string `json:"flame,omitempty"`
+}
+
+// ReportedID returns the ID that f is listed under. For growth, that names the
+// family of sizes.
+func (f Finding) ReportedID() ID {
+	if f.Kind == KindGrowth && f.Growth != nil {
+		f.Benchmark = f.Growth.Family
+	}
+	return f.ID
 }
 
 // A Benchmark is one benchmark, compared in each of its units.
@@ -193,7 +202,7 @@ func (r *Result) Notef(format string, args ...any) {
 // Settle sets the version, derives the verdict from the lists of findings, and
 // makes every nil list empty.
 func (r *Result) Settle() {
-	r.Version = ResultVersion
+	r.Version = resultVersion
 	switch {
 	case len(r.Findings) > 0:
 		r.Verdict = Regression

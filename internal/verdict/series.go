@@ -76,17 +76,17 @@ type Series struct {
 
 	checks   []*check
 	screened int // how many of Pairs the screen took
-	// cpuTime is, in a wall series, the same benchmark's check of CPU time. Once that
-	// has found a regression, more rounds here would only find it again.
-	cpuTime *check
 }
 
-// A check is the test of one unit in a series.
+// A check is the test of one unit of a benchmark.
 type check struct {
 	unit string
 	rule
 	evidence evidence
 	status   Status // "" until it is decided
+	// cpuTime is, in a check of wall time, the same benchmark's check of CPU time. Once
+	// that has found a regression, more rounds here would only find it again.
+	cpuTime *check
 }
 
 // NewSeries returns the series that measure one benchmark: a CPU series and a wall
@@ -98,7 +98,7 @@ func NewSeries(t Thresholds, withCPU bool) []*Series {
 		return []*Series{newSeries(t, UnitWall, UnitBytes, UnitAllocs)}
 	}
 	cpu, wall := newSeries(t, UnitCPU, UnitBytes, UnitAllocs), newSeries(t, UnitWall)
-	wall.cpuTime = cpu.checks[0]
+	wall.checks[0].cpuTime = cpu.checks[0]
 	return []*Series{cpu, wall}
 }
 
@@ -231,22 +231,22 @@ func Confirm(suite []*Series, sample func(undecided []*Series, rounds int) error
 		if err := sample(suite, batchRounds); err != nil {
 			return err
 		}
-		var suspects, cpuTime []*check
+		var suspects []*check
 		var ps []float64
 		for _, s := range suite {
 			s.update(s.Pairs[s.screened:])
 			for _, c := range s.undecided() {
-				suspects, cpuTime, ps = append(suspects, c), append(cpuTime, s.cpuTime), append(ps, c.evidence.P)
+				suspects, ps = append(suspects, c), append(ps, c.evidence.P)
 			}
 		}
 		endOfStage, lastStage := rounds%stageRounds == 0, rounds == maxStages*stageRounds
 		for i, significant := range stats.Holm(ps, stageAlpha) {
-			e := suspects[i].evidence
+			c, e := suspects[i], suspects[i].evidence
 			confirmed := significant && e.Low >= e.threshold
 			cleared := e.belowThreshold() || e.Estimate < e.threshold/2 && e.High < 2*e.threshold
-			foundInCPUTime := cpuTime[i] != nil && cpuTime[i].status == Worse
+			foundInCPUTime := c.cpuTime != nil && c.cpuTime.status == Worse
 			if cleared || endOfStage && (confirmed || foundInCPUTime || lastStage) {
-				suspects[i].status = e.status(significant)
+				c.status = e.status(significant)
 			}
 		}
 	}
@@ -274,27 +274,25 @@ func (s *Series) Units() []string {
 
 // AddMeasured records a benchmark and its findings, from its decided series.
 func (r *Result) AddMeasured(id ID, series []*Series) {
-	b, kinds := Benchmark{ID: id}, map[string]Kind{}
+	b := Benchmark{ID: id}
 	for _, s := range series {
 		for i, unit := range s.Units() {
 			base, head := values(s.Pairs, unit)
 			if len(base) == 0 {
 				continue
 			}
-			var c Comparison
+			c := &check{unit: unit, rule: rule{higherIsBetter: unit == unitThroughput}, status: Unjudged}
 			if i < len(s.checks) {
-				kinds[unit] = s.checks[i].kind
-				c = newComparison(unit, base, head, s.checks[i].evidence, s.checks[i].status)
+				c = s.checks[i]
 			} else {
-				c = newComparison(unit, base, head, rule{}.compare(base, head, paired), Unjudged)
+				c.evidence = c.compare(base, head, paired)
 			}
-			c.HigherIsBetter = unit == unitThroughput
-			b.Units = append(b.Units, c)
+			b.Units = append(b.Units, c.comparison(base, head))
 		}
 	}
 	order := slices.Concat(standardUnits, series[len(series)-1].Units())
 	slices.SortStableFunc(b.Units, func(x, y Comparison) int {
 		return slices.Index(order, x.Unit) - slices.Index(order, y.Unit)
 	})
-	r.addBenchmark(b, func(unit string) Kind { return kinds[unit] })
+	r.addBenchmark(b)
 }

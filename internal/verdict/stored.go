@@ -24,15 +24,6 @@ const (
 // that ran the pull request's code, so nothing in them is trusted.
 const maxStoredSize = 64 << 20
 
-// Files returns the files that store the result, by name, without its flame graphs.
-func (r *Result) Files() (map[string][]byte, error) {
-	text, err := json.MarshalIndent(r, "", "  ")
-	if err != nil {
-		return nil, fmt.Errorf("cannot encode the result: %w", err)
-	}
-	return map[string][]byte{ResultFile: append(text, '\n'), BaseFile: r.Base.Samples, HeadFile: r.Head.Samples}, nil
-}
-
 // ReadResult reads a saved result without the files beside it. The name is that
 // of its JSON file or of the folder that holds it, or "-" for stdin.
 func ReadResult(name string, stdin io.Reader) (*Result, error) {
@@ -59,9 +50,9 @@ func decodeResult(text []byte) (*Result, error) {
 	var r Result
 	err := json.Unmarshal(text, &r)
 	switch {
-	case r.Version > ResultVersion:
+	case r.Version > resultVersion:
 		return nil, fmt.Errorf("written in version %d of the format, and this loopbench reads up to %d: upgrade it",
-			r.Version, ResultVersion)
+			r.Version, resultVersion)
 	case err != nil:
 		return nil, fmt.Errorf("not a result of loopbench gate: %w", err)
 	case r.Version < 1 || r.Verdict == "":
@@ -126,7 +117,7 @@ func readShard(name string, stdin io.Reader) (*Result, error) {
 		if err != nil {
 			return nil, err
 		}
-		defer io.Closer(root).Close()
+		defer root.Close() //nolint:errcheck // It was only read.
 		beside = func(file string) ([]byte, error) { return readStored(root, file) }
 	}
 	if err := r.attach(beside); err != nil {
@@ -138,10 +129,7 @@ func readShard(name string, stdin io.Reader) (*Result, error) {
 // attach loads the samples and flame graphs that r refers to.
 func (r *Result) attach(read func(name string) ([]byte, error)) error {
 	files := map[string][]byte{BaseFile: nil, HeadFile: nil}
-	for f := range r.allFindings {
-		if f.Flame == "" {
-			continue
-		}
+	for _, f := range r.withFlames() {
 		if !fs.ValidPath(f.Flame) || path.Ext(f.Flame) != ".html" {
 			return fmt.Errorf("%.200q is not the name of a flame graph in the result's folder", f.Flame)
 		}
@@ -160,7 +148,7 @@ func (r *Result) attach(read func(name string) ([]byte, error)) error {
 		r.Notef("Some samples or flame graphs were not beside their shard's result, and are left out.")
 	}
 	r.Base.Samples, r.Head.Samples, r.Flames = files[BaseFile], files[HeadFile], map[string][]byte{}
-	for f := range r.allFindings {
+	for _, f := range r.withFlames() {
 		if files[f.Flame] == nil {
 			f.Flame = ""
 		} else {
@@ -181,13 +169,14 @@ func readStored(root *os.Root, name string) ([]byte, error) {
 	return root.ReadFile(name)
 }
 
-// allFindings yields the findings of all four lists.
-func (r *Result) allFindings(yield func(*Finding) bool) {
+// withFlames returns the findings, of all four lists, that name a flame graph.
+func (r *Result) withFlames() (found []*Finding) {
 	for _, list := range [][]Finding{r.Findings, r.Allowed, r.Inconclusive, r.Improvements} {
 		for i := range list {
-			if !yield(&list[i]) {
-				return
+			if list[i].Flame != "" {
+				found = append(found, &list[i])
 			}
 		}
 	}
+	return found
 }

@@ -8,6 +8,7 @@ package render
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -15,14 +16,17 @@ import (
 	"github.com/loopbench/loopbench/internal/verdict"
 )
 
-// Files returns all that is saved of r, by name: the stored result, its Markdown,
+// Files returns all that is saved of r, by name: its JSON, its samples, its Markdown,
 // its page and its flame graphs.
 func Files(r *verdict.Result) (map[string][]byte, error) {
-	files, err := r.Files()
+	stored, err := json.MarshalIndent(r, "", "  ")
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("cannot encode the result: %w", err)
 	}
-	files["gate.md"] = []byte(markdown(r))
+	files := map[string][]byte{
+		verdict.ResultFile: append(stored, '\n'), "gate.md": []byte(markdown(r)),
+		verdict.BaseFile: r.Base.Samples, verdict.HeadFile: r.Head.Samples,
+	}
 	var page bytes.Buffer
 	if err := writePage(&page, r, slices.Sorted(maps.Keys(files))); err != nil {
 		return nil, fmt.Errorf("cannot draw the result: %w", err)

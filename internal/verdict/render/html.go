@@ -35,7 +35,7 @@ func writePage(w io.Writer, r *verdict.Result, files []string) error {
 	}
 	axis := newChangeAxis(r.Benchmarks)
 	return p.Write(w, body, template.FuncMap{
-		"sections": sections, "groups": groupFindings, "reportedID": reportedID, "name": namer(r),
+		"sections": sections, "name": namer(r),
 		"change": describeChange, "culprit": describeCulprit, "growth": growthChart,
 		"value": showValue, "unit": unitTitle,
 		"estimate": showEstimate, "mark": mark, "at": axis.position, "axis": func() changeAxis { return axis },

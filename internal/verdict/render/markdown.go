@@ -41,8 +41,8 @@ func markdown(r *verdict.Result) string {
 	})
 	room := firstListRoom
 	for _, section := range sections(r) {
-		writeList(&out, section.Heading, room, groupFindings(section.Findings), func(group []verdict.Finding) string {
-			return "- " + name(reportedID(group[0])) + "\n" + details(group)
+		writeList(&out, section.Heading, room, section.Groups, func(group []verdict.Finding) string {
+			return "- " + name(group[0].ReportedID()) + "\n" + details(group)
 		})
 		room = listRoom
 	}

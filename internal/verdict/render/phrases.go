@@ -32,9 +32,8 @@ func title(r *verdict.Result) string {
 func mainReason(r *verdict.Result, words func(string) string, name func(verdict.ID) string) string {
 	switch {
 	case len(r.Findings) > 0:
-		// A change of exponent explains the slowdowns that come with it.
-		f := r.Findings[max(0, slices.IndexFunc(r.Findings, isGrowth))]
-		reason := name(reportedID(f))
+		f := verdict.GroupFindings(r.Findings)[0][0]
+		reason := name(f.ReportedID())
 		switch f.Kind {
 		case verdict.KindFailed:
 			reason += " fails on head"
@@ -66,8 +65,6 @@ func mainReason(r *verdict.Result, words func(string) string, name func(verdict.
 	return fmt.Sprintf("no regression in %s.", view.Count(len(r.Benchmarks), "benchmark"))
 }
 
-func isGrowth(f verdict.Finding) bool { return f.Kind == verdict.KindGrowth }
-
 // advice says what the reader can do about the verdict, if anything.
 func advice(r *verdict.Result) string {
 	if r.Verdict == verdict.Regression {
@@ -84,15 +81,6 @@ func advice(r *verdict.Result) string {
 		return text + ". It fails the build because of --strict."
 	}
 	return text + ". It fails the build only with --strict."
-}
-
-// reportedID returns the ID that a finding is listed under. For growth, that names
-// the family of sizes.
-func reportedID(f verdict.Finding) verdict.ID {
-	if isGrowth(f) && f.Growth != nil {
-		f.Benchmark = f.Growth.Family
-	}
-	return f.ID
 }
 
 // describeChange says what changed: "growth: was about N^1.0, now about N^2.0".
@@ -174,40 +162,20 @@ func describeSide(s verdict.Side) string {
 	return view.Join(s.Name, commit, corpus)
 }
 
-// A section is one of a result's lists of findings, with its heading.
+// A section is one of a result's lists of findings, grouped by benchmark.
 type section struct {
-	Heading  string
-	Findings []verdict.Finding
+	Heading string
+	Groups  [][]verdict.Finding
 }
 
 // sections returns the lists that are not empty, the most serious first.
 func sections(r *verdict.Result) []section {
 	return slices.DeleteFunc([]section{
-		{"Regressions", r.Findings},
-		{"Could not tell", r.Inconclusive},
-		{"Allowed as deliberate", r.Allowed},
-		{"Improved", r.Improvements},
-	}, func(s section) bool { return len(s.Findings) == 0 })
-}
-
-// groupFindings gathers the findings of each reported ID, with changes of exponent first.
-func groupFindings(findings []verdict.Finding) [][]verdict.Finding {
-	var groups [][]verdict.Finding
-	index := map[verdict.ID]int{}
-	for _, growth := range []bool{true, false} {
-		for _, f := range findings {
-			if growth != isGrowth(f) {
-				continue
-			}
-			i, ok := index[reportedID(f)]
-			if !ok {
-				i, groups = len(groups), append(groups, nil)
-				index[reportedID(f)] = i
-			}
-			groups[i] = append(groups[i], f)
-		}
-	}
-	return groups
+		{"Regressions", verdict.GroupFindings(r.Findings)},
+		{"Could not tell", verdict.GroupFindings(r.Inconclusive)},
+		{"Allowed as deliberate", verdict.GroupFindings(r.Allowed)},
+		{"Improved", verdict.GroupFindings(r.Improvements)},
+	}, func(s section) bool { return len(s.Groups) == 0 })
 }
 
 // culpritsAndFlames returns the culprits and the flame graphs of a group, each once.

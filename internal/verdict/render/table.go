@@ -24,23 +24,23 @@ func tables(r *verdict.Result, keep func(verdict.Comparison) bool) string {
 	var out strings.Builder
 	var pkg string
 	for _, t := range r.Tables(keep) {
-		if t.Package != pkg && t.Package != "" {
-			fmt.Fprintf(&out, "pkg: %s\n", cell(t.Package))
+		if t[0].Package != pkg && t[0].Package != "" {
+			fmt.Fprintf(&out, "pkg: %s\n", cell(t[0].Package))
 		}
-		pkg = t.Package
+		pkg = t[0].Package
 		out.WriteString(table(t) + "\n")
 	}
 	return out.String()
 }
 
 func table(t verdict.Table) string {
-	factor, unit := benchunit.Tidy(1, t.Unit)
+	factor, unit := benchunit.Tidy(1, t[0].Unit)
 	format := func(base, head float64) (string, string) {
 		scale := benchunit.CommonScale([]float64{base * factor, head * factor}, benchunit.ClassOf(unit))
 		return scale.Format(base * factor), scale.Format(head * factor)
 	}
 	rows := [][]string{{cell(unit), "base", "head", "vs base"}}
-	for _, row := range t.Rows {
+	for _, row := range t {
 		base, head := format(row.Base.Median, row.Head.Median)
 		n := fmt.Sprint(row.Base.N)
 		if row.Head.N != row.Base.N {

@@ -20,8 +20,8 @@ func Text(w io.Writer, r *verdict.Result, pathOf func(name string) string) {
 	}
 	for _, section := range sections(r) {
 		fmt.Fprintf(w, "\n%s\n", section.Heading)
-		for _, group := range groupFindings(section.Findings) {
-			say(2, name(reportedID(group[0])))
+		for _, group := range section.Groups {
+			say(2, name(group[0].ReportedID()))
 			for _, f := range group {
 				say(4, describeChange(f))
 				for line := range strings.Lines(escape.Lines(f.Output)) {
