@@ -102,7 +102,7 @@ func (d *Dir) Commit() error {
 	return nil
 }
 
-// Save writes the files, which are given by name, and commits them.
+// Save is [Dir.Write] for each of the files, and then [Dir.Commit].
 func (d *Dir) Save(files map[string][]byte) error {
 	for name, data := range files {
 		if err := d.Write(name, data); err != nil {

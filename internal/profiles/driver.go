@@ -3,6 +3,7 @@ package profiles
 import (
 	"cmp"
 	"errors"
+	"flag"
 	"fmt"
 	"io"
 	"net/http"
@@ -25,16 +26,16 @@ func serveFlame(p *Profile, divideBy float64) (string, error) {
 	defer driverMu.Unlock()
 	defer ensureConfigDir()()
 	reply := httptest.NewRecorder()
+	// Given no port, the driver would listen to find a free one.
+	args := []string{"-http", "localhost:1", "-divide_by", fmt.Sprint(divideBy), "profile"}
 	err := driver.PProf(&driver.Options{
-		Flagset: flags{divideBy},
+		Flagset: commandLine{flag.NewFlagSet("pprof", flag.PanicOnError), args},
 		Fetch:   memorySource{p},
 		Sym:     memorySource{},
 		Obj:     memorySource{},
 		UI:      silentUI{},
-		// Without a transport of ours, the driver makes one and reads its flags.
-		HTTPTransport: memorySource{},
-		HTTPServer: func(args *driver.HTTPServerArgs) error {
-			args.Handlers["/flamegraph"].ServeHTTP(reply, httptest.NewRequest(http.MethodGet, "/flamegraph", nil))
+		HTTPServer: func(server *driver.HTTPServerArgs) error {
+			server.Handlers["/flamegraph"].ServeHTTP(reply, httptest.NewRequest(http.MethodGet, "/flamegraph", nil))
 			return nil
 		},
 	})
@@ -59,28 +60,19 @@ func ensureConfigDir() (restore func()) {
 	return func() { _ = os.Setenv(key, old) }
 }
 
-// flags is the command line "pprof -http localhost:1 -divide_by X profile".
-type flags struct{ divideBy float64 }
-
-func (flags) Bool(_ string, value bool, _ string) *bool { return &value }
-func (flags) Int(_ string, value int, _ string) *int    { return &value }
-func (flags) StringList(_, _, _ string) *[]*string      { return new([]*string) }
-func (flags) ExtraUsage() string                        { return "" }
-func (flags) AddExtraUsage(string)                      {}
-func (flags) Parse(func()) []string                     { return []string{"profile"} }
-
-func (f flags) Float64(name string, value float64, _ string) *float64 {
-	if name == "divide_by" {
-		value = f.divideBy
-	}
-	return &value
+// A commandLine gives the driver our arguments in place of the process's.
+type commandLine struct {
+	*flag.FlagSet
+	args []string
 }
 
-func (flags) String(name, value, _ string) *string {
-	if name == "http" {
-		value = "localhost:1" // Given no port, the driver would listen to find a free one.
-	}
-	return &value
+func (commandLine) StringList(_, _, _ string) *[]*string { return new([]*string) }
+func (commandLine) ExtraUsage() string                   { return "" }
+func (commandLine) AddExtraUsage(string)                 {}
+
+func (c commandLine) Parse(func()) []string {
+	_ = c.FlagSet.Parse(c.args) // The flags are fixed, and pprof defines them.
+	return c.Args()
 }
 
 // memorySource gives the driver a profile from memory, and keeps it from opening
@@ -92,9 +84,6 @@ func (s memorySource) Fetch(string, time.Duration, time.Duration) (*Profile, str
 }
 
 func (memorySource) Symbolize(string, driver.MappingSources, *Profile) error { return nil }
-func (memorySource) RoundTrip(*http.Request) (*http.Response, error) {
-	return nil, errors.ErrUnsupported
-}
 
 func (memorySource) Open(string, uint64, uint64, uint64, string) (driver.ObjFile, error) {
 	return nil, errors.ErrUnsupported
