@@ -333,6 +333,33 @@ func TestTransportReadsGzip(t *testing.T) {
 	})
 }
 
+// A reply that is not streamed is compressed in one go, and may be cut anywhere on its way.
+func TestTransportReadsGzipThatWasNeverFlushed(t *testing.T) {
+	zip := func(text string) string {
+		var buf bytes.Buffer
+		zw := gzip.NewWriter(&buf)
+		_, err := io.WriteString(zw, text)
+		require.NoError(t, errors.Join(err, zw.Close()))
+		return buf.String()
+	}
+	whole := zip(plainReply)
+	var singleBytes []string
+	for i := range len(whole) {
+		singleBytes = append(singleBytes, whole[i:i+1])
+	}
+	for name, pieces := range map[string][]string{
+		"one piece":    {whole},
+		"single bytes": singleBytes,
+		"two members":  {zip(plainReply[:20]), zip(plainReply[20:])},
+	} {
+		onFakeClock(t, name, func(t *testing.T, rec *span.Recorder, out *file) {
+			zipped := answer{header: http.Header{"Content-Encoding": {"gzip"}}, pieces: pieces}
+			require.Equal(t, strings.Join(pieces, ""), mustAsk(t, scripted(rec, zipped), firstAsk))
+			require.EqualValues(t, 9, out.only(t).PromptTokens)
+		})
+	}
+}
+
 func TestTransportWithBodyThatReadsOnce(t *testing.T) {
 	for _, off := range []bool{false, true} {
 		synctest.Test(t, func(t *testing.T) {
