@@ -23,9 +23,11 @@ type call struct {
 	key   uint64 // equal for an attempt and its retry
 	outer phase  // where time would go without this call
 
-	wait wait
-	gap  checkpoint    // taken when the call last stopped waiting on the network
-	sent time.Duration // the instant of the request's first byte
+	// waited is time on the network that no phase has yet. Whether it was the
+	// model's or a failed attempt's is only known afterwards.
+	waited time.Duration
+	gap    checkpoint    // taken when the call last stopped waiting on the network
+	sent   time.Duration // the instant of the request's first byte
 
 	promptBytes  int64
 	conversation *prefix.Conversation[*run]
@@ -61,10 +63,12 @@ func (r *Recorder) takeFailure(key uint64) *call {
 	return c
 }
 
-// beginCall starts an attempt at the instant that u has advanced to. A retry of a
-// failed attempt inherits that attempt's prefix comparison, so that it does not
-// count as an identical rebuild.
-func (r *Recorder) beginCall(u *run, key uint64, repeats *call) *call {
+// beginCall starts an attempt at the given instant. A retry of a failed attempt
+// inherits that attempt's prefix comparison, so that it does not count as an
+// identical rebuild.
+func (r *Recorder) beginCall(u *run, now time.Duration, key uint64, repeats *call) *call {
+	u.advance(now)
+	u.skipStartup()
 	c := &call{r: r, run: u, key: key, outer: u.innermost(), sent: u.now}
 	if repeats != nil {
 		u.observed.Retries++
@@ -76,11 +80,9 @@ func (r *Recorder) beginCall(u *run, key uint64, repeats *call) *call {
 			u.calls[i].end(succeeded)
 		}
 	}
-	if len(u.calls) == 0 {
-		r.active[u] = true
-	}
+	r.active[u] = true
 	u.calls = append(u.calls, c)
-	u.waiting = append(u.waiting, &c.wait)
+	u.waiting = append(u.waiting, &c.waited)
 	return c
 }
 
@@ -97,7 +99,7 @@ func (c *call) connect() {
 // pause notes that control has returned to the caller before the end of the reply.
 func (c *call) pause() {
 	c.run.advance(c.r.now())
-	c.run.stopWaiting(&c.wait)
+	c.run.stopWaiting(&c.waited)
 	c.gap = c.run.checkpoint(c.outer)
 }
 
@@ -109,8 +111,8 @@ func (c *call) resume() {
 		return
 	}
 	c.run.advance(c.r.now())
-	c.wait.time += c.run.reclaim(c.gap)
-	c.run.waiting = append(c.run.waiting, &c.wait)
+	c.waited += c.run.reclaim(c.gap)
+	c.run.waiting = append(c.run.waiting, &c.waited)
 }
 
 // received updates the call with what is known of its reply so far.
@@ -126,10 +128,9 @@ func (c *call) received(reply provider.Reply) {
 
 // outcomeAtEOF returns the outcome of a call whose reply has ended.
 func (c *call) outcomeAtEOF() outcome {
-	f := c.reply
-	begun := f.ID != "" || f.HasToken
-	cut := begun && !f.Complete && !f.Stopped
-	if f.Failed || cut {
+	begun := c.reply.ID != "" || c.reply.HasToken
+	cut := begun && !c.reply.Complete && !c.reply.Stopped
+	if c.reply.Failed || cut {
 		return failed
 	}
 	return succeeded
@@ -137,8 +138,8 @@ func (c *call) outcomeAtEOF() outcome {
 
 // chargeWait assigns to p the time that the call has so far waited on the network.
 func (c *call) chargeWait(p phase) {
-	c.run.charge(p, c.wait.time)
-	c.wait.time = 0
+	c.run.charge(p, c.waited)
+	c.waited = 0
 }
 
 // count adds the call to the current round, or the part of it that no round has yet.
@@ -180,7 +181,7 @@ func (c *call) end(how outcome) {
 	c.ended = true
 	r, u := c.r, c.run
 	u.advance(r.now())
-	u.stopWaiting(&c.wait)
+	u.stopWaiting(&c.waited)
 	u.calls = slices.DeleteFunc(u.calls, func(d *call) bool { return d == c })
 	if len(u.calls) == 0 {
 		delete(r.active, u)

@@ -71,25 +71,23 @@ func (r *Recorder) beginServing(req *http.Request, data []byte, arrived time.Dur
 	var change prefix.Change
 	if repeats != nil && repeats.conversation != nil {
 		r.conversations.Hold(repeats.conversation)
-	} else if prompt := parseBody(data); prompt != nil {
+	} else if prompt := prefix.Parse(data); prompt != nil {
 		conversation, change = r.conversations.Observe(prompt, true)
 	}
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	u := r.servedRun(repeats, conversation, arrived)
-	u.advance(arrived)
-	u.skipStartup()
-	c := r.beginCall(u, key, repeats)
+	c := r.beginCall(u, arrived, key, repeats)
 	if conversation != nil {
 		c.conversation, c.change = conversation, &change
 	}
 	// The upload counts as part of the call, and the comparison as overhead.
 	u.advance(read)
-	u.stopWaiting(&c.wait)
+	u.stopWaiting(&c.waited)
 	u.advanceAsOverhead(r.now())
 	c.sent += u.now - read
-	u.waiting = append(u.waiting, &c.wait)
+	u.waiting = append(u.waiting, &c.waited)
 	return c
 }
 

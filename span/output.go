@@ -18,7 +18,7 @@ import (
 type output struct {
 	w       io.Writer
 	csv     bool
-	started bool
+	started bool // the CSV header has been written
 	buf     bytes.Buffer
 	err     error // the first error; nothing is written after it, since a line may be incomplete
 }
@@ -27,49 +27,39 @@ func (o *output) write(r *Round) {
 	if o.err != nil {
 		return
 	}
-	if err := o.writeLine(r); err != nil {
+	o.buf.Reset()
+	err := o.encode(r)
+	if err == nil {
+		_, err = o.buf.WriteTo(o.w) // This also makes an error of a short write.
+	}
+	if err != nil {
 		o.err = fmt.Errorf("span: round %d of run %q and all later rounds were not written: %w", r.Round, r.Run, err)
 	}
-}
-
-func (o *output) writeLine(r *Round) error {
-	o.buf.Reset()
-	if err := o.encode(r); err != nil {
-		return err
-	}
-	o.started = true
-	n, err := o.w.Write(o.buf.Bytes())
-	if err == nil && n < o.buf.Len() {
-		return io.ErrShortWrite
-	}
-	return err
 }
 
 func (o *output) encode(r *Round) error {
 	if !o.csv {
 		return json.NewEncoder(&o.buf).Encode(r)
 	}
-	header, row, err := csvRow(r)
-	if err != nil {
-		return err
-	}
+	header, row := csvRow(r)
 	rows := [][]string{header, row}
 	if o.started {
 		rows = rows[1:]
 	}
+	o.started = true
 	return csv.NewWriter(&o.buf).WriteAll(rows)
 }
 
 // csvRow lays a round out in columns that are the same for every round. Phases
 // with names of the user's own share one cell, as a JSON object: a new name
 // then needs no new column, and a spreadsheet cannot take a name for a formula.
-func csvRow(r *Round) (header, row []string, err error) {
+func csvRow(r *Round) (header, row []string) {
 	text := func(name, cell string) { header, row = append(header, name), append(row, cell) }
 	number := func(name string, n int64) { text(name, strconv.FormatInt(n, 10)) }
 	list := func(name string, length int, v any) {
 		var cell []byte
-		if length > 0 && err == nil {
-			cell, err = json.Marshal(v)
+		if length > 0 {
+			cell, _ = json.Marshal(v) // Strings and durations always marshal.
 		}
 		text(name, string(cell))
 	}
@@ -105,5 +95,5 @@ func csvRow(r *Round) (header, row []string, err error) {
 	number("resent_bytes", r.ResentBytes)
 	number("identical_rebuilds", int64(r.Identical))
 	list("prefix_breaks", len(r.PrefixBreaks), r.PrefixBreaks)
-	return header, row, err
+	return header, row
 }

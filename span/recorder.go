@@ -145,8 +145,11 @@ func (r *Recorder) StartRound() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.main.manual = true
-	r.flush(r.main)
-	r.main.restart()
+	r.flush()
+	for _, c := range r.main.calls {
+		c.waited = 0
+	}
+	r.main.reset()
 }
 
 // EndRound ends the round and writes it. It returns the first write error that
@@ -173,16 +176,16 @@ func (r *Recorder) Close() error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.endCalls()
-	r.flush(r.main)
+	r.flush()
 	r.closed = true
 	return r.out.err
 }
 
-// flush ends u's round now, unless it is empty.
-func (r *Recorder) flush(u *run) {
-	u.advance(r.now())
-	if !u.empty() {
-		r.write(u)
+// flush ends the main run's round now, unless it is empty.
+func (r *Recorder) flush() {
+	r.main.advance(r.now())
+	if !r.main.empty() {
+		r.write(r.main)
 	}
 }
 
@@ -203,13 +206,13 @@ func (r *Recorder) locked(f func()) {
 	f()
 }
 
-// asOverhead runs f without the lock, and counts its time as overhead.
-func (r *Recorder) asOverhead(u *run, f func()) {
+// asOverhead runs f without the lock, and counts its time as the main run's overhead.
+func (r *Recorder) asOverhead(f func()) {
 	change := func(by int) {
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		u.advance(r.now())
-		u.inOverhead += by
+		r.main.advance(r.now())
+		r.main.inOverhead += by
 	}
 	change(+1)
 	defer change(-1)

@@ -8,7 +8,6 @@ import (
 
 	"github.com/loopbench/loopbench/internal/httpbody"
 	"github.com/loopbench/loopbench/internal/provider"
-	"github.com/loopbench/loopbench/span/internal/prefix"
 )
 
 func isModelCall(req *http.Request) bool {
@@ -43,15 +42,6 @@ func copyBody(req *http.Request) []byte {
 		return nil
 	}
 	return data
-}
-
-// parseBody returns the prompt in a request body, or nil if there is none or the
-// body is too large to compare.
-func parseBody(body []byte) *prefix.Prompt {
-	if len(body) > httpbody.Max {
-		return nil
-	}
-	return prefix.Parse(body)
 }
 
 // A teeBody measures, and may keep, a body that can be read only once. It has a

@@ -22,10 +22,7 @@ type run struct {
 }
 
 func newRun(name string, now time.Duration) *run {
-	u := &run{name: name}
-	u.now = now
-	u.reset()
-	return u
+	return &run{name: name, timeline: timeline{begin: now, now: now, totals: make([]total, len(knownPhases))}}
 }
 
 // sawCalls reports whether an HTTP call has ended in this round.
@@ -34,14 +31,6 @@ func (u *run) sawCalls() bool { return u.observed.ModelCalls+u.observed.Failures
 // empty reports whether the round has no calls, spans or counts.
 func (u *run) empty() bool {
 	return !u.sawCalls() && u.spans == 0 && u.reported == Usage{} && u.observed.Usage == Usage{}
-}
-
-// restart forgets the time of a round that is empty.
-func (u *run) restart() {
-	for _, c := range u.calls {
-		c.wait.time = 0
-	}
-	u.reset()
 }
 
 // skipStartup starts the first round at the first call, in a loop that has no
@@ -56,7 +45,7 @@ func (u *run) skipStartup() {
 // endRound returns the measurements of the round in progress, and begins the next.
 func (u *run) endRound(names []string) Round {
 	for _, c := range u.calls {
-		if c.wait.time > 0 {
+		if c.waited > 0 {
 			c.chargeWait(model)
 		}
 		// The call belongs to the round that the user is ending, even if its body is still open.

@@ -17,9 +17,9 @@ type timeline struct {
 	resets     int // tells a checkpoint from an earlier round
 	totals     []total
 
-	open       []openSpan // in order of starting
-	waiting    []*wait
-	inOverhead int // the number of goroutines doing the recorder's own work
+	open       []openSpan       // in order of starting
+	waiting    []*time.Duration // where each call that is waiting on the network keeps that time
+	inOverhead int              // the number of goroutines doing the recorder's own work
 }
 
 type total struct {
@@ -32,17 +32,13 @@ type openSpan struct {
 	phase phase
 }
 
-// A wait holds the time that a call has spent on the network. Whether that was
-// the model's time or a failed attempt's is only known afterwards.
-type wait struct{ time time.Duration }
-
 // advance assigns the time up to now.
 func (t *timeline) advance(now time.Duration) {
 	d := max(now-t.now, 0)
 	t.now += d
 	switch {
 	case len(t.waiting) > 0:
-		t.waiting[0].time += d
+		*t.waiting[0] += d
 	case t.inOverhead > 0:
 		t.totals[overhead].time += d
 	default:
@@ -91,8 +87,8 @@ func (t *timeline) closeSpan(id uint64) (outer phase, ok bool) {
 	return idle, false
 }
 
-func (t *timeline) stopWaiting(w *wait) {
-	if i := slices.Index(t.waiting, w); i >= 0 {
+func (t *timeline) stopWaiting(waited *time.Duration) {
+	if i := slices.Index(t.waiting, waited); i >= 0 {
 		t.waiting = slices.Delete(t.waiting, i, i+1)
 	}
 }
@@ -106,15 +102,15 @@ type checkpoint struct {
 
 func (t *timeline) checkpoint(p phase) checkpoint { return checkpoint{p, t.totals[p].time, t.resets} }
 
-// reclaim removes and returns the time that m's phase has gained in this round
-// since m. It is for gaps that can be classified only when they end: a pause after
-// a failure is retry_wait only if a retry follows.
-func (t *timeline) reclaim(m checkpoint) time.Duration {
-	if m.resets != t.resets {
-		m.had = 0
+// reclaim removes and returns the time that the checkpoint's phase has since gained
+// in this round. It is for gaps that can be classified only when they end: a pause
+// after a failure is retry_wait only if a retry follows.
+func (t *timeline) reclaim(since checkpoint) time.Duration {
+	if since.resets != t.resets {
+		since.had = 0
 	}
-	d := max(t.totals[m.phase].time-m.had, 0)
-	t.totals[m.phase].time -= d
+	d := max(t.totals[since.phase].time-since.had, 0)
+	t.totals[since.phase].time -= d
 	return d
 }
 
@@ -122,8 +118,5 @@ func (t *timeline) reclaim(m checkpoint) time.Duration {
 func (t *timeline) reset() {
 	t.begin = t.now
 	t.resets++
-	if t.totals == nil {
-		t.totals = make([]total, len(knownPhases))
-	}
 	clear(t.totals)
 }

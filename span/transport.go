@@ -49,25 +49,21 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	if !isModelCall(req) {
 		return t.base.RoundTrip(req)
 	}
-	r, u := t.r, t.r.main
+	r := t.r
 
 	var key uint64
 	var prompt *prefix.Prompt
-	r.asOverhead(u, func() {
+	r.asOverhead(func() {
 		var body []byte
 		if !r.cfg.NoCompare {
 			body = copyBody(req)
-			prompt = parseBody(body)
+			prompt = prefix.Parse(body)
 		}
 		key = requestKey(req, body)
 	})
 
 	var c *call
-	r.locked(func() {
-		u.advance(r.now())
-		u.skipStartup()
-		c = r.beginCall(u, key, r.takeFailure(key))
-	})
+	r.locked(func() { c = r.beginCall(r.main, r.now(), key, r.takeFailure(key)) })
 	out := req.WithContext(httptrace.WithClientTrace(req.Context(), &httptrace.ClientTrace{
 		GotConn: func(httptrace.GotConnInfo) { r.locked(c.connect) },
 	}))
@@ -94,7 +90,7 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	answered = true
 	r.locked(c.pause)
-	r.asOverhead(u, func() { t.compare(c, out, resp.Request, tee, prompt) })
+	r.asOverhead(func() { t.compare(c, out, resp.Request, tee, prompt) })
 	follow(req.Context(), c, resp)
 	return resp, nil
 }
@@ -108,12 +104,12 @@ func (t *transport) compare(c *call, given, sent *http.Request, tee *teeBody, pr
 	switch {
 	case sent != nil && sent.ContentLength > max(size, 0):
 		if size = sent.ContentLength; !r.cfg.NoCompare {
-			prompt = parseBody(copyBody(sent))
+			prompt = prefix.Parse(copyBody(sent))
 		}
 	case tee != nil:
 		var body []byte
 		if size, body = tee.soFar(); tee.keep {
-			prompt = parseBody(body)
+			prompt = prefix.Parse(body)
 		}
 	}
 	var conversation *prefix.Conversation[*run]

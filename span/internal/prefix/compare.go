@@ -18,8 +18,8 @@ type Change struct {
 	Break string
 }
 
-// Compare returns how cur differs from old.
-func Compare(old, cur *Prompt) Change {
+// compare returns how cur differs from old.
+func compare(old, cur *Prompt) Change {
 	if bytes.Equal(old.body, cur.body) {
 		return Change{Resent: len(cur.body), Identical: true}
 	}

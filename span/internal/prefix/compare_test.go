@@ -74,7 +74,7 @@ func verdict(c Change) string {
 
 func TestCompare(t *testing.T) {
 	for _, c := range comparisons {
-		require.Equal(t, c.want, verdict(Compare(Parse([]byte(c.old)), Parse([]byte(c.cur)))), c.name)
+		require.Equal(t, c.want, verdict(compare(Parse([]byte(c.old)), Parse([]byte(c.cur)))), c.name)
 	}
 }
 
@@ -82,13 +82,13 @@ func TestResentCountsMessagesThatMoved(t *testing.T) {
 	old := with(`"system":"s"`, chat(user("1"), agent("2"), user("3"), agent("4")))
 	cur := with(`"system":"s"`, chat(user("3"), agent("4"), user("5")))
 	want := Change{Resent: len(`"s"` + user("3") + agent("4")), Break: "messages[0].content"}
-	require.Equal(t, want, Compare(Parse([]byte(old)), Parse([]byte(cur))))
+	require.Equal(t, want, compare(Parse([]byte(old)), Parse([]byte(cur))))
 }
 
 func TestResentCountsToolsThatMoved(t *testing.T) {
 	const f, g = `{"name":"f"}`, `{"name":"g"}`
 	old, cur := with(`"tools":[`+f+","+g+"]", hello), with(`"tools":[`+g+","+f+"]", hello)
-	require.Equal(t, Change{Resent: len(f + g + user("hi")), Break: "tools[0].name"}, Compare(Parse([]byte(old)), Parse([]byte(cur))))
+	require.Equal(t, Change{Resent: len(f + g + user("hi")), Break: "tools[0].name"}, compare(Parse([]byte(old)), Parse([]byte(cur))))
 }
 
 // The plain twin compares what the messages say. Each request then spells them
@@ -132,7 +132,7 @@ func TestCompareMatchesPlainComparison(t *testing.T) {
 		kept := rapid.IntRange(0, len(old)).Draw(t, "kept")
 		cur := append(old[:kept:kept], texts.Draw(t, "added")...)
 		cur = cur[:rapid.IntRange(max(kept, 1), len(cur)).Draw(t, "length")]
-		got := verdict(Compare(spell(t, old), spell(t, cur)))
+		got := verdict(compare(spell(t, old), spell(t, cur)))
 		require.Equal(t, plain(old, cur), strings.TrimSuffix(got, "[0].text"))
 	})
 }
@@ -149,16 +149,16 @@ func FuzzCompare(f *testing.F) {
 		var tracker Tracker[int]
 		tracker.Observe(old, false)
 		tracker.Observe(cur, false)
-		c := Compare(old, cur)
+		c := compare(old, cur)
 		require.LessOrEqual(t, c.Resent, len(b))
 		require.Regexp(t, `^[a-z_]*(\[\d+\]|\.[a-z_]+)*$`, c.Break)
 		if old.Continues+cur.Continues == "" {
-			require.Equal(t, c.Identical, Compare(cur, old).Identical)
+			require.Equal(t, c.Identical, compare(cur, old).Identical)
 		}
 
 		var spaced bytes.Buffer
 		if json.Indent(&spaced, b, "", " ") == nil {
-			require.Equal(t, c.Break, Compare(old, Parse(spaced.Bytes())).Break, "white space changes nothing")
+			require.Equal(t, c.Break, compare(old, Parse(spaced.Bytes())).Break, "white space changes nothing")
 		}
 	})
 }

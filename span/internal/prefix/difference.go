@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/loopbench/loopbench/internal/provider"
 	"github.com/loopbench/loopbench/internal/rawjson"
@@ -160,7 +161,7 @@ func sameString(old, cur []byte, open bool) bool {
 	if json.Unmarshal(old, &a) != nil || json.Unmarshal(cur, &b) != nil {
 		return false
 	}
-	return a == b || open && len(a) < len(b) && b[:len(a)] == a
+	return a == b || open && strings.HasPrefix(b, a)
 }
 
 // sameTokens compares two JSON values ignoring white space and the spelling of

@@ -2,6 +2,7 @@ package prefix
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/loopbench/loopbench/internal/provider"
 )
@@ -92,8 +93,8 @@ func continues(old, p *Prompt, c candidate) bool {
 }
 
 func (t *Tracker[T]) matchByID(id string) int {
-	for i := len(t.all) - 1; i >= 0; i-- {
-		if c := t.all[i]; c.replyID == id || c.last.Continues == id {
+	for i, c := range slices.Backward(t.all) {
+		if c.replyID == id || c.last.Continues == id {
 			return i
 		}
 	}

@@ -2,14 +2,16 @@
 // its conversation, as a provider's prompt cache would.
 //
 // [Parse] finds the prompt in a request body. A [Tracker] infers which conversation
-// the prompt continues, and [Compare] gives the [Change] from that conversation's
+// the prompt continues, and gives the [Change] from that conversation's
 // previous prompt: how much was sent again, and where the common prefix ends.
 package prefix
 
 import (
 	"bytes"
 	"hash/maphash"
+	"slices"
 
+	"github.com/loopbench/loopbench/internal/httpbody"
 	"github.com/loopbench/loopbench/internal/provider"
 	"github.com/loopbench/loopbench/internal/rawjson"
 )
@@ -27,8 +29,11 @@ type Prompt struct {
 }
 
 // Parse returns the prompt in a request body, which it keeps, or nil if the
-// body holds none.
+// body holds none or is too large to compare.
 func Parse(body []byte) *Prompt {
+	if len(body) > httpbody.Max {
+		return nil
+	}
 	sections, err := provider.ReadPrompt(body)
 	if err != nil || len(sections.Messages.Items) == 0 {
 		return nil
@@ -39,10 +44,8 @@ func Parse(body []byte) *Prompt {
 	for i, message := range p.Messages.Items {
 		p.fingerprints[i] = fingerprint(message)
 	}
-	for _, items := range [][][]byte{p.Tools.Items, p.System.Items, p.Messages.Items[:p.systemMessages]} {
-		for _, item := range items {
-			p.head += fingerprint(item)
-		}
+	for _, item := range slices.Concat(p.Tools.Items, p.System.Items, p.Messages.Items[:p.systemMessages]) {
+		p.head += fingerprint(item)
 	}
 	return p
 }

@@ -40,7 +40,7 @@ func (t *Tracker[T]) Observe(p *Prompt, hold bool) (*Conversation[T], Change) {
 	if old == nil {
 		return c, Change{}
 	}
-	return c, Compare(old, p)
+	return c, compare(old, p)
 }
 
 func (t *Tracker[T]) insert(p *Prompt, hold bool) (c *Conversation[T], old *Prompt) {
