@@ -30,9 +30,7 @@ func (t *Transcript) readMessage(e rawjson.Object) (m Message, err error) {
 		return m, fmt.Errorf(`"tool_calls" is %s; want an array`, jsonKind(calls))
 	}
 	m.Name, m.ToolCallID = e.Text("name"), e.Text("tool_call_id")
-	for _, key := range []string{"reasoning_content", "content", "refusal"} {
-		t.readContent(&m, e[key])
-	}
+	t.readContent(&m, e, "reasoning_content", "content", "refusal")
 	for _, value := range rawjson.ElementsOf(e["tool_calls"]) {
 		call := rawjson.ObjectOf(value)
 		m.addCall(call.Text("id"), rawjson.ObjectOf(call["function"]), "arguments")
@@ -43,45 +41,41 @@ func (t *Transcript) readMessage(e rawjson.Object) (m Message, err error) {
 	return m, nil
 }
 
-// readContent adds to m the text, calls and results in a string, a part or an
-// array of parts. A part that only one API has sets the format of t.
-func (t *Transcript) readContent(m *Message, content []byte) {
-	if len(content) == 0 {
-		return
+// readContent sets the content of m to the texts under the keys of e, and adds
+// the calls and results among them.
+func (t *Transcript) readContent(m *Message, e rawjson.Object, keys ...string) {
+	var texts []string
+	for _, key := range keys {
+		texts = t.appendTexts(texts, m, e[key])
 	}
-	switch content[0] {
-	case '"':
-		text := rawjson.Unquote(content)
-		if m.Content != nil {
-			text = *m.Content + "\n" + text
-		}
-		m.Content = &text
-	case '[':
-		// The texts are joined once, since appending each in turn would take quadratic time.
-		var texts []string
-		if m.Content != nil {
-			texts = append(texts, *m.Content)
-		}
+	if texts != nil {
+		m.Content = new(strings.Join(texts, "\n"))
+	}
+}
+
+// appendTexts appends the texts in a string, a part or an array of parts, and adds
+// their calls and results to m. A part that only one API has sets the format of t.
+func (t *Transcript) appendTexts(texts []string, m *Message, content []byte) []string {
+	switch {
+	case len(content) == 0:
+	case content[0] == '"':
+		texts = append(texts, rawjson.Unquote(content))
+	case content[0] == '[':
 		for _, part := range rawjson.ElementsOf(content) {
-			m.Content = nil
-			if t.readContent(m, part); m.Content != nil {
-				texts = append(texts, *m.Content)
-			}
+			texts = t.appendTexts(texts, m, part)
 		}
-		if texts != nil {
-			m.Content = new(strings.Join(texts, "\n"))
-		}
-	case '{':
+	case content[0] == '{':
 		part := rawjson.ObjectOf(content)
 		if readAnthropicBlock(m, part) {
 			t.Format = AnthropicTranscript
-		} else if isResponsesPart(part) {
+		} else if slices.Contains(responsesParts, part.Label("type")) {
 			t.Format = ResponsesTranscript
 		}
 		for _, key := range []string{"thinking", "text", "refusal", "content"} {
-			t.readContent(m, part[key])
+			texts = t.appendTexts(texts, m, part[key])
 		}
 	}
+	return texts
 }
 
 func (m *Message) addCall(id string, call rawjson.Object, argumentsKey string) {

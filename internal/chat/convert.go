@@ -25,7 +25,7 @@ func AsChatHistory(history []Message) []Message {
 		case m.Continues && len(chat) > 0:
 			reply := &chat[len(chat)-1]
 			if m.Content != nil {
-				reply.Content = new(strings.TrimPrefix(Message{Content: reply.Content}.Text()+"\n"+*m.Content, "\n"))
+				reply.Content = new(strings.TrimPrefix(reply.ContentText()+"\n"+*m.Content, "\n"))
 			}
 			reply.ToolCalls = append(reply.ToolCalls, m.ToolCalls...)
 		case m.ToolCallID != "" && at >= 0:

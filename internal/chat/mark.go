@@ -17,7 +17,7 @@ func (m Message) Marked(mark string) Message {
 		return m.markedRaw(mark)
 	}
 	if m.Content != nil || len(m.ToolCalls) == 0 {
-		m.Content = new(Message{Content: m.Content}.Text() + " " + mark)
+		m.Content = new(m.ContentText() + " " + mark)
 	}
 	if m.ToolCallID != "" {
 		m.ToolCallID += mark
@@ -38,7 +38,7 @@ func (m Message) markedRaw(mark string) Message {
 		raw = []byte(markArguments(m.Raw, mark))
 	}
 	// The Responses format accepts an entry of any type.
-	marked, _, err := (&Transcript{Format: ResponsesTranscript}).parseMessage(raw)
+	marked, err := (&Transcript{Format: ResponsesTranscript}).parseMessage(raw)
 	if err != nil {
 		panic("chat: Message.Raw is not a message: " + err.Error())
 	}
@@ -62,24 +62,21 @@ func markArguments(arguments, mark string) string {
 // markValue appends the compact JSON value raw to out, with mark added to its
 // texts and ids. key is the key that raw stands under, in lower case.
 func markValue(out, raw []byte, key, mark string) []byte {
+	done := 0 // how much of raw has been appended
+	markChild := func(key string, child rawjson.Extent) {
+		out = markValue(append(out, raw[done:child.Start]...), child.In(raw), key, mark)
+		done = child.End
+	}
 	switch raw[0] {
 	case '{':
 		if key == "input" || key == "arguments" {
 			return append(out, markArguments(string(raw), mark)...)
 		}
-		done := 0
-		_, _ = rawjson.Members(raw, 0, func(key []byte, value rawjson.Extent) { // The value is valid.
-			out = markValue(append(out, raw[done:value.Start]...), value.In(raw), strings.ToLower(string(key)), mark)
-			done = value.End
+		_, _ = rawjson.Members(raw, 0, func(key []byte, child rawjson.Extent) { // The value is valid.
+			markChild(strings.ToLower(string(key)), child)
 		})
-		return append(out, raw[done:]...)
 	case '[':
-		done := 0
-		_, _ = rawjson.Elements(raw, 0, func(value rawjson.Extent) {
-			out = markValue(append(out, raw[done:value.Start]...), value.In(raw), key, mark)
-			done = value.End
-		})
-		return append(out, raw[done:]...)
+		_, _ = rawjson.Elements(raw, 0, func(child rawjson.Extent) { markChild(key, child) })
 	case '"':
 		open := string(raw[:len(raw)-1])
 		switch key {
@@ -97,5 +94,5 @@ func markValue(out, raw []byte, key, mark string) []byte {
 			return append(out, open+" "+mark+`"`...)
 		}
 	}
-	return append(out, raw...)
+	return append(out, raw[done:]...)
 }

@@ -10,6 +10,7 @@ package chat
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 )
 
@@ -47,14 +48,19 @@ type FunctionCall struct {
 	Arguments string `json:"arguments"`
 }
 
+// ContentText returns the content of m, or "" if it is null.
+func (m Message) ContentText() string {
+	if m.Content == nil {
+		return ""
+	}
+	return *m.Content
+}
+
 // Text returns what a model reads of m: its content, then each tool call's name
 // and arguments on a line. Images, signatures and ids are not text. It
 // allocates only if m has tool calls.
 func (m Message) Text() string {
-	content := ""
-	if m.Content != nil {
-		content = *m.Content
-	}
+	content := m.ContentText()
 	if len(m.ToolCalls) == 0 {
 		return content
 	}
@@ -118,12 +124,7 @@ func (v Verbatim) MarshalJSON() ([]byte, error) {
 
 // AllPlain reports whether messages lose nothing when encoded as they are.
 func AllPlain(messages []Message) bool {
-	for i := range messages {
-		if messages[i].Raw != "" {
-			return false
-		}
-	}
-	return true
+	return !slices.ContainsFunc(messages, func(m Message) bool { return m.Raw != "" })
 }
 
 // AsVerbatim returns a copy of messages that encodes as they were recorded.

@@ -4,10 +4,10 @@ import (
 	"encoding/json"
 	"testing"
 
-	"github.com/loopbench/loopbench/internal/rawjson"
-
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/loopbench/loopbench/internal/rawjson"
 )
 
 // A MarshalJSON method would slow every baseline, and so inflate every speed-up.

@@ -1,40 +1,34 @@
 package chat
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/loopbench/loopbench/internal/rawjson"
 )
 
-// readItem reads a Responses item that has no role, and reports whether e is one.
-func (t *Transcript) readItem(m *Message, e rawjson.Object) bool {
+// responsesParts are the types of content that only Responses has.
+var responsesParts = []string{"input_text", "output_text", "input_image", "input_file"}
+
+// readItem reads an entry that has no role, which only a Responses item may lack.
+func (t *Transcript) readItem(e rawjson.Object) (Message, error) {
+	m := Message{Role: "assistant"}
 	switch kind := e.Label("type"); {
 	case strings.HasSuffix(kind, "_output"), kind == "mcp_approval_response":
 		m.Role, m.ToolCallID = "tool", e.Text("call_id")
-		t.readContent(m, e["output"])
+		t.readContent(&m, e, "output")
 	case kind == "function_call":
-		m.Role = "assistant"
 		m.addCall(e.Text("call_id"), e, "arguments")
 	case kind == "custom_tool_call":
-		m.Role = "assistant"
 		m.addCall(e.Text("call_id"), e, "input")
 	case strings.HasSuffix(kind, "_call"), strings.HasPrefix(kind, "mcp_"),
 		kind == "reasoning", kind == "item_reference", kind == "compaction",
 		kind != "" && t.Format == ResponsesTranscript: // OpenAI often adds kinds of item.
-		m.Role = "assistant"
-		for _, key := range []string{"summary", "content", "arguments", "code", "output"} {
-			t.readContent(m, e[key])
-		}
+		t.readContent(&m, e, "summary", "content", "arguments", "code", "output")
 	default:
-		return false
+		return m, notAMessage(e)
 	}
-	return true
-}
-
-// isResponsesPart reports whether a part of some content is of a type that only Responses has.
-func isResponsesPart(part rawjson.Object) bool {
-	return slices.Contains([]string{"input_text", "output_text", "input_image", "input_file"}, part.Label("type"))
+	t.Format = ResponsesTranscript
+	return m, nil
 }
 
 // ResponsesHistory returns the instructions and the input of a valid Responses

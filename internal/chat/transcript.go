@@ -75,8 +75,7 @@ func (t *Transcript) addRequest(doc []byte, at rawjson.Extent, body rawjson.Obje
 	}
 	t.Model = body.Text("model")
 	var system Message
-	t.readContent(&system, body["system"])
-	t.readContent(&system, body["instructions"])
+	t.readContent(&system, body, "system", "instructions")
 	t.System = system.Text()
 	if tools := body["tools"]; len(tools) > 0 && tools[0] == '[' {
 		t.Tools = json.RawMessage(rawjson.Compact(tools))
@@ -125,12 +124,9 @@ func (t *Transcript) addList(doc []byte, list rawjson.Extent) (err error) {
 }
 
 func (t *Transcript) addMessage(doc []byte, at rawjson.Extent) error {
-	m, isItem, err := t.parseMessage(at.In(doc))
+	m, err := t.parseMessage(at.In(doc))
 	if err != nil {
 		return &EntryError{at.Start, fmt.Errorf("message %d: %w", len(t.Messages)+1, err)}
-	}
-	if isItem {
-		t.Format = ResponsesTranscript
 	}
 	if plain, err := json.Marshal(m); err != nil || !sameEntry(plain, at.In(doc)) {
 		m.Raw = rawjson.Compact(at.In(doc))
@@ -142,21 +138,16 @@ func (t *Transcript) addMessage(doc []byte, at rawjson.Extent) error {
 	return nil
 }
 
-// parseMessage returns the chat equivalent of one valid JSON value. isItem
-// reports a Responses item that has a type in place of a role.
-func (t *Transcript) parseMessage(raw []byte) (m Message, isItem bool, err error) {
+// parseMessage returns the chat equivalent of one valid JSON value.
+func (t *Transcript) parseMessage(raw []byte) (Message, error) {
 	if raw[0] != '{' {
-		return m, false, fmt.Errorf("found %s; want an object with a \"role\"", jsonKind(raw))
+		return Message{}, fmt.Errorf(`found %s; want an object with a "role"`, jsonKind(raw))
 	}
 	e := rawjson.ObjectOf(raw)
 	if e["role"] == nil {
-		if !t.readItem(&m, e) {
-			return m, false, notAMessage(e)
-		}
-		return m, true, nil
+		return t.readItem(e)
 	}
-	m, err = t.readMessage(e)
-	return m, false, err
+	return t.readMessage(e)
 }
 
 func isRequest(e rawjson.Object) bool {

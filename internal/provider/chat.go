@@ -24,7 +24,7 @@ const (
 var Chat = &API{
 	Path:       ChatPath,
 	HistoryKey: ChatHistoryKey,
-	sections:   map[string]section{"model": modelName, "tools": toolList, "functions": toolList},
+	sections:   map[string]section{"model": modelName, "tools": toolList, "functions": toolList, "messages": history},
 	fields: map[string]Field{
 		"content": ContentField,
 

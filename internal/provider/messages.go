@@ -13,7 +13,7 @@ var Messages = &API{
 	confirm: func(prefix string, header http.Header) bool {
 		return FromAnthropicClient(header) || prefix == "" || strings.HasSuffix(prefix, "/v1")
 	},
-	sections: map[string]section{"model": modelName, "tools": toolList, "system": systemPrompt},
+	sections: map[string]section{"model": modelName, "tools": toolList, "system": systemPrompt, "messages": history},
 	fields: map[string]Field{
 		"cache_control": MarkerField,
 
@@ -43,7 +43,7 @@ var Messages = &API{
 		".content_block.text": output,
 		".content_block.name": output,
 	},
-	lastEvents: map[string]ending{"message_stop": stopped, "error": failed},
+	lastEvents: map[string]replyField{"message_stop": stopReason, "error": failure},
 }
 
 // FromAnthropicClient reports whether a request has the header that Anthropic requires.

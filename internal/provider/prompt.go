@@ -2,7 +2,6 @@ package provider
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/loopbench/loopbench/internal/rawjson"
 )
@@ -31,15 +30,12 @@ type section int
 const (
 	modelName section = iota + 1
 	toolList
+	history
 	systemPrompt
 	storedHistory // an id, or an object with an "id"
 )
 
 var sections = union(func(api *API) map[string]section { return api.sections })
-
-func isHistoryKey(key []byte) bool {
-	return slices.ContainsFunc(apis, func(api *API) bool { return api.HistoryKey == string(key) })
-}
 
 // ReadPrompt finds the prompt in the body of a request.
 func ReadPrompt(body []byte) (p Prompt, err error) {
@@ -57,7 +53,7 @@ func ReadPrompt(body []byte) (p Prompt, err error) {
 	_, err = rawjson.Members(body, 0, func(key []byte, at rawjson.Extent) {
 		switch value, kind := at.In(body), sections[string(key)]; {
 		case !rawjson.IsSet(value):
-		case isHistoryKey(key):
+		case kind == history:
 			p.Messages = read(key, value, true)
 		case kind == toolList:
 			p.Tools = read(key, value, true)

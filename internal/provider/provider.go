@@ -26,13 +26,13 @@ type API struct {
 	// Path. It is given the part of the path before that.
 	confirm func(prefix string, header http.Header) bool
 
-	sections map[string]section // by the key of a request's member, besides HistoryKey
+	sections map[string]section // by the key of a request's member
 	fields   map[string]Field   // by the key of a member within the prompt
 
 	// envelope is the path under which stream events repeat the reply's id and usage.
 	envelope   string
 	replyPaths map[string]replyField // by a path as rawjson.Stream spells it
-	lastEvents map[string]ending     // by the event's "type"
+	lastEvents map[string]replyField // stopReason or failure, by the "type" of an event that ends a stream
 }
 
 var apis = []*API{Chat, Responses, Messages}

@@ -44,17 +44,9 @@ const (
 	numReplyFields
 )
 
-// An ending is the outcome that the last event of a stream announces.
-type ending int
-
-const (
-	stopped ending = iota + 1
-	failed
-)
-
 var (
 	replyPaths = union(func(api *API) map[string]replyField { return api.replyPaths })
-	lastEvents = union(func(api *API) map[string]ending { return api.lastEvents })
+	lastEvents = union(func(api *API) map[string]replyField { return api.lastEvents })
 )
 
 // A ReplyReader follows the body of a reply, plain or streamed, in constant
@@ -136,7 +128,12 @@ func replyFieldAt(path []byte) replyField {
 }
 
 func (r *ReplyReader) scalar(path, value []byte, quoted bool) {
-	switch field := replyFieldAt(path); {
+	field := replyFieldAt(path)
+	if field == eventType && quoted {
+		field = lastEvents[string(value)]
+		r.event.last = r.event.last || field != 0
+	}
+	switch {
 	case field >= promptTokens && !quoted:
 		// Streams repeat counts as running totals, so the last one stands.
 		// Forty bits keep sums of absurd counts from overflowing.
@@ -150,9 +147,7 @@ func (r *ReplyReader) scalar(path, value []byte, quoted bool) {
 		r.event.token = true
 	case field == stopReason:
 		r.reply.Stopped = true
-	case field == failure, field == eventType && lastEvents[string(value)] == failed:
+	case field == failure:
 		r.reply.Failed, r.event.last = true, true
-	case field == eventType && lastEvents[string(value)] == stopped:
-		r.reply.Stopped, r.event.last = true, true
 	}
 }

@@ -5,7 +5,7 @@ var Responses = &API{
 	Path:       "responses",
 	HistoryKey: "input",
 	sections: map[string]section{
-		"model": modelName, "tools": toolList, "instructions": systemPrompt,
+		"model": modelName, "tools": toolList, "instructions": systemPrompt, "input": history,
 		"previous_response_id": storedHistory, "conversation": storedHistory,
 	},
 	fields: map[string]Field{
@@ -30,8 +30,8 @@ var Responses = &API{
 		".delta":     output,
 		".item.name": output,
 	},
-	lastEvents: map[string]ending{
-		"response.completed": stopped, "response.incomplete": stopped,
-		"response.failed": failed, "error": failed,
+	lastEvents: map[string]replyField{
+		"response.completed": stopReason, "response.incomplete": stopReason,
+		"response.failed": failure, "error": failure,
 	},
 }

@@ -20,14 +20,8 @@ type Extent struct{ Start, End int }
 // In returns the bytes of the value.
 func (e Extent) In(doc []byte) []byte { return doc[e.Start:e.End] }
 
-// A SyntaxError says where the structure of a JSON document is broken.
-type SyntaxError struct {
-	Offset int
-	Want   string
-}
-
-func (e *SyntaxError) Error() string {
-	return fmt.Sprintf("invalid JSON at byte %d: want %s", e.Offset, e.Want)
+func syntaxError(offset int, want string) error {
+	return fmt.Errorf("invalid JSON at byte %d: want %s", offset, want)
 }
 
 // Members calls visit for each member of the object that starts at doc[at:],
@@ -40,7 +34,7 @@ func (e *SyntaxError) Error() string {
 func Members(doc []byte, at int, visit func(key []byte, value Extent)) (end int, err error) {
 	return list(doc, at, '{', '}', func(at int) (int, error) {
 		if at == len(doc) || doc[at] != '"' {
-			return 0, &SyntaxError{at, "a key in quotes"}
+			return 0, syntaxError(at, "a key in quotes")
 		}
 		keyEnd, err := skipString(doc, at)
 		if err != nil {
@@ -50,13 +44,13 @@ func Members(doc []byte, at int, visit func(key []byte, value Extent)) (end int,
 		if bytes.IndexByte(key, '\\') >= 0 {
 			var plain string
 			if json.Unmarshal(doc[at:keyEnd], &plain) != nil {
-				return 0, &SyntaxError{at, "a key with valid escapes"}
+				return 0, syntaxError(at, "a key with valid escapes")
 			}
 			key = []byte(plain)
 		}
 		colon := SkipSpace(doc, keyEnd)
 		if colon == len(doc) || doc[colon] != ':' {
-			return 0, &SyntaxError{colon, "':'"}
+			return 0, syntaxError(colon, "':'")
 		}
 		value, err := Skip(doc, colon+1)
 		if err == nil {
@@ -82,7 +76,7 @@ func Elements(doc []byte, at int, visit func(value Extent)) (end int, err error)
 func list(doc []byte, at int, open, shut byte, item func(at int) (end int, err error)) (int, error) {
 	at = SkipSpace(doc, at)
 	if at == len(doc) || doc[at] != open {
-		return 0, &SyntaxError{at, fmt.Sprintf("%q", open)}
+		return 0, syntaxError(at, fmt.Sprintf("%q", open))
 	}
 	at = SkipSpace(doc, at+1)
 	if at < len(doc) && doc[at] == shut {
@@ -100,7 +94,7 @@ func list(doc []byte, at int, open, shut byte, item func(at int) (end int, err e
 		case at < len(doc) && doc[at] == ',':
 			at = SkipSpace(doc, at+1)
 		default:
-			return 0, &SyntaxError{at, fmt.Sprintf("',' or %q", shut)}
+			return 0, syntaxError(at, fmt.Sprintf("',' or %q", shut))
 		}
 	}
 }
@@ -131,14 +125,14 @@ func Skip(doc []byte, at int) (Extent, error) {
 				i++
 			}
 			if i == start {
-				return Extent{}, &SyntaxError{start, "a value"}
+				return Extent{}, syntaxError(start, "a value")
 			}
 		}
 		if depth == 0 {
 			return Extent{start, i}, nil
 		}
 	}
-	return Extent{}, &SyntaxError{len(doc), "the rest of a value"}
+	return Extent{}, syntaxError(len(doc), "the rest of a value")
 }
 
 // SkipSpace returns the offset of the first byte of doc[at:] that is not JSON
@@ -160,7 +154,7 @@ func skipString(doc []byte, at int) (int, error) {
 	for i := at + 1; ; i++ {
 		n := bytes.IndexByte(doc[i:], '"')
 		if n < 0 {
-			return 0, &SyntaxError{len(doc), "the end of a string"}
+			return 0, syntaxError(len(doc), "the end of a string")
 		}
 		i += n
 		// A quote is escaped when an odd number of backslashes precede it.

@@ -7,6 +7,41 @@ import (
 	"unicode/utf8"
 )
 
+// An Object holds the undecoded members of a JSON object, by their keys in lower case.
+type Object map[string][]byte
+
+// ObjectOf returns the members of raw, or none if it is not an object.
+func ObjectOf(raw []byte) Object {
+	o := Object{}
+	_, _ = Members(raw, 0, func(key []byte, value Extent) { o[strings.ToLower(string(key))] = value.In(raw) })
+	return o
+}
+
+// Member returns the value under exactly that key, or nil if raw is not an object
+// that has one. Unlike [ObjectOf], it does not allocate.
+func Member(raw []byte, key string) (value []byte) {
+	_, _ = Members(raw, 0, func(k []byte, at Extent) {
+		if string(k) == key {
+			value = at.In(raw)
+		}
+	})
+	return value
+}
+
+// ElementsOf returns the elements of raw, or none if it is not an array.
+func ElementsOf(raw []byte) (values [][]byte) {
+	if len(raw) > 0 { // An absent member is common, and its error would allocate.
+		_, _ = Elements(raw, 0, func(value Extent) { values = append(values, value.In(raw)) })
+	}
+	return values
+}
+
+// Text returns the string under key, or "" if there is none.
+func (o Object) Text(key string) string { return Unquote(o[key]) }
+
+// Label returns a string that names a kind, such as a role, in lower case and without padding.
+func (o Object) Label(key string) string { return strings.ToLower(strings.TrimSpace(o.Text(key))) }
+
 // Unquote returns the string in a JSON value, or "" if it holds anything else.
 func Unquote(raw []byte) string {
 	if len(raw) < len(`""`) || raw[0] != '"' {
