@@ -98,6 +98,6 @@ func (e *Encoding) countInvalid(text string) int {
 	defer runningPool.Put(r)
 	r.enc = e
 	r.Reset()
-	r.write(text)
+	_, _ = r.WriteString(text) // It never fails.
 	return r.Count()
 }

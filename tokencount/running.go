@@ -40,7 +40,10 @@ func (e *Encoding) NewRunning() *Running { return &Running{enc: e} }
 
 // WriteString appends s to the text. It always returns len(s), nil.
 func (r *Running) WriteString(s string) (int, error) {
-	r.write(s)
+	for at := 0; at < len(s); at += writeChunk {
+		r.appendText(s[at:min(at+writeChunk, len(s))])
+		r.settle()
+	}
 	return len(s), nil
 }
 
@@ -72,15 +75,6 @@ func (r *Running) Count() int {
 	r.tail = r.tail[:size]
 	r.runs.Truncate(size)
 	return tokens
-}
-
-func (r *Running) write(s string) {
-	for len(s) > 0 {
-		n := min(len(s), writeChunk)
-		r.appendText(s[:n])
-		r.settle()
-		s = s[n:]
-	}
 }
 
 // appendText appends s to tail and partial, with U+FFFD for each invalid byte.

@@ -66,7 +66,7 @@ func TestRunningKeepsOnlyTheTail(t *testing.T) {
 	assert.Less(t, len(r.tail), 20)
 	assert.Less(t, cap(r.tail), 3*writeChunk)
 	assert.Zero(t, testing.AllocsPerRun(10, func() {
-		r.write("and the next \xe4")
+		_, _ = r.WriteString("and the next \xe4")
 		r.Count()
 	}))
 
@@ -82,11 +82,11 @@ func TestRunningDoesNotReadALongRunAgain(t *testing.T) {
 	for _, unit := range []string{"a", " ", "=", "中", "─", "\u3000"} {
 		r := enc.NewRunning()
 		// The text always ends one byte into a unit.
-		r.write(strings.Repeat(unit, 5000) + unit[:1])
+		_, _ = r.WriteString(strings.Repeat(unit, 5000) + unit[:1])
 		r.Count()
 		copy(r.tail[300:], strings.Repeat("7", 300))
 		for range 30 {
-			r.write(unit[1:] + unit[:1])
+			_, _ = r.WriteString(unit[1:] + unit[:1])
 			r.Count()
 		}
 		assert.Equal(t, enc.Count(strings.Repeat(unit, 5030)+unit[:1]), r.Count(), "%q", unit)

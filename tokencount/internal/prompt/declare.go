@@ -11,8 +11,8 @@ func (d *Dialect) declareFunctions(functions []definition) string {
 	out.WriteString("# Tools\n\n## functions\n\nnamespace functions {\n\n")
 	for _, f := range functions {
 		out.WriteString(comment(f.Description) + "type " + f.Name + " = (")
-		root := parseValue(f.Schema, 0)
-		w := typeWriter{dialect: d, root: root, budget: maxExpansion * len(f.Schema)}
+		root := parseValue(f.Parameters, 0)
+		w := typeWriter{dialect: d, root: root, budget: maxExpansion * len(f.Parameters)}
 		if len(root.get("properties").list()) > 0 || root.get("$ref") != nil {
 			out.WriteString("_: " + w.typeOf(root))
 		}
@@ -25,7 +25,7 @@ func (d *Dialect) declareFunctions(functions []definition) string {
 // declareFormat returns the text that tells a model the form of its answer.
 func declareFormat(format *definition) string {
 	return "# Response Formats\n\n## " + format.Name + "\n\n" +
-		comment(format.Description) + parseValue(format.Schema, 0).asPrompt()
+		comment(format.Description) + parseValue(format.Schema, 0).without(enforced)
 }
 
 // comment returns each line of text that is not blank as a comment.

@@ -9,7 +9,7 @@ import (
 )
 
 func declare(d *Dialect, schema string) string {
-	text := d.declareFunctions([]definition{{Name: "f", Schema: []byte(schema)}})
+	text := d.declareFunctions([]definition{{Name: "f", Parameters: []byte(schema)}})
 	_, text, _ = strings.Cut(text, "type f = (")
 	text, _, _ = strings.Cut(text, ") => any;")
 	return strings.TrimPrefix(text, "_: ")

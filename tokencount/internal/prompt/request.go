@@ -34,20 +34,22 @@ type message struct {
 type toolCall struct{ ID, Name, Arguments string }
 
 // A definition is a function that the model may call, or a format that it
-// must answer in. Schema is valid JSON, or empty.
+// must answer in.
 type definition struct {
-	Name, Description string
-	Schema            []byte
+	Name        string          `json:"name"`
+	Description string          `json:"description"`
+	Parameters  json.RawMessage `json:"parameters"` // of a function
+	Schema      json.RawMessage `json:"schema"`     // of a format
 }
 
 type requestJSON struct {
 	Model          string            `json:"model"`
 	Messages       []json.RawMessage `json:"messages"`
-	Functions      []definitionJSON  `json:"functions"`
+	Functions      []definition      `json:"functions"`
 	Tools          []json.RawMessage `json:"tools"`
 	ResponseFormat struct {
-		Type       string          `json:"type"`
-		JSONSchema *definitionJSON `json:"json_schema"`
+		Type       string      `json:"type"`
+		JSONSchema *definition `json:"json_schema"`
 	} `json:"response_format"`
 
 	System           json.RawMessage `json:"system"` // Anthropic's
@@ -55,13 +57,6 @@ type requestJSON struct {
 	DataSources      json.RawMessage `json:"data_sources"` // Azure's
 	Prediction       json.RawMessage `json:"prediction"`
 	WebSearchOptions json.RawMessage `json:"web_search_options"`
-}
-
-type definitionJSON struct {
-	Name        string          `json:"name"`
-	Description string          `json:"description"`
-	Parameters  json.RawMessage `json:"parameters"`
-	Schema      json.RawMessage `json:"schema"`
 }
 
 type callJSON struct {
@@ -115,36 +110,25 @@ func Parse(body []byte) (*Request, error) {
 			return nil, fmt.Errorf("messages[%d]: %w", i, err)
 		}
 	}
-	for _, f := range in.Functions {
-		r.Functions = append(r.Functions, definition{f.Name, f.Description, f.Parameters})
-	}
+	r.Functions = append(r.Functions, in.Functions...)
 	for i, raw := range in.Tools {
-		if err := r.addTool(raw); err != nil {
+		var tool struct {
+			Function *definition `json:"function"`
+		}
+		if err := decode(raw, &tool); err != nil {
 			return nil, fmt.Errorf("tools[%d]: %w", i, err)
 		}
+		if tool.Function == nil {
+			// A custom tool, or another vendor's: its JSON is the best estimate of its size.
+			tool.Function = &definition{Description: rawjson.Compact(raw)}
+		}
+		r.Functions = append(r.Functions, *tool.Function)
 	}
-	if f := in.ResponseFormat.JSONSchema; f != nil {
-		r.Format = &definition{f.Name, f.Description, f.Schema}
-	} else if kind := in.ResponseFormat.Type; kind != "" && kind != "text" {
+	r.Format = in.ResponseFormat.JSONSchema
+	if kind := in.ResponseFormat.Type; r.Format == nil && kind != "" && kind != "text" {
 		r.Opaque = true
 	}
 	return r, nil
-}
-
-func (r *Request) addTool(raw []byte) error {
-	var tool struct {
-		Function *definitionJSON `json:"function"`
-	}
-	if err := decode(raw, &tool); err != nil {
-		return err
-	}
-	if f := tool.Function; f != nil {
-		r.Functions = append(r.Functions, definition{f.Name, f.Description, f.Parameters})
-		return nil
-	}
-	// A custom tool, or another vendor's: its JSON is the best estimate of its size.
-	r.Functions = append(r.Functions, definition{Description: rawjson.Compact(raw)})
-	return nil
 }
 
 func (r *Request) add(in messageJSON) error {
@@ -210,11 +194,7 @@ func (r *Request) addContent(m *message, content []byte) error {
 		case "text":
 			m.Texts = append(m.Texts, part.Text)
 		case "image_url", "image":
-			var image struct {
-				Detail string `json:"detail"`
-			}
-			_ = json.Unmarshal(part.ImageURL, &image) // a bare URL has no detail
-			m.Images = append(m.Images, image.Detail)
+			m.Images = append(m.Images, rawjson.ObjectOf(part.ImageURL).Text("detail"))
 		case "input_audio", "file", "document":
 			// Their tokens cannot be estimated from the size of the data.
 		default:

@@ -80,47 +80,31 @@ func (v *value) resolve(ref string) *value {
 }
 
 // compact returns v without white space, and without needless escapes.
-func (v *value) compact() string {
-	var out strings.Builder
-	v.write(&out, false)
-	return out.String()
-}
+func (v *value) compact() string { return v.without(func(string, *value) bool { return false }) }
 
-// asPrompt returns a response format's schema as the model sees it: compact, and
-// without the keywords that are enforced by constrained decoding.
-func (v *value) asPrompt() string {
-	var out strings.Builder
-	v.write(&out, true)
-	return out.String()
-}
-
-func (v *value) write(out *strings.Builder, dropEnforced bool) {
+// without is compact, less the members at any depth for which drop returns true.
+func (v *value) without(drop func(key string, member *value) bool) string {
 	switch {
 	case v == nil:
+		return ""
 	case v.isString():
-		out.WriteString(quote(v.text()))
+		return quote(v.text())
 	case v.children == nil:
-		out.Write(v.raw)
-	default:
-		out.WriteByte(v.raw[0])
-		comma := ""
-		for i, child := range v.children {
-			if dropEnforced && v.keys != nil && enforced(v.keys[i], child) {
-				continue
-			}
-			out.WriteString(comma)
-			if v.keys != nil {
-				out.WriteString(quote(v.keys[i]) + ":")
-			}
-			child.write(out, dropEnforced)
-			comma = ","
-		}
-		out.WriteByte(v.raw[len(v.raw)-1])
+		return string(v.raw)
 	}
+	var items []string
+	for i, child := range v.children {
+		if v.keys == nil {
+			items = append(items, child.without(drop))
+		} else if !drop(v.keys[i], child) {
+			items = append(items, quote(v.keys[i])+":"+child.without(drop))
+		}
+	}
+	return string(v.raw[:1]) + strings.Join(items, ",") + string(v.raw[len(v.raw)-1:])
 }
 
-// enforced reports whether a member is a keyword that the model is not shown. A
-// property with the same name has an object as its value.
+// enforced reports whether a member is a keyword that constrained decoding enforces,
+// so that the model is not shown it. A property of the same name has an object as its value.
 func enforced(key string, v *value) bool {
 	return (key == "required" || key == "additionalProperties") && v.raw[0] != '{'
 }
