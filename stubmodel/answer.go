@@ -20,7 +20,7 @@ func (s *stub) answer(x *exchange, n uint64, random *rand.Rand) *endpoint.Answer
 		a.Text = "ok"
 		return a
 	case s.replies != nil:
-		s.replies[q.Turns%len(s.replies)].play(a, x.endpoint)
+		play(a, s.replies[q.Turns%len(s.replies)], x.endpoint)
 	case q.MustCall, q.Tool.Name != "" && q.ToolRounds < s.config.ToolRounds:
 		a.Calls = []endpoint.Call{{ID: "call_" + a.ID, Name: q.Tool.Name, Arguments: sampleArguments(q.Tool.Schema)}}
 	default:

@@ -63,29 +63,24 @@ func (s *sampler) value(of *schema) {
 	if of == nil {
 		of = new(schema)
 	}
-	if of.Const != nil {
+	switch {
+	case of.Const != nil:
 		s.literal(of.Const)
-		return
-	}
-	if of.Default != nil && string(of.Default) != "null" {
+	case rawjson.IsSet(of.Default):
 		s.literal(of.Default)
-		return
-	}
-	if len(of.Enum) > 0 {
+	case len(of.Enum) > 0:
 		s.literal(of.Enum[0])
-		return
-	}
-	if of.Ref != "" {
+	case of.Ref != "":
 		s.value(s.resolve(of.Ref))
-		return
+	case of.Properties == nil && len(of.AnyOf) > 0:
+		s.value(of.AnyOf[0])
+	case of.Properties == nil && len(of.OneOf) > 0:
+		s.value(of.OneOf[0])
+	case of.Properties == nil && len(of.AllOf) > 0:
+		s.value(of.AllOf[0])
+	default:
+		s.typed(of)
 	}
-	for _, choices := range [][]*schema{of.AnyOf, of.OneOf, of.AllOf} {
-		if len(choices) > 0 && of.Properties == nil {
-			s.value(choices[0])
-			return
-		}
-	}
-	s.typed(of)
 }
 
 func (s *sampler) typed(of *schema) {

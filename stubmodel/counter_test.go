@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
@@ -11,9 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/loopbench/loopbench/stubmodel/internal/endpoint"
-
 	"github.com/loopbench/loopbench/internal/corpus"
+	"github.com/loopbench/loopbench/stubmodel/internal/endpoint"
 	"github.com/loopbench/loopbench/tokencount"
 )
 
@@ -23,6 +23,11 @@ func generatedRequest(tb testing.TB, messages int) string {
 	body, err := json.Marshal(map[string]any{"model": c.Model, "tools": c.Tools, "messages": c.History(messages)})
 	require.NoError(tb, err)
 	return string(body)
+}
+
+func endpointAt(path string) endpoint.Endpoint {
+	e, _ := endpoint.For(httptest.NewRequest(http.MethodPost, path, nil))
+	return e
 }
 
 func TestUsageIsThatOfTheWholeRequest(t *testing.T) {
@@ -35,11 +40,10 @@ func TestUsageIsThatOfTheWholeRequest(t *testing.T) {
 		body := request(path, history, rapid.SampledFrom([]string{offered[path], `"temperature":0`}).Draw(rt, "member"))
 		body = strings.Replace(body, "gpt-4o", rapid.SampledFrom([]string{"gpt-4o", "gpt-5", "other"}).Draw(rt, "model"), 1)
 
-		whole := []byte(body)
-		if path == responsesPath {
-			var err error
-			whole, err = endpoint.Responses{}.AsChat(whole)
-			require.NoError(rt, err)
+		whole, err := endpointAt(path).AsChat([]byte(body))
+		require.NoError(rt, err)
+		if path != responsesPath {
+			require.Equal(rt, body, string(whole))
 		}
 		want, err := tokencount.Request(whole)
 		require.NoError(rt, err)
@@ -50,7 +54,7 @@ func TestUsageIsThatOfTheWholeRequest(t *testing.T) {
 
 func TestOnlyNewTurnsAreCounted(t *testing.T) {
 	handler := newStub(t, Config{Delay: NoDelay})
-	cache := handler.(*stub).tokens.caches[endpoint.Chat{}]
+	cache := handler.(*stub).tokens.caches[endpointAt(chatPath)]
 	ask(t, handler, chatPath, generatedRequest(t, 100))
 	before, longer := cache.Stats().Misses, generatedRequest(t, 102)
 	got := ask(t, handler, chatPath, longer).Usage.Prompt

@@ -10,10 +10,9 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/loopbench/loopbench/internal/httpbody"
-
 	"github.com/stretchr/testify/require"
 
+	"github.com/loopbench/loopbench/internal/httpbody"
 	"github.com/loopbench/loopbench/span"
 )
 

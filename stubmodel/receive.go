@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/loopbench/loopbench/internal/httpbody"
-
 	"github.com/loopbench/loopbench/stubmodel/internal/endpoint"
 )
 

@@ -10,10 +10,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/loopbench/loopbench/internal/httpbody"
-
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/loopbench/loopbench/internal/httpbody"
 )
 
 // endless is a body that never ends.

@@ -86,10 +86,8 @@ func (x *exchange) waitUntil(due time.Duration) bool {
 	if wait <= 0 {
 		return true
 	}
-	timer := time.NewTimer(wait)
-	defer timer.Stop()
 	select {
-	case <-timer.C:
+	case <-time.After(wait):
 		return true
 	case <-x.r.Context().Done():
 		return false

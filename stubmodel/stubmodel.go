@@ -23,6 +23,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/loopbench/loopbench/internal/chat"
 	"github.com/loopbench/loopbench/internal/httpbody"
 	"github.com/loopbench/loopbench/stubmodel/internal/endpoint"
 )
@@ -56,8 +57,8 @@ func New(config Config) (http.Handler, error) {
 type stub struct {
 	config   Config
 	tokens   *counter
-	replies  []reply       // nil if they are generated
-	requests atomic.Uint64 // the number of valid requests so far
+	replies  []chat.Message // nil if they are generated
+	requests atomic.Uint64  // the number of valid requests so far
 	bodies   *httpbody.Limiter
 	counting chan struct{} // a semaphore for the large bodies that are being counted
 }

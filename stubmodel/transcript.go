@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/loopbench/loopbench/internal/chat"
 	"github.com/loopbench/loopbench/internal/corpus"
@@ -15,15 +16,9 @@ import (
 // maxTranscript limits the text of a transcript, after unpacking.
 const maxTranscript = 64 << 20
 
-// A reply is a turn of the model in a transcript.
-type reply struct {
-	text  string
-	calls []chat.ToolCall
-}
-
 // readReplies returns the replies in the contents of a transcript file. An error
 // is a [*corpus.Error].
-func readReplies(file []byte) ([]reply, error) {
+func readReplies(file []byte) ([]chat.Message, error) {
 	const name = "transcript"
 	var text []byte
 	decoded, err := textfile.Decode(bytes.NewReader(file))
@@ -40,22 +35,17 @@ func readReplies(file []byte) ([]reply, error) {
 	if err != nil {
 		return nil, err
 	}
-	var replies []reply
-	for _, m := range chat.AsChatHistory(c.Messages) {
-		if m.StartsReply() {
-			replies = append(replies, reply{chat.Message{Content: m.Content}.Text(), m.ToolCalls})
-		}
-	}
-	if replies == nil {
+	replies := slices.DeleteFunc(chat.AsChatHistory(c.Messages), func(m chat.Message) bool { return !m.StartsReply() })
+	if len(replies) == 0 {
 		return nil, &corpus.Error{Name: name, Err: errors.New("it has no assistant message to play")}
 	}
 	return replies, nil
 }
 
-// play sets the text and the tool calls of a.
-func (r reply) play(a *endpoint.Answer, e endpoint.Endpoint) {
-	a.Text = r.text
-	for i, call := range r.calls {
+// play sets the text and the tool calls of a to those of a recorded reply.
+func play(a *endpoint.Answer, reply chat.Message, e endpoint.Endpoint) {
+	a.Text = reply.ContentText()
+	for i, call := range reply.ToolCalls {
 		id, arguments := call.ID, e.Arguments(call.Function.Arguments)
 		if id == "" {
 			id = fmt.Sprintf("call_%s_%d", a.ID, i)

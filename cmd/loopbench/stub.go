@@ -82,7 +82,8 @@ func addStubDelayFlags(cmd *cobra.Command, c *stubmodel.Config) {
 }
 
 // withStubDelayFlags returns c with the meaning that the stub gives to a delay of
-// zero. On the command line zero is no delay, and in a Config it is the default.
+// zero. On the command line zero is no delay. In a Config it is the default, which
+// the stub must choose because it depends on DrainOnly.
 func withStubDelayFlags(cmd *cobra.Command, c stubmodel.Config) stubmodel.Config {
 	switch {
 	case !cmd.Flags().Changed("delay"):

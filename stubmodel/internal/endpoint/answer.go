@@ -18,7 +18,7 @@ type Answer struct {
 	PromptTokens, OutputTokens int
 }
 
-// An Call is a call of a tool.
+// A Call is a call of a tool.
 type Call struct {
 	ID, Name  string
 	Arguments string // a JSON object

@@ -2,43 +2,17 @@ package endpoint
 
 import (
 	"fmt"
-	"net/http"
 
 	"github.com/loopbench/loopbench/internal/provider"
 	"github.com/loopbench/loopbench/internal/rawjson"
 )
 
-// Chat serves OpenAI's Chat Completions API.
-type Chat struct{}
+// completions serves OpenAI's Chat Completions API.
+type completions struct{ defaults }
 
-// API implements [Endpoint].
-func (Chat) API() *provider.API { return provider.Chat }
+func (completions) API() *provider.API { return provider.Chat }
 
-// AsChat implements [Endpoint].
-func (Chat) AsChat(body []byte) ([]byte, error) { return body, nil }
-
-// Arguments implements [Endpoint]. They are sent as a string, which need not hold valid JSON.
-func (Chat) Arguments(recorded string) string { return recorded }
-
-func (Chat) readHistory(q *Query, r request) error {
-	return q.readItems(r, provider.Chat.HistoryKey, speakerByRole)
-}
-
-// ErrorBody implements [Endpoint].
-func (Chat) ErrorBody(status int, message string) []byte {
-	kind, code := "invalid_request_error", "null"
-	switch {
-	case status == http.StatusTooManyRequests:
-		kind, code = "requests", `"rate_limit_exceeded"`
-	case status >= http.StatusInternalServerError:
-		kind = "server_error"
-	}
-	return fmt.Appendf(nil, `{"error":{"message":%s,"type":%q,"param":null,"code":%s}}`,
-		rawjson.Quote(message), kind, code)
-}
-
-// Body implements [Endpoint].
-func (e Chat) Body(a *Answer) []byte {
+func (e completions) Body(a *Answer) []byte {
 	content, toolCalls := rawjson.Quote(a.Text), ""
 	if len(a.Calls) > 0 {
 		var calls []string
@@ -55,8 +29,7 @@ func (e Chat) Body(a *Answer) []byte {
 		e.head(a, "chat.completion"), content, toolCalls, e.finishReason(a), e.usage(a))
 }
 
-// Events implements [Endpoint].
-func (e Chat) Events(a *Answer, withUsage bool) []Event {
+func (e completions) Events(a *Answer, withUsage bool) []Event {
 	var events []Event
 	head := e.head(a, "chat.completion.chunk")
 	add := func(delta, finish string, generated int) {
@@ -86,20 +59,22 @@ func (e Chat) Events(a *Answer, withUsage bool) []Event {
 	return append(events, Event{Bytes: []byte("data: " + provider.ChatDone + "\n\n")})
 }
 
-func (Chat) head(a *Answer, object string) string {
+func (completions) head(a *Answer, object string) string {
 	return fmt.Sprintf(`"id":"chatcmpl-%s","object":%q,"created":%d,"model":%s`,
 		a.ID, object, a.Created, rawjson.Quote(a.Model))
 }
 
-func (Chat) callMembers(c Call, arguments string) string {
+func (completions) callMembers(c Call, arguments string) string {
 	return fmt.Sprintf(`"id":%s,"type":"function","function":{"name":%s,"arguments":%s}`,
 		rawjson.Quote(c.ID), rawjson.Quote(c.Name), rawjson.Quote(arguments))
 }
 
-func (Chat) usage(a *Answer) string {
+func (completions) usage(a *Answer) string {
 	return fmt.Sprintf(`{"prompt_tokens":%d,"completion_tokens":%d,"total_tokens":%d,`+
 		`"prompt_tokens_details":{"cached_tokens":0}}`,
 		a.PromptTokens, a.OutputTokens, a.PromptTokens+a.OutputTokens)
 }
 
-func (Chat) finishReason(a *Answer) string { return a.stopReason("length", "tool_calls", "stop") }
+func (completions) finishReason(a *Answer) string {
+	return a.stopReason("length", "tool_calls", "stop")
+}

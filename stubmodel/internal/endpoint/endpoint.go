@@ -6,10 +6,12 @@
 package endpoint
 
 import (
+	"fmt"
 	"net/http"
 	"strings"
 
 	"github.com/loopbench/loopbench/internal/provider"
+	"github.com/loopbench/loopbench/internal/rawjson"
 )
 
 // An Endpoint reads the requests of one API and writes its replies.
@@ -32,7 +34,7 @@ type Endpoint interface {
 }
 
 // All lists the endpoints.
-var All = []Endpoint{Chat{}, Responses{}, Messages{}}
+var All = []Endpoint{completions{}, responses{}, messages{}}
 
 // For returns the endpoint at a request's path. If there is none, it returns
 // false and the endpoint whose errors the client is most likely to understand.
@@ -45,7 +47,30 @@ func For(r *http.Request) (Endpoint, bool) {
 		}
 	}
 	if provider.FromAnthropicClient(r.Header) {
-		return Messages{}, false
+		return messages{}, false
 	}
-	return Chat{}, false
+	return completions{}, false
+}
+
+// defaults is embedded in each endpoint. Its methods follow Chat Completions, and
+// an endpoint replaces those in which its API differs.
+type defaults struct{}
+
+func (defaults) AsChat(body []byte) ([]byte, error) { return body, nil }
+
+// Arguments are sent as a string, which need not hold valid JSON.
+func (defaults) Arguments(recorded string) string { return recorded }
+
+func (defaults) readHistory(q *Query, r request) error { return q.readItems(r, speakerByRole) }
+
+func (defaults) ErrorBody(status int, message string) []byte {
+	kind, code := "invalid_request_error", "null"
+	switch {
+	case status == http.StatusTooManyRequests:
+		kind, code = "requests", `"rate_limit_exceeded"`
+	case status >= http.StatusInternalServerError:
+		kind = "server_error"
+	}
+	return fmt.Appendf(nil, `{"error":{"message":%s,"type":%q,"param":null,"code":%s}}`,
+		rawjson.Quote(message), kind, code)
 }

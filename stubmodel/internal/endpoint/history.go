@@ -19,10 +19,10 @@ const (
 	fromTool
 )
 
-// readItems reads the array under key. speakerOf is given each item and the
+// readItems reads the history as an array. speakerOf is given each item and the
 // speaker of the one before, and returns false for an item that is not valid.
-func (q *Query) readItems(r request, key string, speakerOf func(item, speaker) (speaker, bool)) error {
-	q.historyKey = key
+func (q *Query) readItems(r request, speakerOf func(item, speaker) (speaker, bool)) error {
+	key := q.historyKey
 	items, offset := r.get(key), r.members[key].Start
 	if items == nil {
 		return fmt.Errorf("%s: is required", key)

@@ -10,29 +10,20 @@ import (
 	"github.com/loopbench/loopbench/internal/rawjson"
 )
 
-// Messages serves Anthropic's Messages API.
-type Messages struct{}
+// messages serves Anthropic's Messages API.
+type messages struct{ defaults }
 
-// API implements [Endpoint].
-func (Messages) API() *provider.API { return provider.Messages }
+func (messages) API() *provider.API { return provider.Messages }
 
-// AsChat implements [Endpoint]. The token counter reads this API's requests as they are.
-func (Messages) AsChat(body []byte) ([]byte, error) { return body, nil }
-
-// Arguments implements [Endpoint]. They are sent as an object, so anything else becomes an empty one.
-func (Messages) Arguments(recorded string) string {
+// Arguments are sent as an object, so anything else becomes an empty one.
+func (messages) Arguments(recorded string) string {
 	if strings.HasPrefix(strings.TrimSpace(recorded), "{") && json.Valid([]byte(recorded)) {
 		return recorded
 	}
 	return "{}"
 }
 
-func (Messages) readHistory(q *Query, r request) error {
-	return q.readItems(r, provider.Messages.HistoryKey, speakerByRole)
-}
-
-// ErrorBody implements [Endpoint].
-func (Messages) ErrorBody(status int, message string) []byte {
+func (messages) ErrorBody(status int, message string) []byte {
 	kind := "invalid_request_error"
 	switch {
 	case status == http.StatusNotFound:
@@ -47,8 +38,7 @@ func (Messages) ErrorBody(status int, message string) []byte {
 	return fmt.Appendf(nil, `{"type":"error","error":{"type":%q,"message":%s}}`, kind, rawjson.Quote(message))
 }
 
-// Body implements [Endpoint].
-func (e Messages) Body(a *Answer) []byte {
+func (e messages) Body(a *Answer) []byte {
 	var blocks []string
 	if a.Text != "" {
 		blocks = append(blocks, fmt.Sprintf(`{"type":"text","text":%s}`, rawjson.Quote(a.Text)))
@@ -59,8 +49,8 @@ func (e Messages) Body(a *Answer) []byte {
 	return []byte(e.message(a, blocks, e.stopReason(a), a.OutputTokens))
 }
 
-// Events implements [Endpoint]. The stream always has usage.
-func (e Messages) Events(a *Answer, _ bool) []Event {
+// Events always include usage.
+func (e messages) Events(a *Answer, _ bool) []Event {
 	events := []Event{namedEvent("message_start", `,"message":`+e.message(a, nil, "null", 0), 0)}
 	index := 0
 	addBlock := func(empty, deltaType, deltaKey, text string) {
@@ -84,22 +74,22 @@ func (e Messages) Events(a *Answer, _ bool) []Event {
 	return append(events, namedEvent("message_delta", end, 0), namedEvent("message_stop", "", 0))
 }
 
-func (e Messages) message(a *Answer, blocks []string, stop string, outputTokens int) string {
+func (e messages) message(a *Answer, blocks []string, stop string, outputTokens int) string {
 	return fmt.Sprintf(`{"id":"msg_%s","type":"message","role":"assistant","model":%s,"content":%s,`+
 		`"stop_reason":%s,"stop_sequence":null,"usage":%s}`,
 		a.ID, rawjson.Quote(a.Model), rawjson.ArrayOf(blocks), stop, e.usage(a, outputTokens))
 }
 
-func (Messages) toolUse(c Call, input string) string {
+func (messages) toolUse(c Call, input string) string {
 	return fmt.Sprintf(`{"type":"tool_use","id":%s,"name":%s,"input":%s}`,
 		rawjson.Quote(c.ID), rawjson.Quote(c.Name), input)
 }
 
-func (Messages) usage(a *Answer, outputTokens int) string {
+func (messages) usage(a *Answer, outputTokens int) string {
 	return fmt.Sprintf(`{"input_tokens":%d,"cache_creation_input_tokens":0,"cache_read_input_tokens":0,`+
 		`"output_tokens":%d}`, a.PromptTokens, outputTokens)
 }
 
-func (Messages) stopReason(a *Answer) string {
+func (messages) stopReason(a *Answer) string {
 	return a.stopReason("max_tokens", "tool_use", "end_turn")
 }

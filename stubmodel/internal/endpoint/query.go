@@ -78,7 +78,7 @@ func ReadQuery(e Endpoint, body []byte) (Query, error) {
 		return Query{}, errors.New("the body must be a JSON object")
 	}
 
-	var q Query
+	q := Query{historyKey: e.API().HistoryKey}
 	var options struct {
 		IncludeUsage bool `json:"include_usage"`
 	}

@@ -11,33 +11,27 @@ import (
 	"github.com/loopbench/loopbench/internal/rawjson"
 )
 
-// Responses serves OpenAI's Responses API.
-type Responses struct{}
+// responses serves OpenAI's Responses API.
+type responses struct{ defaults }
 
-// API implements [Endpoint].
-func (Responses) API() *provider.API { return provider.Responses }
+func (responses) API() *provider.API { return provider.Responses }
 
-// AsChat implements [Endpoint].
-func (Responses) AsChat(body []byte) ([]byte, error) {
+func (responses) AsChat(body []byte) ([]byte, error) {
 	if err := CheckJSON(body); err != nil {
 		return nil, err
 	}
 	top := rawjson.ObjectOf(body)
-	messages, err := json.Marshal(append([]chat.Message{}, chat.ResponsesHistory(top)...))
+	history, err := json.Marshal(append([]chat.Message{}, chat.ResponsesHistory(top)...))
 	before, after := provider.ChatEnvelope{Model: top.Text("model"), Tools: chat.AsChatTools(top["tools"])}.Around()
-	return slices.Concat(before, messages, after), err
+	return slices.Concat(before, history, after), err
 }
 
-// Arguments implements [Endpoint].
-func (Responses) Arguments(recorded string) string { return Chat{}.Arguments(recorded) }
-
-func (e Responses) readHistory(q *Query, r request) error {
-	key := provider.Responses.HistoryKey
-	input, continued := r.get(key), r.get("previous_response_id") != nil
+func (e responses) readHistory(q *Query, r request) error {
+	input, continued := r.get(q.historyKey), r.get("previous_response_id") != nil
 	if len(input) > 0 && input[0] == '"' || input == nil && continued {
 		return nil
 	}
-	err := q.readItems(r, key, e.speakerOf)
+	err := q.readItems(r, e.speakerOf)
 	if continued && q.ToolRounds > 0 {
 		// The earlier rounds are not in the request. Unless they count as enough,
 		// the stub would call tools for ever.
@@ -47,7 +41,7 @@ func (e Responses) readHistory(q *Query, r request) error {
 }
 
 // speakerOf allows for items without a role, and for replies that are several items.
-func (Responses) speakerOf(it item, last speaker) (from speaker, ok bool) {
+func (responses) speakerOf(it item, last speaker) (from speaker, ok bool) {
 	switch {
 	case it.role != "":
 		from, ok = speakerByRole(it, last)
@@ -64,13 +58,7 @@ func (Responses) speakerOf(it item, last speaker) (from speaker, ok bool) {
 	return from, ok
 }
 
-// ErrorBody implements [Endpoint].
-func (Responses) ErrorBody(status int, message string) []byte {
-	return Chat{}.ErrorBody(status, message)
-}
-
-// Body implements [Endpoint].
-func (e Responses) Body(a *Answer) []byte {
+func (e responses) Body(a *Answer) []byte {
 	var items []string
 	if e.hasMessage(a) {
 		items = append(items, e.message(a, e.status(a), e.textPart(a.Text)))
@@ -84,8 +72,8 @@ func (e Responses) Body(a *Answer) []byte {
 	return []byte(e.response(a, e.status(a), items, usage))
 }
 
-// Events implements [Endpoint]. The stream always has usage.
-func (e Responses) Events(a *Answer, _ bool) []Event {
+// Events always include usage.
+func (e responses) Events(a *Answer, _ bool) []Event {
 	var events []Event
 	add := func(kind string, generated int, format string, args ...any) {
 		members := fmt.Sprintf(`,"sequence_number":%d,`, len(events)) + fmt.Sprintf(format, args...)
@@ -122,16 +110,16 @@ func (e Responses) Events(a *Answer, _ bool) []Event {
 	return events
 }
 
-func (Responses) hasMessage(a *Answer) bool { return a.Text != "" || len(a.Calls) == 0 }
+func (responses) hasMessage(a *Answer) bool { return a.Text != "" || len(a.Calls) == 0 }
 
-func (Responses) status(a *Answer) string {
+func (responses) status(a *Answer) string {
 	if a.Truncated {
 		return "incomplete"
 	}
 	return "completed"
 }
 
-func (Responses) response(a *Answer, status string, items []string, usage string) string {
+func (responses) response(a *Answer, status string, items []string, usage string) string {
 	incomplete := "null"
 	if status == "incomplete" {
 		incomplete = `{"reason":"max_output_tokens"}`
@@ -142,16 +130,16 @@ func (Responses) response(a *Answer, status string, items []string, usage string
 		a.ID, a.Created, status, incomplete, rawjson.Quote(a.Model), rawjson.ArrayOf(items), usage)
 }
 
-func (Responses) message(a *Answer, status, part string) string {
+func (responses) message(a *Answer, status, part string) string {
 	return fmt.Sprintf(`{"id":"msg_%s","type":"message","status":%q,"role":"assistant","content":[%s]}`,
 		a.ID, status, part)
 }
 
-func (Responses) call(a *Answer, i int, status, arguments string) string {
+func (responses) call(a *Answer, i int, status, arguments string) string {
 	return fmt.Sprintf(`{"id":"fc_%s_%d","type":"function_call","status":%q,"call_id":%s,"name":%s,"arguments":%s}`,
 		a.ID, i, status, rawjson.Quote(a.Calls[i].ID), rawjson.Quote(a.Calls[i].Name), rawjson.Quote(arguments))
 }
 
-func (Responses) textPart(text string) string {
+func (responses) textPart(text string) string {
 	return fmt.Sprintf(`{"type":"output_text","text":%s,"annotations":[],"logprobs":[]}`, rawjson.Quote(text))
 }
