@@ -100,3 +100,11 @@ func TestLeavingFreesTheHandler(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAStreamWithoutUsageStatesItInHeaders(t *testing.T) {
+	stub := newStub(t, Config{Delay: NoDelay})
+	for _, path := range paths {
+		header := post(stub, path, request(path, hello, `"stream":true`)).Header()
+		assert.Equal(t, path == chatPath, header.Get("Loopbench-Prompt-Tokens") != "", path)
+	}
+}

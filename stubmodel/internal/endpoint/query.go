@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/loopbench/loopbench/internal/provider"
 	"github.com/loopbench/loopbench/internal/rawjson"
 )
 
@@ -14,7 +15,7 @@ import (
 type Query struct {
 	Model       string
 	Stream      bool
-	StreamUsage bool // a chat stream ends with a chunk of usage
+	StreamUsage bool // a stream includes usage, which only in Chat Completions is optional
 	MaxTokens   int  // 0 if the request sets no limit
 
 	Turns      int // replies of the model in the history
@@ -96,7 +97,7 @@ func ReadQuery(e Endpoint, body []byte) (Query, error) {
 			return Query{}, fmt.Errorf("%s: must be %s", member.key, member.want)
 		}
 	}
-	q.StreamUsage = options.IncludeUsage
+	q.StreamUsage = options.IncludeUsage || e.API() != provider.Chat
 	for _, key := range []string{"max_tokens", "max_completion_tokens", "max_output_tokens"} {
 		if v := r.get(key); v != nil && (json.Unmarshal(v, &q.MaxTokens) != nil || q.MaxTokens < 0) {
 			return Query{}, fmt.Errorf("%s: must be a whole number, not negative", key)
