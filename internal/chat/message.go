@@ -48,8 +48,9 @@ type FunctionCall struct {
 	Arguments string `json:"arguments"`
 }
 
-// ContentText returns the content of m, or "" if it is null.
-func (m Message) ContentText() string {
+// ContentText returns the content of m, or "" if it is null. It takes a pointer so
+// that [Message.Text], which benchmarks time, does not copy the message again.
+func (m *Message) ContentText() string {
 	if m.Content == nil {
 		return ""
 	}
