@@ -81,7 +81,7 @@ func (e *Incremental[M]) addRecorded(m *M) error {
 	}
 	e.tally.changed++
 	e.addEntry(en, encoded)
-	return e.recorder.Learn(encoded)
+	return nil
 }
 
 // addUnrecorded encodes a message that could not be recorded, for the given
@@ -94,15 +94,20 @@ func (e *Incremental[M]) addUnrecorded(m *M, index, expected int, cause error) (
 	if err != nil {
 		return 0, err
 	}
-	if cause = e.recorder.Learn(encoded); cause == nil {
+	// The JSON is usually what it was last turn. It then has nothing new to teach
+	// the recorder, and need not be stored again.
+	at, found := e.aligner.findText(encoded, expected)
+	if !found {
+		cause = e.recorder.Retry(encoded)
+	}
+	if cause == nil {
 		e.tally.changed++
 		e.addEntry(e.saveRecorded(), encoded)
 		return expected, nil
 	}
 	e.tally.addUncacheable(index, cause)
 	e.pages.add(e.recorder, new(snapshot.Content))
-	// The JSON is usually what it was last turn, and then need not be stored again.
-	if at, found := e.aligner.findText(encoded, expected); found {
+	if found {
 		return e.aligner.take(at, 1), nil
 	}
 	e.addEntry(new(entry), encoded)

@@ -15,8 +15,8 @@ import (
 // though a tool or a token refresh may share the context and the HTTP client.
 //
 // endpoint is the call's whole URL, such as
-// "https://api.openai.com/v1/chat/completions". Any query in it is ignored.
-// Arrays that ctx already holds are dropped.
+// "https://api.openai.com/v1/chat/completions". A request must have the query
+// parameters that it names, and may have more. Arrays that ctx holds are dropped.
 //
 // Call done when the SDK has returned. From then on no request gets the arrays.
 // It returns an error if none has, which means that the model was not sent the

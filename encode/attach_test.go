@@ -50,8 +50,17 @@ func TestAttachedArraysGoOnlyToTheirEndpoint(t *testing.T) {
 	require.Equal(t, withHistory, sent(ctx, t, modelURL, `{}`))
 	requireOthersPassUntouched(ctx, t)
 	require.Equal(t, withHistory, sent(ctx, t, modelURL+"?attempt=2", `{}`))
+	require.Equal(t, `{"messages":[1]}`, sent(ctx, t, modelURL, `{"messages":[1]}`), "a sub-agent's own call")
 	require.NoError(t, done())
 	require.Equal(t, `{}`, sent(ctx, t, modelURL, `{}`), "after done")
+}
+
+func TestAQueryCanNameTheEndpoint(t *testing.T) {
+	ctx, done := attach(t, loopback+"proxy?to=model")
+	require.Equal(t, `{}`, sent(ctx, t, loopback+"proxy?to=search", `{}`))
+	require.Equal(t, `{}`, sent(ctx, t, loopback+"proxy", `{}`))
+	require.Equal(t, withHistory, sent(ctx, t, loopback+"proxy?attempt=1&to=model", `{}`))
+	require.NoError(t, done())
 }
 
 func TestTheFirstEndpointKeepsAnArray(t *testing.T) {

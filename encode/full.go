@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+
+	"github.com/loopbench/loopbench/internal/rawjson"
 )
 
 // Full encodes all the messages as a JSON array, which is [] if there are none.
@@ -60,7 +62,7 @@ func marshalMessage[M any](message *M) ([]byte, error) {
 		return []byte("null"), nil
 	}
 	text, err := marshaler.MarshalJSON()
-	if err == nil && !validJSON(text) {
+	if err == nil && !rawjson.Valid(text) {
 		err = errors.New("it returned invalid JSON")
 	}
 	if err != nil {

@@ -24,7 +24,7 @@ import (
 // goroutines use. So a message in which such a method can see a reference, or a
 // lock, is encoded on every turn. [Incremental.Stats] says when that happens.
 //
-// There is one limit: a message's JSON must follow from its value. A method that
+// A message's JSON must follow from its value. A method that
 // reads a global variable or the clock, or tests the message's own address, is
 // not run again when only that has changed. Check finds such a method.
 //
@@ -38,9 +38,8 @@ type Incremental[M any] struct {
 	// prompts by prefix. By default sonic and encoding/json/v2 do not: they write
 	// maps in random order. Use sonic.ConfigStd, or json.Deterministic(true).
 	//
-	// A reference in a struct field is followed only once Marshal has been seen to
-	// write that field under its JSON name. Until then, a message that has one is
-	// encoded on every turn.
+	// A pointer, slice or map is followed only once Marshal has been seen to write
+	// it where encoding/json would. A message with any other is encoded on every turn.
 	Marshal func(message any) ([]byte, error)
 
 	// Check makes Encode also encode every message afresh, and return an error

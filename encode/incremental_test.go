@@ -373,7 +373,7 @@ func TestStats(t *testing.T) {
 	require.Equal(t, encode.Stats{
 		Reused: 1, Changed: 2, Uncacheable: 2,
 		Reason: "message 2: field previous of encode_test.linked is a *encode_test.linked, " +
-			"and the code that marshals it is not known to read all that it refers to",
+			"and the marshaling of encode_test.linked is not known to write all that it refers to",
 	}, e.Stats())
 
 	encodeLikeFull(t, &e, history[:2])

@@ -281,6 +281,60 @@ func TestIgnoredFieldsBesideAWriter(t *testing.T) {
 	}
 }
 
+// A message's own fields may be guarded by the lock of the session that it points to.
+func TestAnUncacheableMessageIsNotRead(t *testing.T) {
+	type guarded struct {
+		status  string
+		session *session
+	}
+	m := &withExported[guarded]{"a", guarded{session: newSession()}}
+	keepCalling(t, func() { m.Link.status = strings.Repeat("x", 1-len(m.Link.status)) })
+	var e encode.Incremental[any]
+	for range 100 {
+		encodeLikeFull(t, &e, []any{m})
+	}
+}
+
+func TestWhatAFunctionLeavesOutIsNotFollowed(t *testing.T) {
+	type called struct {
+		Arguments json.RawMessage
+		Session   *session
+	}
+	s := newSession()
+	keepCalling(t, s.update)
+	e := encode.Incremental[any]{Marshal: func(m any) ([]byte, error) {
+		if c, ok := (*m.(*any)).(called); ok {
+			return json.Marshal(struct{ Arguments json.RawMessage }{c.Arguments})
+		}
+		return json.Marshal(map[string]any{"meta": (*m.(*any)).(map[string]any)["meta"]})
+	}}
+	history := []any{
+		called{json.RawMessage(`{"Session":{"State":{"a":1},"Recent":["a"]}}`), s},
+		map[string]any{"meta": map[string]any{"session": map[string]any{}}, "session": s.State},
+	}
+	for range 100 {
+		_, err := e.Encode(history)
+		require.NoError(t, err)
+		require.Equal(t, 2, e.Stats().Uncacheable)
+	}
+}
+
+// A part that was replaced may go back to a pool, and be written by its next user.
+func TestReplacedPartsAreNotRead(t *testing.T) {
+	history := []message{{Pair: [2]*call{{Cache: &marker{}}}, Extra: map[string]any{"a": &call{}}}}
+	var e encode.Incremental[message]
+	encodeLikeFull(t, &e, history)
+	oldCall := history[0].Extra["a"].(*call)
+	history[0].Extra["a"] = &call{}
+	keepCalling(t, func() { oldCall.Options[0]++ })
+	encodeLikeFull(t, &e, history)
+
+	oldMarker := history[0].Pair[0].Cache
+	history[0].Pair[0].Cache = &marker{}
+	keepCalling(t, func() { oldMarker.TTL++ })
+	encodeLikeFull(t, &e, history)
+}
+
 // A linkedMessage has exported links, which its method and the functions below leave out.
 type linkedMessage struct {
 	Text       string

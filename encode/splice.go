@@ -52,7 +52,7 @@ type slot struct {
 // findSlots returns the slots in the order of doc, and the offset at which more
 // members can be added.
 func findSlots(doc []byte, members []member) (slots []slot, end int, err error) {
-	if !validJSON(doc) {
+	if !rawjson.Valid(doc) {
 		return nil, 0, fmt.Errorf("it is not JSON: %w", json.Unmarshal(doc, new(struct{})))
 	}
 	end = rawjson.SkipSpace(doc, 0) + len("{")

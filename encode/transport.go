@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-
 	"strings"
 
 	"github.com/loopbench/loopbench/internal/rawjson"
@@ -23,7 +22,8 @@ import (
 // The body must be a JSON object in which each key holds [] or null, or is
 // absent. Everything else in it is kept byte for byte, and an absent key is
 // added at the end. An array encoded from a nil slice changes nothing. Any other
-// body is an error, and nothing is sent.
+// body is an error, and nothing is sent. But once the arrays have been sent, such
+// a body is taken for another call to the same endpoint, and passes untouched.
 //
 // Two kinds of request never get an array. One is a GET or HEAD with no body,
 // which a redirect can lead to. The other is a request for an OAuth token, known
@@ -97,6 +97,9 @@ func spliceRequest(req *http.Request, to endpoint, members []member) ([][]byte, 
 	for len(members) > 0 {
 		// The splice comes first, so that a request which fails takes no array.
 		pieces, err := splice(doc, members)
+		if err != nil && !slices.ContainsFunc(members, func(m member) bool { return !m.route.isTaken() }) {
+			break // This is no retry but another call, such as a sub-agent's with a history of its own.
+		}
 		if err != nil {
 			return nil, nil, err
 		}

@@ -13,8 +13,6 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/loopbench/loopbench/internal/chat"
-
 	"github.com/anthropics/anthropic-sdk-go/v2"
 	"github.com/invopop/jsonschema"
 	"github.com/openai/openai-go/v3"
@@ -24,6 +22,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/loopbench/loopbench/encode"
+	"github.com/loopbench/loopbench/internal/chat"
 	"github.com/loopbench/loopbench/internal/corpus"
 	"github.com/loopbench/loopbench/internal/realdata"
 	"github.com/loopbench/loopbench/stubmodel"

@@ -5,9 +5,6 @@ import (
 	"encoding/json"
 	"testing"
 
-	"github.com/loopbench/loopbench/internal/chat"
-	"github.com/loopbench/loopbench/internal/rawjson"
-
 	"github.com/bytedance/sonic"
 	sonicencoder "github.com/bytedance/sonic/encoder"
 	jsonv2 "github.com/go-json-experiment/json"
@@ -16,7 +13,9 @@ import (
 	"github.com/vmihailenco/msgpack/v5"
 
 	"github.com/loopbench/loopbench/encode"
+	"github.com/loopbench/loopbench/internal/chat"
 	"github.com/loopbench/loopbench/internal/corpus"
+	"github.com/loopbench/loopbench/internal/rawjson"
 )
 
 type marshalFunc = func(any) ([]byte, error)

@@ -14,10 +14,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/loopbench/loopbench/internal/chat"
-
 	"github.com/stretchr/testify/require"
 
+	"github.com/loopbench/loopbench/internal/chat"
 	"github.com/loopbench/loopbench/internal/corpus"
 	"github.com/loopbench/loopbench/stubmodel"
 )

@@ -9,16 +9,15 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/loopbench/loopbench/internal/chat"
-	"github.com/loopbench/loopbench/internal/rawjson"
-
 	"github.com/anthropics/anthropic-sdk-go/v2"
 	"github.com/openai/openai-go/v3"
 	goopenai "github.com/sashabaranov/go-openai"
 	"github.com/stretchr/testify/require"
 
 	"github.com/loopbench/loopbench/encode"
+	"github.com/loopbench/loopbench/internal/chat"
 	"github.com/loopbench/loopbench/internal/corpus"
+	"github.com/loopbench/loopbench/internal/rawjson"
 )
 
 // BenchmarkRun makes every call of a run over loopback HTTP, to a stub that

@@ -7,8 +7,6 @@ import (
 	"io"
 	"net/http"
 
-	"github.com/loopbench/loopbench/internal/chat"
-
 	"github.com/anthropics/anthropic-sdk-go/v2"
 	anthropicoption "github.com/anthropics/anthropic-sdk-go/v2/option"
 	"github.com/openai/openai-go/v3"
@@ -16,6 +14,7 @@ import (
 	goopenai "github.com/sashabaranov/go-openai"
 
 	"github.com/loopbench/loopbench/encode"
+	"github.com/loopbench/loopbench/internal/chat"
 )
 
 // An sdk drives one client library, whose messages are M and whose tools are T.

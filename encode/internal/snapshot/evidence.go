@@ -1,77 +1,75 @@
 package snapshot
 
 import (
-	"bytes"
+	"hash/maphash"
 	"reflect"
+
+	"github.com/loopbench/loopbench/internal/rawjson"
 )
 
-// evidence is what the output of a caller's marshal function has shown about the
-// references that it follows. The function is usually another JSON library, which
-// follows those that encoding/json would. But it may as well leave a field out,
-// so a field is followed only after its key has appeared in the output.
-type evidence struct {
-	written map[*field]bool
-	// largest is the largest budget that any output has justified.
-	largest int64
-	// contradicted is set for good once a walk has found much more than was
-	// written. The function then writes a summary under some field's key.
-	contradicted bool
+// evidence is what a caller's marshal function has been seen to write: the size
+// of the largest value at each place in its output.
+//
+// The function is usually another JSON library, which follows the references that
+// encoding/json would. But it may as well leave one out, or write an id in its
+// place. So a reference is followed only where the output has had a value of its
+// kind, at its path, and large enough to hold what it refers to.
+type evidence map[sighting]int
+
+// maxEvidence bounds the evidence when map keys keep changing. What is still
+// needed is learned again.
+const maxEvidence = 1 << 14
+
+type sighting struct {
+	path    path
+	opening byte // '{' or '[', or zero for a value of any kind
 }
 
-// A walk has a budget, in which an element of a byte or number slice costs 1 and
-// any other value that is visited costs visitCost.
-const (
-	visitCost = 1024
-	// One JSON value can lie behind a slice element, an interface, a pointer and a map.
-	visitsPerValue = 4
-	spareVisits    = 8
-	// A json.RawMessage may lose its white space on the way out.
-	elementsPerByte = 4
-)
+// A path is the hash of the keys that lead from a message to one of its values.
+type path uint64
 
-// budgetFor returns the most that it can cost to walk a value which has this JSON.
-func budgetFor(encoded []byte) int64 {
-	values := 0 // Each but the first follows one of these bytes. Those in strings only add slack.
-	for _, before := range []string{",", "{", "["} {
-		values += bytes.Count(encoded, []byte(before))
+// elementKey is the step from an array to any of its elements.
+var elementKey = maphash.Comparable(seed, 0)
+
+func keyOf(name string) uint64 { return maphash.String(seed, name) }
+
+func (p path) child(key uint64) path { return p*oddMultiplier + path(key) }
+
+// add notes a JSON value at a path, and all that is inside it.
+func (e evidence) add(at path, value []byte) {
+	start := rawjson.SkipSpace(value, 0)
+	if start == len(value) {
+		return
 	}
-	return int64(values*visitsPerValue+spareVisits)*visitCost + int64(len(encoded))*elementsPerByte
-}
-
-// A field is how a struct field looks in JSON.
-type field struct {
-	key     []byte // with its quotes and colon; nil for an embedded struct, which has none
-	opening byte   // of its value, or zero if that could be anything
-}
-
-func newField(f reflect.StructField) *field {
-	name, t := jsonName(f), f.Type
-	if name == "" {
-		return new(field)
+	for _, s := range []sighting{{at, 0}, {at, value[start]}} {
+		e[s] = max(e[s], len(value))
 	}
+	// At most one of these succeeds. What cannot be read is no evidence.
+	_, _ = rawjson.Members(value, start, func(key []byte, v rawjson.Extent) {
+		e.add(at.child(keyOf(string(key))), v.In(value))
+	})
+	_, _ = rawjson.Elements(value, start, func(v rawjson.Extent) { e.add(at.child(elementKey), v.In(value)) })
+}
+
+// covers reports whether n elements have been written at a place. Each takes at
+// least a byte, except that a json.RawMessage may lose its white space.
+func (e evidence) covers(s sighting, n int) bool {
+	const elementsPerByte = 4
+	size, seen := e[s]
+	return seen && n <= size*elementsPerByte
+}
+
+// openingOf returns the byte that starts the JSON of a t, or zero if that varies.
+func openingOf(t reflect.Type) byte {
 	if t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
-	var opening byte
 	switch kind := t.Kind(); {
 	case t == timeType || marshalsItself(t):
 	case kind == reflect.Struct || kind == reflect.Map:
-		opening = '{'
+		return '{'
 	case kind == reflect.Slice && t.Elem().Kind() != reflect.Uint8:
-		opening = '['
+		return '['
 	}
-	return &field{key: []byte(`"` + name + `":`), opening: opening}
-}
-
-// isIn reports whether the JSON has the field, with a value of the right kind
-// other than null. Text in a string cannot match, since its quotes are escaped.
-func (f *field) isIn(encoded []byte) bool {
-	for found := f.key != nil; found; {
-		_, encoded, found = bytes.Cut(encoded, f.key)
-		value := bytes.TrimLeft(encoded, " \t\r\n")
-		if len(value) > 0 && value[0] != 'n' && (f.opening == 0 || value[0] == f.opening) {
-			return true
-		}
-	}
-	return false
+	return 0
 }

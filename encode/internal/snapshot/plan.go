@@ -3,6 +3,7 @@ package snapshot
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"sync"
 )
 
@@ -21,7 +22,10 @@ type plan struct {
 	gapped   bool // whether any field was left out of readable
 	afterGap bool // whether the field last added was
 
-	refusal *Uncacheable // set if no part of a value may be read
+	// A value is uncacheable if it holds a lock, or if any of unfollowed is not nil.
+	// Both are checked before the rest is read, which such a lock may well guard.
+	lock       *Uncacheable
+	unfollowed []step
 }
 
 // An extent is a range of bytes within a value.
@@ -37,7 +41,7 @@ const (
 	stepSlice
 	stepMap
 	stepInterface
-	stepUnfollowed // a reference that must be nil, or the value is uncacheable
+	stepUnfollowed
 )
 
 // A step is one part of a plan.
@@ -47,13 +51,14 @@ type step struct {
 	extent
 	typ       reflect.Type
 	key, elem *plan
-	field     *field       // set if following the reference needs evidence
+	keys      []uint64     // lead from the JSON of the plan's value to that of this part
+	opening   byte         // of that JSON; see openingOf
 	refusal   *Uncacheable // why the reference is not followed, when it is not
 }
 
 // flat reports whether a value is nothing but its own bytes, with no padding.
 func (p *plan) flat() bool {
-	return len(p.steps) == 1 && p.steps[0].kind == stepScalars && p.steps[0].size == p.size
+	return p.lock == nil && len(p.steps) == 1 && p.steps[0].kind == stepScalars && p.steps[0].size == p.size
 }
 
 type planKey struct {
@@ -80,20 +85,34 @@ func compile(t reflect.Type, s scope) *plan {
 	p := &plan{id: uint64(len(plans)), typ: t, size: int(t.Size())}
 	plans[key] = p // before its parts, which may lead back to it
 	p.inline = t.Kind() != reflect.Interface && storedInline(t)
-	p.add(t, 0, s, place{name: "a value"})
+	p.add(t, 0, s, place{name: "a value", marshaler: "the code that marshals it"})
+	if !p.gapped {
+		p.readable = []extent{{0, p.size}} // with any padding
+	}
 	return p
 }
 
 // A place is where in a struct a part lies.
 type place struct {
-	name  string // as a user would know it
-	field *field // nil unless references there need evidence
+	name      string // as a user would know it
+	marshaler string // whose code decides what is written there, if not encoding/json's
+	keys      []uint64
+}
+
+func (at place) child(s scope, key uint64) place {
+	if s.tracksPath() {
+		at.keys = append(slices.Clip(at.keys), key)
+	}
+	return at
 }
 
 // add appends the steps for a part of type t.
 func (p *plan) add(t reflect.Type, offset int, s scope, at place) {
 	if t.Size() == 0 {
 		return
+	}
+	if s&inCustom == 0 && s.within(t)&inCustom != 0 {
+		at.marshaler = fmt.Sprint("the marshaling of ", t)
 	}
 	s = s.within(t)
 	st := step{scope: s, extent: extent{offset, int(t.Size())}, typ: t}
@@ -103,12 +122,13 @@ func (p *plan) add(t reflect.Type, offset int, s scope, at place) {
 	case kind == reflect.Struct && t.ConvertibleTo(timeType):
 		st.kind = stepTime
 	case kind == reflect.Struct && isLock(t) && !s.skipsIgnoredFields():
-		p.refusal = &Uncacheable{fmt.Sprintf("%s is a %v, so other goroutines may be writing beside it", at.name, t)}
+		p.lock = &Uncacheable{fmt.Sprintf("%s is a %v, so other goroutines may be writing beside it", at.name, t)}
 		return
 	case kind == reflect.Struct:
-		p.addFields(t, offset, s)
+		p.addFields(t, offset, s, at)
 		return
 	case kind == reflect.Array && !compile(t.Elem(), s&^atRoot).isNumber():
+		at = at.child(s, elementKey)
 		for i := range t.Len() {
 			p.add(t.Elem(), offset+i*int(t.Elem().Size()), s&^atRoot, at)
 		}
@@ -125,16 +145,18 @@ func (p *plan) add(t reflect.Type, offset int, s scope, at place) {
 		st.kind = stepInterface
 	}
 	if st.kind >= stepPointer {
-		st.field = at.field
 		st.refusal = &Uncacheable{fmt.Sprintf(
-			"%s is a %v, and the code that marshals it is not known to read all that it refers to", at.name, t)}
+			"%s is a %v, and %s is not known to write all that it refers to", at.name, t, at.marshaler)}
+		if st.keys = at.keys; s.tracksPath() {
+			st.opening = openingOf(t)
+		}
 	}
 	p.addStep(st)
 }
 
 func (p *plan) isNumber() bool { return isScalar(p.typ.Kind()) && p.flat() }
 
-func (p *plan) addFields(t reflect.Type, offset int, s scope) {
+func (p *plan) addFields(t reflect.Type, offset int, s scope, outer place) {
 	for f := range t.Fields() {
 		fieldScope, matters := s.ofField(f)
 		if !matters {
@@ -143,10 +165,12 @@ func (p *plan) addFields(t reflect.Type, offset int, s scope) {
 			}
 			continue
 		}
-		at := place{name: fmt.Sprintf("field %s of %v", f.Name, t)}
-		if s&(inFunc|inSDKType) == inFunc {
-			at.field = newField(f)
+		at := outer
+		// An embedded pointer has no key in the JSON, so nothing is ever evidence for it.
+		if name := jsonName(f); name != "" || f.Type.Kind() == reflect.Pointer {
+			at = outer.child(s, keyOf(name))
 		}
+		at.name = fmt.Sprintf("field %s of %v", f.Name, t)
 		p.add(f.Type, offset+int(f.Offset), fieldScope, at)
 	}
 }
@@ -157,6 +181,10 @@ func (p *plan) addStep(st step) {
 		last.size = st.offset + st.size - last.offset
 	} else {
 		p.readable, p.afterGap = append(p.readable, st.extent), false
+	}
+	if st.kind == stepUnfollowed {
+		p.unfollowed = append(p.unfollowed, st)
+		return
 	}
 	if n := len(p.steps); n > 0 && st.kind == stepScalars {
 		if last := &p.steps[n-1]; last.kind == stepScalars && last.offset+last.size == st.offset {

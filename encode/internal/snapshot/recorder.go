@@ -2,7 +2,6 @@ package snapshot
 
 import (
 	"hash/maphash"
-	"math"
 	"reflect"
 	"slices"
 	"strings"
@@ -26,8 +25,7 @@ type Recorder[T any] struct {
 // if byFunc is set, a function of the caller's.
 func NewRecorder[T any](byFunc bool) *Recorder[T] {
 	if byFunc {
-		e := &evidence{written: map[*field]bool{}}
-		return &Recorder[T]{root: planFor(reflect.TypeFor[T](), atRoot|inFunc), walker: walker{evidence: e}}
+		return &Recorder[T]{root: planFor(reflect.TypeFor[T](), atRoot|inFunc), walker: walker{evidence: evidence{}}}
 	}
 	return &Recorder[T]{root: planFor(reflect.TypeFor[T](), atRoot)}
 }
@@ -35,37 +33,24 @@ func NewRecorder[T any](byFunc bool) *Recorder[T] {
 // Record reads *v, which must not change until the record has been used. The
 // error is an [*Uncacheable], or describes a cycle.
 func (r *Recorder[T]) Record(v *T) error {
-	if r.evidence != nil {
-		return r.record(v, r.evidence.largest)
-	}
-	return r.record(v, math.MaxInt64)
-}
-
-func (r *Recorder[T]) record(v *T, budget int64) error {
 	r.Reset()
-	r.value, r.budget = v, budget
-	r.walk(r.root, addressOf(v))
+	r.value = v
+	r.walk(r.root, addressOf(v), 0)
 	return r.err
 }
 
-// Learn takes the JSON that was just written for the value last given to Record.
-// If that call failed for lack of evidence which the JSON supplies, Learn records
-// the value again. It returns the error of the latest attempt.
-func (r *Recorder[T]) Learn(encoded []byte) error {
-	e := r.evidence
-	if e == nil || e.contradicted {
+// Retry takes the JSON that was just written for a value that Record refused. If
+// that was for lack of evidence, Retry learns from the JSON and records the value
+// again. It returns the error of the latest attempt.
+func (r *Recorder[T]) Retry(encoded []byte) error {
+	if !r.unproven {
 		return r.err
 	}
-	budget := budgetFor(encoded)
-	e.largest = max(e.largest, budget)
-	for r.wanted != nil && r.wanted.isIn(encoded) || r.err == error(errTooLarge) && r.budget < budget {
-		if r.wanted != nil {
-			e.written[r.wanted] = true
-		}
-		r.err = r.record(r.value, budget)
+	if len(r.evidence) > maxEvidence {
+		clear(r.evidence)
 	}
-	e.contradicted = r.spent > budget || r.err == error(errTooLarge)
-	return r.err
+	r.evidence.add(0, encoded)
+	return r.Record(r.value)
 }
 
 // Reset lets go of the recorded value.
@@ -92,9 +77,11 @@ func (r *Recorder[T]) Equal(c *Content) bool {
 
 var seed = maphash.MakeSeed()
 
+// oddMultiplier makes the order of the parts of a hash count.
+const oddMultiplier = 0x9e3779b97f4a7c15
+
 // Hash returns the [Content.Hash] that the recorded value would have.
 func (r *Recorder[T]) Hash() uint64 {
-	const oddMultiplier = 0x9e3779b97f4a7c15 // makes the order of the parts count
 	h := maphash.Bytes(seed, r.shape)
 	for _, b := range r.flats {
 		h = h*oddMultiplier + maphash.Bytes(seed, b.bytes())

@@ -21,8 +21,8 @@ const (
 	// ignore any reference, so none is followed.
 	inCustom scope = 1 << iota
 	// inFunc is set when the caller's function marshals the value. Fields that
-	// encoding/json ignores are inCustom. A reference in any other field is
-	// followed once the function has been seen to write it: see [evidence].
+	// encoding/json ignores are inCustom. Any other reference is followed
+	// once the function has been seen to write it: see [evidence].
 	inFunc
 	// inZeroTest is set within an omitzero struct, where a field that
 	// encoding/json ignores can still make the struct non-zero.
@@ -103,6 +103,10 @@ func (s scope) ofField(f reflect.StructField) (_ scope, matters bool) {
 	}
 	return s | inZeroTest, true
 }
+
+// tracksPath reports whether a value's place in the JSON is needed, and follows
+// from its Go type. An SDK's methods lay out their JSON in their own way.
+func (s scope) tracksPath() bool { return s&(inFunc|inSDK) == inFunc }
 
 func (s scope) skipsIgnoredFields() bool { return s&(inCustom|inFunc|inZeroTest|inSDKType) == 0 }
 

@@ -41,7 +41,7 @@ func TestEveryByteOfABlockIsWatched(t *testing.T) {
 				memory[i] = byte(i) | 1
 			}
 			var w Watch[int]
-			w.addBlock(block{addressOf(&memory[0]), size})
+			w.level(0).addBlock(block{at: addressOf(&memory[0]), size: size})
 			for i := range memory {
 				require.True(t, w.Untouched(nil))
 				memory[i] ^= 0x80

@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"bytes"
+	"fmt"
 	"reflect"
 	"slices"
 	"sort"
@@ -16,6 +17,7 @@ type table struct {
 	members []member
 
 	other *otherTable
+	depth int // as for a block
 }
 
 type member struct {
@@ -34,28 +36,27 @@ type otherTable struct {
 
 var objectType = reflect.TypeFor[map[string]any]()
 
-func (w *walker) walkMap(s *step, at address) {
+func (w *walker) walkMap(s *step, at address, in path) {
 	identity := load[address](at)
 	v := visit{identity, s.elem, -1}
-	if w.enter(v); !w.spend(1, visitCost) {
+	t := &table{depth: w.depth}
+	if w.enter(v); w.err != nil || w.evidence != nil && !w.isWritten(s, in, at.value(s.typ).Len()) {
 		return
 	}
-	t := new(table)
 	w.tables = append(w.tables, t)
 	var n int
 	if s.key.typ == objectType.Key() && s.elem.typ == objectType.Elem() {
-		n = w.walkObject(s, t, load[map[string]any](at))
+		n = w.walkObject(s, t, load[map[string]any](at), in)
 	} else {
-		n = w.walkOtherMap(s, t, at)
+		n = w.walkOtherMap(s, t, at, in)
 	}
 	if n == 0 && s.scope&inSDK != 0 {
 		w.putIdentity(identity)
 	}
-	w.spend(n, visitCost)
 	w.leave(v)
 }
 
-func (w *walker) walkObject(s *step, t *table, object map[string]any) (n int) {
+func (w *walker) walkObject(s *step, t *table, object map[string]any, in path) (n int) {
 	t.object, t.members = object, make([]member, 0, len(object))
 	for key, value := range object {
 		t.members = append(t.members, member{key, value})
@@ -64,12 +65,16 @@ func (w *walker) walkObject(s *step, t *table, object map[string]any) (n int) {
 	w.put(uint64(len(object)))
 	for i := 0; i < len(t.members) && w.err == nil; i++ {
 		w.strings = append(w.strings, t.members[i].key)
-		w.walk(s.elem, addressOf(&t.members[i].value))
+		valueIn := in
+		if s.scope.tracksPath() {
+			valueIn = in.child(keyOf(t.members[i].key))
+		}
+		w.walk(s.elem, addressOf(&t.members[i].value), valueIn)
 	}
 	return len(object)
 }
 
-func (w *walker) walkOtherMap(s *step, t *table, at address) (n int) {
+func (w *walker) walkOtherMap(s *step, t *table, at address, in path) (n int) {
 	// Interface copies the map out of the field, which may be given another.
 	live := reflect.ValueOf(at.value(s.typ).Interface())
 	n = live.Len()
@@ -88,14 +93,29 @@ func (w *walker) walkOtherMap(s *step, t *table, at address) (n int) {
 	slices.SortFunc(o.order, o.compareKeys)
 	w.put(uint64(n))
 	for _, i := range o.order {
-		if w.walk(s.key, o.key(i)); w.err == nil {
-			w.walk(s.elem, o.value(i))
+		valueIn := in
+		if s.scope.tracksPath() {
+			valueIn = in.child(keyOf(keyText(o.keys.Index(i))))
+		}
+		if w.walk(s.key, o.key(i), in); w.err == nil {
+			w.walk(s.elem, o.value(i), valueIn)
 		}
 		if w.err != nil {
 			break
 		}
 	}
 	return n
+}
+
+// keyText returns a string or integer map key as JSON has it. It runs none of the key's methods.
+func keyText(key reflect.Value) string {
+	switch {
+	case key.CanInt():
+		return fmt.Sprint(key.Int())
+	case key.CanUint():
+		return fmt.Sprint(key.Uint())
+	}
+	return key.String()
 }
 
 func (t *table) intact() bool {

@@ -27,18 +27,18 @@ type walker struct {
 	depth int
 	deep  map[visit]bool // the references being followed beyond cycleDepth
 
-	evidence      *evidence // nil unless the caller's function marshals
-	budget, spent int64     // see visitCost
-	wanted        *field    // the field for which evidence was lacking, if that ended the walk
-	err           error     // ends the walk
+	evidence evidence // nil unless the caller's function marshals
+	err      error    // ends the walk
+	unproven bool     // whether err is for lack of evidence
 
 	dynamic map[dynamicKey]*plan // spares interfaces the lock around plans
 }
 
 // A block is a stretch of memory that a value reaches.
 type block struct {
-	at   address
-	size int
+	at    address
+	size  int
+	depth int // how many other blocks and maps lie between it and the value
 }
 
 func (b block) bytes() []byte { return b.at.bytes(b.size) }
@@ -59,20 +59,25 @@ type visit struct {
 // this deep, so most walks pay nothing for the search.
 const cycleDepth = 32
 
-var errTooLarge = &Uncacheable{"the Marshal function has left out much of what a message refers to"}
-
 func (w *walker) reset() {
 	w.shape, w.strings, w.flats, w.flatSize = w.shape[:0], emptied(w.strings), emptied(w.flats), 0
 	w.blocks, w.pins, w.tables = emptied(w.blocks), emptied(w.pins), emptied(w.tables)
-	w.depth, w.deep, w.spent, w.wanted, w.err = 0, nil, 0, nil, nil
+	w.depth, w.deep, w.err, w.unproven = 0, nil, nil, false
 }
 
 func (w *walker) put(n uint64) { w.shape = binary.AppendUvarint(w.shape, n) }
 
-func (w *walker) walk(p *plan, value address) {
-	if p.refusal != nil {
-		w.err = p.refusal
+// walk records a value whose JSON is at the given path.
+func (w *walker) walk(p *plan, value address, in path) {
+	if p.lock != nil {
+		w.err = p.lock
 		return
+	}
+	for i := range p.unfollowed {
+		if s := &p.unfollowed[i]; load[uintptr](value.plus(s.offset)) != 0 {
+			w.err = s.refusal
+			return
+		}
 	}
 	for i := range p.steps {
 		s, number := &p.steps[i], uint64(i+1)
@@ -95,7 +100,7 @@ func (w *walker) walk(p *plan, value address) {
 			// Every kind of reference is nil exactly when its first word is.
 			if load[uintptr](at) != 0 {
 				w.put(number)
-				if w.follow(s, at); w.err != nil {
+				if w.follow(s, at, in); w.err != nil {
 					return
 				}
 			}
@@ -104,69 +109,79 @@ func (w *walker) walk(p *plan, value address) {
 	w.put(0)
 }
 
-func (w *walker) follow(s *step, at address) {
-	if s.kind == stepSlice && load[sliceHeader](at).len == 0 {
-		w.put(0)
+func (w *walker) follow(s *step, at address, in path) {
+	n := 1
+	if s.kind == stepSlice {
+		n = load[sliceHeader](at).len
+		w.put(uint64(n))
+	}
+	if n == 0 {
 		if s.scope&inSDK != 0 {
 			w.putIdentity(load[address](at))
 		}
 		return
 	}
-	switch {
-	case s.kind == stepUnfollowed:
-		w.err = s.refusal
-	case w.evidence != nil && w.evidence.contradicted && s.scope&atRoot == 0:
-		w.err = errTooLarge
-	case s.field != nil && s.scope&inCustom == 0 && !w.evidence.written[s.field]:
-		w.wanted, w.err = s.field, s.refusal
-	case s.kind == stepPointer:
-		w.walkBlock(s.elem, load[address](at), 1)
-	case s.kind == stepSlice:
-		h := load[sliceHeader](at)
-		w.put(uint64(h.len))
-		w.walkBlock(s.elem, h.first, h.len)
-	case s.kind == stepMap:
-		w.walkMap(s, at)
+	if w.evidence != nil {
+		for _, key := range s.keys {
+			in = in.child(key)
+		}
+		if !w.isWritten(s, in, n) {
+			return
+		}
+	}
+	switch s.kind {
+	case stepPointer:
+		w.walkBlock(s.elem, load[address](at), 1, in)
+	case stepSlice:
+		if s.scope.tracksPath() {
+			in = in.child(elementKey)
+		}
+		w.walkBlock(s.elem, load[address](at), n, in)
+	case stepMap:
+		w.walkMap(s, at, in)
 	default:
-		w.walkInterface(s, at)
+		w.walkInterface(s, at, in)
 	}
 }
 
+// isWritten reports whether the caller's function is known to write the n things
+// that a step leads to. If not, it ends the walk.
+func (w *walker) isWritten(s *step, in path, n int) bool {
+	if !s.scope.tracksPath() {
+		n = 0 // The path is that of the SDK's value as a whole.
+	}
+	// Beneath custom code only a string or a number in an interface is followed.
+	if s.scope&inCustom == 0 && !w.evidence.covers(sighting{in, s.opening}, n) {
+		w.err, w.unproven = s.refusal, true
+	}
+	return w.err == nil
+}
+
 // walkBlock records n values that lie side by side, and watches their memory.
-func (w *walker) walkBlock(p *plan, first address, n int) {
-	size := n * p.size
+func (w *walker) walkBlock(p *plan, first address, n int, in path) {
+	size, depth := n*p.size, w.depth
 	if size == 0 {
 		return
 	}
 	if p.flat() {
-		w.spend(n, 1)
-		w.flats = append(w.flats, block{first, size})
+		w.flats = append(w.flats, block{first, size, depth})
 		w.flatSize += size
 		return
 	}
 	v := visit{first, p, n}
 	w.enter(v)
-	w.spend(n, visitCost)
 	for i := 0; i < n && w.err == nil; i++ {
 		value := first.plus(i * p.size)
-		if w.walk(p, value); p.gapped {
+		if w.walk(p, value, in); p.gapped {
 			for _, part := range p.readable {
-				w.blocks = append(w.blocks, block{value.plus(part.offset), part.size})
+				w.blocks = append(w.blocks, block{value.plus(part.offset), part.size, depth})
 			}
 		}
 	}
 	if !p.gapped {
-		w.blocks = append(w.blocks, block{first, size})
+		w.blocks = append(w.blocks, block{first, size, depth})
 	}
 	w.leave(v)
-}
-
-// spend charges for n things, and reports whether the walk may go on.
-func (w *walker) spend(n int, cost int64) bool {
-	if w.spent += int64(n) * cost; w.spent > w.budget {
-		w.err = errTooLarge
-	}
-	return w.err == nil
 }
 
 // enter notes that a reference is being followed, and fails if it already is.
@@ -177,14 +192,10 @@ func (w *walker) enter(v visit) {
 	if w.deep == nil {
 		w.deep = map[visit]bool{}
 	}
-	switch {
-	case !w.deep[v]:
-		w.deep[v] = true
-	case w.evidence != nil:
-		w.err = errTooLarge // Only the function knows whether it goes round the cycle.
-	default:
+	if w.deep[v] {
 		w.err = fmt.Errorf("a cycle leads back to a %v, and JSON cannot hold one", v.plan.typ)
 	}
+	w.deep[v] = true
 }
 
 func (w *walker) leave(v visit) {
@@ -199,7 +210,7 @@ func (w *walker) putIdentity(a address) {
 	w.strings = append(w.strings, a.asEmptyString())
 }
 
-func (w *walker) walkInterface(s *step, at address) {
+func (w *walker) walkInterface(s *step, at address, in path) {
 	h := load[interfaceHeader](at)
 	key := dynamicKey{h.dynamicType, s.scope}
 	p := w.dynamic[key]
@@ -214,17 +225,14 @@ func (w *walker) walkInterface(s *step, at address) {
 		w.err = s.refusal // Even a box with no pointer in it may be large, and shared by every message.
 		return
 	}
-	if !w.spend(1, visitCost) {
-		return
-	}
 	w.put(p.id)
 	if p.inline {
-		w.walk(p, at.plus(interfaceDataOffset))
+		w.walk(p, at.plus(interfaceDataOffset), in)
 		return
 	}
 	// Nothing can write to a box, so it need only stay alive.
 	w.pins = append(w.pins, h.data)
-	w.walk(p, h.data)
+	w.walk(p, h.data, in)
 }
 
 // walkTime records a time by what it means. Its Location is shared, large, and
@@ -243,7 +251,7 @@ func (w *walker) walkTime(t time.Time) {
 		w.put(uint64(t.Sub(started))) // String shows the reading
 	}
 	if location != time.UTC {
-		w.blocks = append(w.blocks, block{addressOf(location), locationSize})
+		w.blocks = append(w.blocks, block{addressOf(location), locationSize, w.depth})
 	}
 }
 

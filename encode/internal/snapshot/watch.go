@@ -1,21 +1,31 @@
 package snapshot
 
+import "slices"
+
 // A Watch knows whether a run of values, and all that they point to, is
 // untouched. It keeps all that memory alive, so that no address in it can come
 // to mean something else. The zero Watch has no values.
 //
-// Memory is listed in units of a fixed size, so that the loops over them have
-// no branch to mispredict and their loads can overlap.
+// Memory is checked level by level, from the values down, and the check ends at
+// the first level that differs. So it never reads a part that the values have let
+// go of, which may by then be another goroutine's.
 type Watch[T any] struct {
 	plan   *plan // of T
 	len    int
-	roots  []byte // the readable bytes of each value, each at its own offset in a []T
+	roots  []byte // the readable bytes of each value, packed
+	levels []level
+	pins   []address
+	blind  bool // one of the values is uncacheable
+}
+
+// A level is the memory at one depth below the values. It is listed in units of
+// a fixed size, so that the loops over them have no branch to mispredict and
+// their loads can overlap.
+type level struct {
 	pairs  []pair
 	zeros  []address // SDK types are mostly unset options; copies would outweigh their JSON
 	spans  []span
 	tables []*table
-	pins   []address
-	blind  bool // one of the values is uncacheable
 }
 
 const (
@@ -46,28 +56,29 @@ func (w *Watch[T]) Add(r *Recorder[T], c *Content) {
 	if w.blind {
 		return
 	}
-	start := len(w.roots)
-	w.roots = append(w.roots, make([]byte, w.plan.size)...)
-	w.copyRoot(w.roots[start:], addressOf(r.value))
+	for _, part := range w.plan.readable {
+		w.roots = append(w.roots, addressOf(r.value).plus(part.offset).bytes(part.size)...)
+	}
 	for _, b := range r.blocks {
-		w.addBlock(b)
+		w.level(b.depth).addBlock(b)
 	}
 	saved := c.data
 	for _, b := range r.flats {
-		w.spans, saved = append(w.spans, span{b.at, saved[:b.size]}), saved[b.size:]
+		l := w.level(b.depth)
+		l.spans, saved = append(l.spans, span{b.at, saved[:b.size]}), saved[b.size:]
 	}
-	w.tables = append(w.tables, r.tables...)
+	for _, t := range r.tables {
+		l := w.level(t.depth)
+		l.tables = append(l.tables, t)
+	}
 	w.pins = append(w.pins, r.pins...)
 }
 
-func (w *Watch[T]) copyRoot(to []byte, value address) {
-	if !w.plan.gapped {
-		copy(to, value.bytes(w.plan.size))
-		return
+func (w *Watch[T]) level(depth int) *level {
+	for len(w.levels) <= depth {
+		w.levels = append(w.levels, level{})
 	}
-	for _, part := range w.plan.readable {
-		copy(to[part.offset:], value.plus(part.offset).bytes(part.size))
-	}
+	return &w.levels[depth]
 }
 
 // sameRoots reports whether the values from first on are, bit for bit, those that were added.
@@ -75,30 +86,32 @@ func (w *Watch[T]) sameRoots(first address) bool {
 	if !w.plan.gapped {
 		return string(first.bytes(len(w.roots))) == string(w.roots)
 	}
-	for _, part := range w.plan.readable {
-		for at := part.offset; at < len(w.roots); at += w.plan.size {
-			if string(first.plus(at).bytes(part.size)) != string(w.roots[at:at+part.size]) {
+	saved := w.roots
+	for i := range w.len {
+		for _, part := range w.plan.readable {
+			if string(first.plus(i*w.plan.size+part.offset).bytes(part.size)) != string(saved[:part.size]) {
 				return false
 			}
+			saved = saved[part.size:]
 		}
 	}
 	return true
 }
 
 // addBlock covers b with units, the last of which may overlap the one before.
-func (w *Watch[T]) addBlock(b block) {
+func (l *level) addBlock(b block) {
 	if b.size < pairSize {
-		w.spans = append(w.spans, span{b.at, string(b.bytes())})
+		l.spans = append(l.spans, span{b.at, string(b.bytes())})
 		return
 	}
 	for done := 0; done < b.size; {
 		if start := min(done, b.size-zeroSize); start >= 0 && bitsOfZero(b.at.plus(start)) == 0 {
-			w.zeros = append(w.zeros, b.at.plus(start))
+			l.zeros = append(l.zeros, b.at.plus(start))
 			done += zeroSize
 			continue
 		}
 		at := b.at.plus(min(done, b.size-pairSize))
-		w.pairs = append(w.pairs, pair{at, [2]uint64{at.word(0), at.word(8)}})
+		l.pairs = append(l.pairs, pair{at, [2]uint64{at.word(0), at.word(8)}})
 		done += pairSize
 	}
 }
@@ -108,15 +121,27 @@ func bitsOfZero(at address) uint64 { return at.word(0) | at.word(8) | at.word(16
 // Untouched reports whether values starts with the very values that are
 // watched, and nothing that they point to has changed.
 func (w *Watch[T]) Untouched(values []T) bool {
-	if w.blind || len(values) < w.len || w.len > 0 && !w.sameRoots(addressOf(&values[0])) || changedBits(w.pairs, w.zeros) != 0 {
+	if w.blind || len(values) < w.len || w.len > 0 && !w.sameRoots(addressOf(&values[0])) {
 		return false
 	}
-	for _, s := range w.spans {
+	for i := range w.levels {
+		if !w.levels[i].untouched() {
+			return false
+		}
+	}
+	return true
+}
+
+func (l *level) untouched() bool {
+	if changedBits(l.pairs, l.zeros) != 0 {
+		return false
+	}
+	for _, s := range l.spans {
 		if string(s.at.bytes(len(s.saved))) != s.saved {
 			return false
 		}
 	}
-	for _, t := range w.tables {
+	for _, t := range l.tables {
 		if !t.intact() {
 			return false
 		}
@@ -137,18 +162,24 @@ func changedBits(pairs []pair, zeros []address) (diff uint64) {
 
 // Reset empties w, and keeps its room.
 func (w *Watch[T]) Reset() {
-	*w = Watch[T]{
-		roots: w.roots[:0], pairs: emptied(w.pairs), zeros: emptied(w.zeros),
-		spans: emptied(w.spans), tables: emptied(w.tables), pins: emptied(w.pins),
+	if len(w.levels) > cycleDepth { // One deep message must not cost time for good.
+		w.levels = nil
 	}
+	for i, l := range w.levels {
+		w.levels[i] = level{emptied(l.pairs), emptied(l.zeros), emptied(l.spans), emptied(l.tables)}
+	}
+	*w = Watch[T]{roots: w.roots[:0], levels: w.levels, pins: emptied(w.pins)}
 }
 
-// MoveTo makes to what w was, with little room to spare, and resets w.
+// MoveTo makes the empty Watch to what w was, with little room to spare, and resets w.
 func (w *Watch[T]) MoveTo(to *Watch[T]) {
-	*to = Watch[T]{
-		roots: fitted(to.roots, w.roots), pairs: fitted(to.pairs, w.pairs), zeros: fitted(to.zeros, w.zeros),
-		spans: fitted(to.spans, w.spans), tables: fitted(to.tables, w.tables), pins: fitted(to.pins, w.pins),
-		plan: w.plan, len: w.len, blind: w.blind,
+	to.plan, to.len, to.blind = w.plan, w.len, w.blind
+	to.roots, to.pins = fitted(to.roots, w.roots), fitted(to.pins, w.pins)
+	to.levels = slices.Grow(to.levels, max(0, len(w.levels)-len(to.levels)))
+	for depth, from := range w.levels {
+		l := to.level(depth)
+		l.pairs, l.zeros = fitted(l.pairs, from.pairs), fitted(l.zeros, from.zeros)
+		l.spans, l.tables = fitted(l.spans, from.spans), fitted(l.tables, from.tables)
 	}
 	w.Reset()
 }

@@ -1,4 +1,4 @@
-package encode
+package rawjson
 
 import (
 	"bytes"
@@ -6,9 +6,9 @@ import (
 	"strings"
 )
 
-// validJSON is json.Valid, but quick on a message, which is nearly all strings.
+// Valid is json.Valid, but quick on a document that is nearly all strings.
 // It checks those itself, and leaves json.Valid the rest with its strings emptied.
-func validJSON(doc []byte) bool {
+func Valid(doc []byte) bool {
 	rest := make([]byte, 0, 512)
 	for {
 		open := bytes.IndexByte(doc, '"') + 1

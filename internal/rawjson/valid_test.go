@@ -1,4 +1,4 @@
-package encode
+package rawjson
 
 import (
 	"encoding/json"
@@ -21,8 +21,8 @@ func TestValidJSONAgreesWithJSONValid(t *testing.T) {
 		if random.IntN(4) == 0 {
 			doc = doc[:random.IntN(len(doc))]
 		}
-		if got := validJSON(doc); got != json.Valid(doc) {
-			t.Fatalf("validJSON(%q) = %t", doc, got)
+		if got := Valid(doc); got != json.Valid(doc) {
+			t.Fatalf("Valid(%q) = %t", doc, got)
 		} else if got {
 			valid++
 		}
@@ -30,9 +30,9 @@ func TestValidJSONAgreesWithJSONValid(t *testing.T) {
 	require.InDelta(t, 10_000, valid, 8000, "the sample must have both kinds")
 }
 
-func FuzzValidJSON(f *testing.F) {
+func FuzzValid(f *testing.F) {
 	for _, seed := range []string{sampleJSON, ``, `"`, `"\`, `"\u123"`, `"\u1234"`, `"""`, `"a" "b"`} {
 		f.Add([]byte(seed))
 	}
-	f.Fuzz(func(t *testing.T, doc []byte) { require.Equal(t, json.Valid(doc), validJSON(doc)) })
+	f.Fuzz(func(t *testing.T, doc []byte) { require.Equal(t, json.Valid(doc), Valid(doc)) })
 }
