@@ -1,6 +1,8 @@
 package loopbench
 
 import (
+	"maps"
+	"os"
 	"os/exec"
 	"slices"
 	"strings"
@@ -28,23 +30,29 @@ var mayImport = map[string][]string{
 	"stubmodel":           slices.Concat(shapes, []string{"tokencount", "internal/corpus"}),
 	"internal/stubserver": {"span", "stubmodel", "internal/corpus"},
 	"internal/loop":       slices.Concat(shapes, libraries, []string{"internal/corpus", "internal/view", "internal/phases"}),
-	"internal/suite":      slices.Concat(shapes, []string{"rebuild", "encode", "tokencount", "stubmodel", "internal/corpus", "internal/loop", "internal/view", "internal/stats", "internal/benchfile", "internal/profiles"}),
-	"bench":               {"internal/suite", "internal/corpus"},
-	"internal/stats":      {},
-	"internal/view":       {},
-	"internal/benchfile":  {"internal/view"},
-	"internal/profiles":   {},
-	"internal/verdict":    {"internal/benchfile", "internal/stats", "internal/view"},
-	"internal/gate":       {"internal/benchfile", "internal/profiles", "internal/verdict"},
-	"internal/rounds":     {"span", "internal/rawjson", "internal/view"},
-	"internal/phases":     {"span", "internal/rounds", "internal/stats", "internal/view"},
-	"internal/github":     {},
+	"internal/suite": slices.Concat(shapes, []string{
+		"rebuild", "encode", "tokencount", "stubmodel", "internal/corpus", "internal/loop",
+		"internal/view", "internal/stats", "internal/benchfile", "internal/profiles",
+	}),
+	"bench":              {"internal/suite", "internal/corpus"},
+	"internal/stats":     {},
+	"internal/view":      {},
+	"internal/benchfile": {"internal/view"},
+	"internal/profiles":  {},
+	"internal/verdict":   {"internal/benchfile", "internal/stats", "internal/view"},
+	"internal/gate":      {"internal/benchfile", "internal/profiles", "internal/verdict"},
+	"internal/rounds":    {"span", "internal/rawjson", "internal/view"},
+	"internal/phases":    {"span", "internal/rounds", "internal/stats", "internal/view"},
+	"internal/github":    {},
 }
 
 var shapes = []string{"internal/rawjson", "internal/chat", "internal/provider"}
 
 // shared are the small helpers that any part may import. They import only each other.
-var shared = []string{"internal/escape", "internal/httpbody", "internal/localserver", "internal/outdir", "internal/progress", "internal/provenance", "internal/realdata", "internal/textfile"}
+var shared = []string{
+	"internal/escape", "internal/httpbody", "internal/localserver", "internal/outdir",
+	"internal/progress", "internal/provenance", "internal/realdata", "internal/textfile",
+}
 
 func goList(t *testing.T, args ...string) []string {
 	out, err := exec.CommandContext(t.Context(), "go", append([]string{"list"}, args...)...).Output()
@@ -79,6 +87,14 @@ func TestPartsImportOnlyWhatTheyMay(t *testing.T) {
 				assert.Contains(t, slices.Concat(allowed, shared), other, "%s imports %s", pkgs[0], pkg)
 			}
 		}
+	}
+}
+
+func TestTheManualDescribesEveryPart(t *testing.T) {
+	page, err := os.ReadFile("docs/architecture.md")
+	require.NoError(t, err)
+	for _, part := range slices.AppendSeq(slices.Clone(shared), maps.Keys(mayImport)) {
+		assert.True(t, strings.Contains(string(page), "`"+part+"`"), "%s is not in docs/architecture.md", part)
 	}
 }
 
