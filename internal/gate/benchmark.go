@@ -64,7 +64,7 @@ func (b *benchmark) round(ctx context.Context, l layout, cores []int) (verdict.P
 	return verdict.Pair{Base: samples[base], Head: samples[head]}, err
 }
 
-// A side is one of the two revisions. It indexes the arrays that hold a value for each.
+// A side is one of the two revisions. It is the index of every two-element array in this package.
 type side int
 
 const base, head side = 0, 1

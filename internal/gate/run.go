@@ -10,7 +10,8 @@
 //     sides have (discover.go).
 //  4. Choose each benchmark's iteration count (calibrate.go).
 //  5. Take pairs of samples for as long as a [verdict.Series] asks for more (measure.go).
-//  6. Profile each regression to find its culprit, the function whose cost grew most
+//  6. Put the comparisons and the samples into the result (samples.go).
+//  7. Profile each regression to find its culprit, the function whose cost grew most
 //     (culprit.go).
 //
 // Where the linker happens to put a function can change its speed by more than a
@@ -61,7 +62,7 @@ type run struct {
 	repo     *checkout.Repo
 	copy     *checkout.Copy
 	trees    [2]*testbin.Tree
-	packages []*pkg
+	packages []*pkg        // after discovery, only those with a benchmark to measure
 	cores    []int         // those that a CPU series may use; nil if only wall time is compared
 	building time.Duration // spent so far on checking out and linking
 }

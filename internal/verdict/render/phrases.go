@@ -32,6 +32,7 @@ func title(r *verdict.Result) string {
 func mainReason(r *verdict.Result, words func(string) string, name func(verdict.ID) string) string {
 	switch {
 	case len(r.Findings) > 0:
+		// This is the finding that is listed first.
 		f := verdict.GroupFindings(r.Findings)[0][0]
 		reason := name(f.ReportedID())
 		switch f.Kind {
