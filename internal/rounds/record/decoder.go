@@ -1,6 +1,7 @@
 package record
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -17,6 +18,9 @@ const (
 	maxDepth = 200
 )
 
+// readSize is the least that a Decoder reads at a time.
+const readSize = 128 << 10
+
 // The errors of input that is incomplete or over a limit.
 var (
 	ErrTruncated = errors.New("the file ends in the middle of a JSON value")
@@ -28,61 +32,76 @@ var lenient = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.Al
 
 // A Decoder reads a sequence of JSON values of any length in bounded memory.
 // The caller streams large objects and arrays, and takes other values whole,
-// as text that has been validated but not decoded.
-//
-// Package jsontext does the parsing. A Decoder adds line numbers, limits, NaN
-// and Infinity, and a way to skip text between top-level values.
+// as text that package jsontext has validated but not decoded. NaN and Infinity
+// count as numbers.
 type Decoder struct {
-	json *jsontext.Decoder
-	in   window
+	r   io.Reader // nil once the input has ended
+	err error     // why it ended, unless that was io.EOF
+
+	text  string // what has been read and not consumed; values are slices of it, and so stay valid
+	line  int    // of text[0]
+	depth int    // how many objects and arrays are open
+	valid int    // how many bytes of text are known to be valid, if above zero
+
+	masked []byte // ends with maskNonFinite(text)
+	parser *jsontext.Decoder
+	window bytes.Buffer // the part of masked that parser reads
 }
 
 // NewDecoder returns a decoder of r.
-func NewDecoder(r io.Reader) *Decoder { return newDecoder(window{r: r, line: 1}) }
+func NewDecoder(r io.Reader) *Decoder { return &Decoder{r: r, line: 1, parser: new(jsontext.Decoder)} }
 
 // Decoder returns a decoder of the field's value.
-func (f Field) Decoder() *Decoder {
-	return newDecoder(window{text: f.Value, masked: maskNonFinite(f.Value), line: f.Line})
-}
-
-func newDecoder(in window) *Decoder {
-	d := &Decoder{in: in}
-	d.in.limit = MaxSize
-	d.json = jsontext.NewDecoder(&d.in, lenient...)
-	return d
-}
+func (f Field) Decoder() *Decoder { return &Decoder{text: f.Value, line: f.Line, valid: len(f.Value)} }
 
 // Line returns the line of the next value, or the line that had an error.
-func (d *Decoder) Line() int { return d.in.line }
+func (d *Decoder) Line() int { return d.line }
 
 // Err returns the read error that ended the input, if any.
-func (d *Decoder) Err() error { return d.in.err }
+func (d *Decoder) Err() error { return d.err }
 
 // Peek returns the next n bytes, or as many as are left.
-func (d *Decoder) Peek(n int) string { return d.in.peek(n) }
+func (d *Decoder) Peek(n int) string {
+	for len(d.text) < n && d.r != nil {
+		d.read()
+	}
+	return d.text[:min(n, len(d.text))]
+}
 
-// More skips white space between top-level values, and reports whether anything follows.
+// read doubles the text, which keeps the work linear in the size of a value.
+func (d *Decoder) read() {
+	more := max(readSize, min(len(d.text), MaxSize-len(d.text)))
+	var b strings.Builder
+	b.Grow(len(d.text) + more)
+	b.WriteString(d.text)
+	if n, err := io.Copy(&b, io.LimitReader(d.r, int64(more))); err != nil || n < int64(more) {
+		d.r, d.err = nil, err
+	}
+	d.text, d.masked = b.String(), append(d.masked[:0], maskNonFinite(b.String())...)
+}
+
+// More skips white space, and reports whether anything follows.
 func (d *Decoder) More() bool {
-	for d.in.peek(1) != "" {
-		if d.in.skip(isSpace); d.in.text != "" {
+	for d.text != "" || d.Peek(1) != "" {
+		switch d.text[0] {
+		case '\n':
+			d.line++
+		case ' ', '\t', '\r':
+		default:
 			return true
 		}
+		d.Discard(1)
 	}
 	return false
 }
 
-// Discard skips n bytes between top-level values, which Peek has returned.
-func (d *Decoder) Discard(n int) {
-	d.in.advance(n)
-	// The parser may have read ahead into them, so it starts again after them.
-	d.in.sent = 0
-	d.json.Reset(&d.in, lenient...)
-}
+// Discard skips n bytes that Peek has returned, none of which is a line feed.
+func (d *Decoder) Discard(n int) { d.text, d.valid = d.text[n:], d.valid-n }
 
 // DiscardLine skips the rest of a line between top-level values.
 func (d *Decoder) DiscardLine() error {
-	for skipped := 0; d.in.peek(1) != ""; {
-		text, _, ended := strings.Cut(d.in.text, "\n")
+	for skipped := 0; d.Peek(1) != ""; {
+		text, _, ended := strings.Cut(d.text, "\n")
 		if d.Discard(len(text)); ended {
 			break
 		}
@@ -95,33 +114,88 @@ func (d *Decoder) DiscardLine() error {
 
 // Value consumes the next value and returns its text. If the value is longer
 // than limit, it consumes nothing and returns [ErrTooLarge].
-func (d *Decoder) Value(limit int) (string, error) {
-	d.in.limit = limit
-	value, err := d.json.ReadValue()
-	d.in.limit = MaxSize
+func (d *Decoder) Value(limit int) (value string, err error) {
+	var end int
+	if d.valid > 0 {
+		end = valueLength(d.text)
+	} else {
+		end, err = d.validate(limit)
+	}
+	if end > limit {
+		return "", ErrTooLarge
+	}
+	value = d.text[:end]
+	d.Discard(end)
+	if IsObject(value) || IsArray(value) {
+		d.line += strings.Count(value, "\n")
+	}
 	if err != nil {
-		if d.nestsTooDeep(d.in.masked[:d.in.sent]) {
-			return "", errTooDeep
-		}
 		return "", d.explain(err)
 	}
-	if d.nestsTooDeep(d.in.masked[:len(value)]) {
-		return "", errTooDeep
+	return value, nil
+}
+
+// validate returns the length of the next value, or how far it is valid and what
+// is wrong there. If that is over limit, it may return any number that is.
+func (d *Decoder) validate(limit int) (end int, err error) {
+	// Near the end of the text a number may be incomplete, and a word not yet masked.
+	const margin = len("-Infinity")
+	for ; ; d.read() {
+		window := d.masked[len(d.masked)-len(d.text):]
+		window = window[:min(len(window), limit+margin)]
+		d.window = *bytes.NewBuffer(window)
+		d.parser.Reset(&d.window, lenient...)
+		value, err := d.parser.ReadValue()
+		end = len(value)
+		if errors.Is(err, io.ErrUnexpectedEOF) {
+			end = len(window)
+		} else if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+			end, err = int(syntax.ByteOffset), syntax.Err
+		}
+		switch {
+		case end > limit:
+			return end, ErrTooLarge
+		case end+margin > len(window) && d.r != nil:
+		case nestsDeeper(window[:end], maxDepth-d.depth):
+			return 0, errTooDeep
+		default:
+			return end, err
+		}
 	}
-	return d.in.advance(len(value)), nil
+}
+
+// nestsDeeper reports whether a value, which may be incomplete, has more than
+// the given levels. The parser's own limit cannot be set.
+func nestsDeeper(value []byte, levels int) bool {
+	if len(value) <= levels || bytes.Count(value, []byte("["))+bytes.Count(value, []byte("{")) <= levels {
+		return false
+	}
+	tokens := jsontext.NewDecoder(bytes.NewBuffer(value), lenient...)
+	for tokens.StackDepth() <= levels {
+		if _, err := tokens.ReadToken(); err != nil {
+			return false
+		}
+	}
+	return true
 }
 
 // Object consumes an object. It calls member for each key, and member must
 // consume the value.
 func (d *Decoder) Object(member func(key string) error) error {
-	return d.container(jsontext.KindEndObject, func() error {
-		if start := d.Peek(1); start == "{" || start == "[" {
-			// The parser would read all of this value before it refused it as a key.
-			return fmt.Errorf("invalid JSON: found %q, want a key in quotes", start)
+	// One pass over a small object is faster than one for each key and value.
+	// If it fails, those find the fault again, once the members before it are read.
+	if d.valid <= 0 {
+		if end, err := d.validate(readSize / 2); err == nil {
+			d.valid = end
+		}
+	}
+	return d.container('}', func() error {
+		if !strings.HasPrefix(d.text, `"`) {
+			return d.explain(fmt.Errorf("found %q, want a key in quotes", d.Peek(1)))
 		}
 		key, err := d.Value(MaxSize)
 		if err == nil {
-			_, err = d.next()
+			err = d.separator(':')
 		}
 		if err != nil {
 			return err
@@ -131,87 +205,50 @@ func (d *Decoder) Object(member func(key string) error) error {
 }
 
 // Array consumes an array. It calls element for each value, which element must consume.
-func (d *Decoder) Array(element func() error) error {
-	return d.container(jsontext.KindEndArray, element)
-}
+func (d *Decoder) Array(element func() error) error { return d.container(']', element) }
 
-func (d *Decoder) container(end jsontext.Kind, item func() error) error {
-	if err := d.bracket(); err != nil {
-		return err
-	}
-	if d.json.StackDepth() > maxDepth {
+func (d *Decoder) container(closing byte, item func() error) error {
+	if d.depth++; d.depth > maxDepth {
 		return errTooDeep
 	}
-	for {
-		kind, err := d.next()
-		switch {
-		case err != nil:
-			return err
-		case kind == end:
-			return d.bracket()
+	d.Discard(1)
+	for first := true; !d.More() || d.text[0] != closing; first = false {
+		if !first {
+			if err := d.separator(','); err != nil {
+				return err
+			}
 		}
 		if err := item(); err != nil {
 			return err
 		}
 	}
-}
-
-func (d *Decoder) bracket() error {
-	if _, err := d.json.ReadToken(); err != nil {
-		return d.explain(err)
-	}
-	d.in.advance(1)
+	d.Discard(1)
+	d.depth--
 	return nil
 }
 
-// next moves the window to the next token in an object or array.
-func (d *Decoder) next() (jsontext.Kind, error) {
-	kind := d.json.PeekKind()
-	if kind == jsontext.KindInvalid {
-		_, err := d.json.ReadToken()
-		return kind, d.explain(err)
+// separator consumes a comma or a colon, and the space around it.
+func (d *Decoder) separator(want byte) error {
+	if !d.More() || d.text[0] != want {
+		return d.explain(fmt.Errorf("found %q, want %q", d.Peek(1), want))
 	}
-	d.in.skip(func(c byte) bool { return isSpace(c) || c == ',' || c == ':' })
-	return kind, nil
-}
-
-func isSpace(c byte) bool { return c == ' ' || c == '\n' || c == '\t' || c == '\r' }
-
-// nestsTooDeep reports whether the value at the start of text, which may be
-// incomplete, passes maxDepth. The parser's own limit cannot be set.
-func (d *Decoder) nestsTooDeep(text string) bool {
-	room := maxDepth - d.json.StackDepth()
-	if len(text) <= room || strings.Count(text, "[")+strings.Count(text, "{") <= room {
-		return false
-	}
-	tokens := jsontext.NewDecoder(strings.NewReader(text), lenient...)
-	for tokens.StackDepth() <= room {
-		if _, err := tokens.ReadToken(); err != nil || tokens.StackDepth() == 0 {
-			return false
-		}
-	}
-	return true
+	d.Discard(1)
+	d.More()
+	return nil
 }
 
 // truncatedEnd matches the text from a syntax error on, if the only fault is
 // that the file was cut: part of a token, then what an editor or a file system adds.
 var truncatedEnd = regexp.MustCompile(`^(Na?|-?I[nfit]*|\\(u[[:xdigit:]]{0,3})?)?[ \t\r\n\x00]*$`)
 
-// explain turns an error of the parser into one for the user, and moves to its line.
+// explain turns an error at the start of the text into one for the user.
 func (d *Decoder) explain(err error) error {
-	if errors.Is(err, ErrTooLarge) {
-		return ErrTooLarge
-	}
-	syntax, ok := errors.AsType[*jsontext.SyntacticError](err)
-	if !ok { // The input ended between two top-level values.
-		return cmp.Or(d.in.err, ErrTruncated)
-	}
-	parsed := d.in.sent - len(d.json.UnreadBuffer())
-	d.in.advance(max(0, parsed+int(syntax.ByteOffset-d.json.InputOffset())))
 	const longestEnd = 4096
-	rest := d.in.peek(longestEnd)
-	if errors.Is(err, io.ErrUnexpectedEOF) || len(rest) < longestEnd && truncatedEnd.MatchString(rest) {
-		return cmp.Or(d.in.err, ErrTruncated)
+	switch rest := d.Peek(longestEnd); {
+	case errors.Is(err, errTooDeep):
+		return err
+	case len(rest) < longestEnd && truncatedEnd.MatchString(rest):
+		return cmp.Or(d.err, ErrTruncated)
 	}
-	return fmt.Errorf("invalid JSON: %w", syntax.Err)
+	return fmt.Errorf("invalid JSON: %w", err)
 }

@@ -3,6 +3,7 @@ package record
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"strings"
@@ -94,4 +95,39 @@ func TestNestingLimit(t *testing.T) {
 		_, err := NewDecoder(strings.NewReader(strings.Repeat("[", depth) + strings.Repeat("]", depth))).Value(MaxSize)
 		assert.Equal(t, want, err)
 	}
+}
+
+// fieldsOf streams an object, and returns its members and the line on which it ends.
+func fieldsOf(object string) (fields []Field, line int, err error) {
+	d := NewDecoder(strings.NewReader(object))
+	err = d.Object(func(key string) (err error) {
+		f := Field{Key: key, Line: d.Line()}
+		f.Value, err = d.Value(MaxSize)
+		fields = append(fields, f)
+		return err
+	})
+	return fields, d.Line(), err
+}
+
+// A small object is validated in one pass. Its plain twin is the same object,
+// padded until each key and value is validated by itself.
+func FuzzSmallAndLargeObjectsAgree(f *testing.F) {
+	for _, seed := range []string{
+		"\"a\"\n:\n[1,\n{\"b\":\"]\\\"\"}],\r\n\"c\":-Infinity ,\"d\\n\":NaN}\n{", `}`, `"a":1,}`, `"a" 1}`, `"a":1 "b":2}`,
+		`"a":[1,]}`, `"a":01}`, `"a":tru`, `1:2}`, `"a":1]`, `"a":1e5,"b":"\\","c":{}}`,
+	} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, members string) {
+		want, wantLine, wantErr := fieldsOf("{" + strings.Repeat(" ", readSize) + members)
+		got, line, err := fieldsOf("{" + members)
+		require.Equal(t, want, got)
+		require.Equal(t, wantLine, line)
+		require.Equal(t, fmt.Sprint(wantErr), fmt.Sprint(err))
+		value, valueErr := NewDecoder(strings.NewReader("{" + members)).Value(MaxSize)
+		require.Equal(t, valueErr == nil, err == nil)
+		if err == nil {
+			require.Equal(t, 1+strings.Count(value, "\n"), line)
+		}
+	})
 }

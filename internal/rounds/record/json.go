@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"iter"
 	"strings"
+	"unsafe"
 
 	"github.com/loopbench/loopbench/internal/rawjson"
 )
@@ -26,7 +27,7 @@ func StartsWithDigit(text string) bool { return text != "" && '0' <= text[0] && 
 
 // maskNonFinite replaces NaN and Infinity, which Python writes and JSON forbids,
 // with valid values of the same length. It changes strings too, so the result
-// only serves to validate text and to find offsets in it.
+// only serves to validate text.
 func maskNonFinite(text string) string {
 	text = strings.ReplaceAll(text, "NaN", "[ ]")
 	if strings.Contains(text, "Infinity") {
@@ -41,30 +42,48 @@ func isValid(text string) bool { return json.Valid([]byte(maskNonFinite(text))) 
 // Members yields the keys and values of a valid object, and nothing for any other value.
 func Members(object string) iter.Seq2[string, string] {
 	return func(yield func(key, value string) bool) {
-		if !IsObject(object) {
-			return
+		for rest, ok := strings.CutPrefix(object, "{"); ok; {
+			var key, value string
+			key, rest = cutValue(rest)
+			value, rest = cutValue(rest)
+			ok = value != "" && yield(Text(key), value)
 		}
-		previousEnd, more := 0, true
-		_, _ = rawjson.Members([]byte(maskNonFinite(object)), 0, func(_ []byte, value rawjson.Extent) {
-			// The key comes from the original, since the mask may have changed it.
-			key := object[previousEnd:value.Start]
-			key = key[strings.IndexByte(key, '"') : strings.LastIndexByte(key, '"')+1]
-			previousEnd, more = value.End, more && yield(Text(key), object[value.Start:value.End])
-		})
 	}
 }
 
 // Elements yields the values of a valid array, and nothing for any other value.
 func Elements(array string) iter.Seq[string] {
 	return func(yield func(value string) bool) {
-		if !IsArray(array) {
-			return
+		for rest, ok := strings.CutPrefix(array, "["); ok; {
+			var value string
+			value, rest = cutValue(rest)
+			ok = value != "" && yield(value)
 		}
-		more := true
-		_, _ = rawjson.Elements([]byte(maskNonFinite(array)), 0, func(value rawjson.Extent) {
-			more = more && yield(array[value.Start:value.End])
-		})
 	}
+}
+
+// cutValue splits the next key or value off the inside of a valid object or array.
+// It is empty at the closing bracket.
+func cutValue(text string) (value, rest string) {
+	for text != "" && (text[0] <= ' ' || text[0] == ',' || text[0] == ':') {
+		text = text[1:]
+	}
+	n := valueLength(text)
+	return text[:n], text[n:]
+}
+
+// valueLength returns the length of the valid value that text starts with.
+func valueLength(text string) (n int) {
+	if IsObject(text) || IsArray(text) || strings.HasPrefix(text, `"`) {
+		// Skip only reads, and a copy of text for each value would take quadratic time.
+		value, _ := rawjson.Skip(unsafe.Slice(unsafe.StringData(text), len(text)), 0)
+		return value.End
+	}
+	// Package rawjson does not take NaN and Infinity by themselves.
+	for n < len(text) && text[n] > ' ' && text[n] != ',' && text[n] != ']' && text[n] != '}' {
+		n++
+	}
+	return n
 }
 
 // Text returns the contents of a string, "" for null, and any other value as it is.
