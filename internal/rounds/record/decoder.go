@@ -41,7 +41,7 @@ type Decoder struct {
 	text  string // what has been read and not consumed; values are slices of it, and so stay valid
 	line  int    // of text[0]
 	depth int    // how many objects and arrays are open
-	valid int    // how many bytes of text are known to be valid, if above zero
+	valid int    // how many bytes of text are known to be valid
 
 	masked []byte // ends with maskNonFinite(text)
 	parser *jsontext.Decoder
@@ -81,7 +81,9 @@ func (d *Decoder) read() {
 }
 
 // More skips white space, and reports whether anything follows.
-func (d *Decoder) More() bool {
+func (d *Decoder) More() bool { return d.text != "" && d.text[0] > ' ' || d.skipSpace() }
+
+func (d *Decoder) skipSpace() (more bool) {
 	for d.text != "" || d.Peek(1) != "" {
 		switch d.text[0] {
 		case '\n':
@@ -96,7 +98,7 @@ func (d *Decoder) More() bool {
 }
 
 // Discard skips n bytes that Peek has returned, none of which is a line feed.
-func (d *Decoder) Discard(n int) { d.text, d.valid = d.text[n:], d.valid-n }
+func (d *Decoder) Discard(n int) { d.text, d.valid = d.text[n:], max(0, d.valid-n) }
 
 // DiscardLine skips the rest of a line between top-level values.
 func (d *Decoder) DiscardLine() error {
@@ -184,14 +186,14 @@ func nestsDeeper(value []byte, levels int) bool {
 func (d *Decoder) Object(member func(key string) error) error {
 	// One pass over a small object is faster than one for each key and value.
 	// If it fails, those find the fault again, once the members before it are read.
-	if d.valid <= 0 {
+	if d.valid == 0 {
 		if end, err := d.validate(readSize / 2); err == nil {
 			d.valid = end
 		}
 	}
 	return d.container('}', func() error {
-		if !strings.HasPrefix(d.text, `"`) {
-			return d.explain(fmt.Errorf("found %q, want a key in quotes", d.Peek(1)))
+		if !d.at('"') {
+			return d.unexpected("a key in quotes")
 		}
 		key, err := d.Value(MaxSize)
 		if err == nil {
@@ -212,7 +214,7 @@ func (d *Decoder) container(closing byte, item func() error) error {
 		return errTooDeep
 	}
 	d.Discard(1)
-	for first := true; !d.More() || d.text[0] != closing; first = false {
+	for first := true; !d.at(closing); first = false {
 		if !first {
 			if err := d.separator(','); err != nil {
 				return err
@@ -227,14 +229,22 @@ func (d *Decoder) container(closing byte, item func() error) error {
 	return nil
 }
 
+// at skips white space, and reports whether c follows.
+func (d *Decoder) at(c byte) bool { return d.More() && d.text[0] == c }
+
 // separator consumes a comma or a colon, and the space around it.
 func (d *Decoder) separator(want byte) error {
-	if !d.More() || d.text[0] != want {
-		return d.explain(fmt.Errorf("found %q, want %q", d.Peek(1), want))
+	if !d.at(want) {
+		return d.unexpected(fmt.Sprintf("%q", want))
 	}
 	d.Discard(1)
 	d.More()
 	return nil
+}
+
+func (d *Decoder) unexpected(want string) error {
+	found, _, _ := strings.Cut(d.Peek(20), "\n")
+	return d.explain(fmt.Errorf("found %q, want %s", found, want))
 }
 
 // truncatedEnd matches the text from a syntax error on, if the only fault is

@@ -16,6 +16,15 @@ var errNotNumber = errors.New("is not a number")
 
 // ParseFloat parses a decimal number as a program writes it. One that is out of range is infinite.
 func ParseFloat(text string) (float64, bool) {
+	// A span file is mostly whole numbers, for which package strconv does far more than is needed.
+	const maxDigits = 18 // fit an int64
+	whole, i := int64(0), 0
+	for ; i < min(len(text), maxDigits) && StartsWithDigit(text[i:]); i++ {
+		whole = whole*10 + int64(text[i]-'0')
+	}
+	if i == len(text) {
+		return float64(whole), text != ""
+	}
 	n, err := strconv.ParseFloat(text, 64)
 	// Package strconv also takes Go's hexadecimal numbers, and underscores in them.
 	isHex := strings.IndexByte(text, 'x') >= 0 || strings.IndexByte(text, 'X') >= 0

@@ -1,10 +1,12 @@
 package record
 
 import (
+	"strconv"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
 )
 
 func TestParseFloatTakesOnlyDecimals(t *testing.T) {
@@ -12,6 +14,16 @@ func TestParseFloatTakesOnlyDecimals(t *testing.T) {
 		_, ok := ParseFloat(text)
 		assert.False(t, ok, text)
 	}
+}
+
+func TestWholeNumbersAgreeWithStrconv(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		text := rapid.OneOf(rapid.StringMatching(`[0-9]{0,22}`), rapid.StringMatching(`[0-9./:-]{0,4}`)).Draw(t, "text")
+		want, err := strconv.ParseFloat(text, 64)
+		got, ok := ParseFloat(text)
+		require.Equal(t, err == nil, ok)
+		require.Equal(t, want, got)
+	})
 }
 
 func TestLocalizedNumbers(t *testing.T) {
