@@ -104,9 +104,10 @@ func (o *reportOptions) run(cmd *cobra.Command, files []string) error {
 	if err := o.print(cmd.OutOrStdout(), summary, page.Bytes()); err != nil {
 		return err
 	}
-	if err := o.save(cmd, dir, page.Bytes()); err != nil && dir != nil {
-		return err
-	} else if err != nil {
+	if err := o.save(cmd, dir, page.Bytes()); err != nil {
+		if dir != nil {
+			return err
+		}
 		fmt.Fprintln(cmd.ErrOrStderr(), "warning: the page was not saved:", escape.Line(err.Error()))
 	}
 	return o.exitStatus(cmd, summary)
@@ -136,19 +137,17 @@ func (o *reportOptions) budgets(cmd *cobra.Command) ([]phases.Budget, error) {
 	var budgets []phases.Budget
 	var errs []error
 	add := func(b phases.Budget, err error) { budgets, errs = append(budgets, b), append(errs, err) }
-	for _, text := range o.maxShare {
-		add(phases.ShareBudget(text))
+	addEach := func(flag string, values []string, parse func(string) (phases.Budget, error)) {
+		// An empty value, as from an unset variable in CI, must not turn a budget off.
+		if cmd.Flags().Changed(flag) && len(values) == 0 {
+			values = []string{`""`}
+		}
+		for _, text := range values {
+			add(parse(text))
+		}
 	}
-	for _, text := range o.maxP95 {
-		add(phases.P95Budget(text))
-	}
-	// An empty value, as from an unset variable in CI, must not turn a budget off.
-	if cmd.Flags().Changed("max-share") && len(o.maxShare) == 0 {
-		add(phases.ShareBudget(`""`))
-	}
-	if cmd.Flags().Changed("max-p95") && len(o.maxP95) == 0 {
-		add(phases.P95Budget(`""`))
-	}
+	addEach("max-share", o.maxShare, phases.ShareBudget)
+	addEach("max-p95", o.maxP95, phases.P95Budget)
 	if cmd.Flags().Changed("max-prefix-breaks") {
 		add(phases.PrefixBreakBudget(o.maxBreaks))
 	}

@@ -160,17 +160,13 @@ func (s *Summary) figures() {
 }
 
 func (s *Summary) advise() {
-	covered := map[string]bool{}
 	for _, r := range remedies {
 		if seconds, share, ok := s.sum(r.phases...); ok {
 			s.Advice = append(s.Advice, r.advice(seconds, share))
 		}
-		for _, name := range r.phases {
-			covered[name] = true
-		}
 	}
 	for _, p := range s.Phases {
-		if !covered[p.Name] {
+		if !slices.ContainsFunc(remedies, func(r remedy) bool { return slices.Contains(r.phases, p.Name) }) {
 			r := remedy{target: p.Name, first: "profile it, and cache what it repeats each round", doNot: "swap models"}
 			s.Advice = append(s.Advice, r.advice(p.Total, p.Share))
 		}

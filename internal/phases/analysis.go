@@ -24,6 +24,7 @@ import (
 // Analyze summarises the runs in the files at paths.
 func Analyze(ctx context.Context, paths []string, opts rounds.Options) (*Summary, error) {
 	a := analysis{warm: newTally(), cold: newTally(), onlyTraces: true}
+	a.prefixes.paths = map[string]int64{}
 	inputs, err := rounds.Read(ctx, paths, opts, &a.log, a.add)
 	if err != nil {
 		return nil, err
@@ -107,7 +108,7 @@ func (a *analysis) addCaveats(s *Summary, main *tally) {
 	if a.warm.tooManyPhases || a.cold.tooManyPhases {
 		warn("there are more than %d phase names; the later ones are added up as %q", maxPhases, otherPhases)
 	}
-	if n := main.runs.withoutModel(); 0 < n && n < s.Runs {
+	if n := s.Runs - main.runsWithModel; 0 < n && n < s.Runs {
 		warn("%s of %s had no model time, which raises the non-inference fraction",
 			view.Number(int64(n)), view.Count(s.Runs, "run"))
 	}

@@ -87,16 +87,15 @@ func Calculate(total, inference float64, promptTokens, generatedTokens *int64) (
 	if promptTokens != nil && generatedTokens != nil {
 		c.TokenRatio = tokenRatio(*promptTokens, *generatedTokens)
 	}
+	remark := "If tools are left out of the total, rebuild is " + judgeRebuild(share)
 	switch {
 	case total < negligibleRound:
-		c.Remarks = []string{"The whole loop takes " + view.Duration(total) + ": " + notWorthOptimising}
+		remark = "The whole loop takes " + view.Duration(total) + ": " + notWorthOptimising
 	case share > worthOptimising:
 		c.Advice = []Advice{rebuildRemedy.advice(roundToNanos(c.NonInferenceTime()), share)}
-		c.Remarks = []string{"If tools are left out of the total, rebuild is " + judgeRebuild(share)}
 	default:
 		c.Advice = []Advice{modelRemedy.advice(inference, 1-share)}
-		c.Remarks = []string{"If tools are left out of the total, rebuild is " + judgeRebuild(share)}
 	}
-	c.Remarks = append(c.Remarks, judgeRatio(c.TokenRatio)...)
+	c.Remarks = append([]string{remark}, judgeRatio(c.TokenRatio)...)
 	return c, nil
 }

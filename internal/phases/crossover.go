@@ -2,6 +2,7 @@ package phases
 
 import (
 	"fmt"
+	"slices"
 	"sort"
 
 	"github.com/loopbench/loopbench/internal/stats"
@@ -50,8 +51,8 @@ func FindCrossover(costs []RoundCost) *Crossover {
 	}
 	// The best split has the most rounds with a slower model before it and a slower client after it.
 	split, best, lead := len(costs), 0, 0
-	for i := len(costs) - 1; i >= 0; i-- {
-		if costs[i].Client > costs[i].Model {
+	for i, c := range slices.Backward(costs) {
+		if c.Client > c.Model {
 			lead++
 		} else {
 			lead--

@@ -140,9 +140,6 @@ func (t *prefixTally) add(r *round.Round) {
 	t.identical += r.Identical
 	t.breaks += r.PrefixBreaks
 	for _, path := range r.BreakPaths {
-		if t.paths == nil {
-			t.paths = map[string]int64{}
-		}
 		if path = round.Clip(path); len(t.paths) < maxCountedPaths || t.paths[path] > 0 {
 			t.paths[path]++
 		}

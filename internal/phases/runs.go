@@ -62,16 +62,6 @@ func (t *runTable) find(r *round.Round) uint32 {
 	return next
 }
 
-// withoutModel counts the runs that had no model time.
-func (t *runTable) withoutModel() (n int) {
-	for _, r := range t.runs {
-		if !r.hasModel {
-			n++
-		}
-	}
-	return n
-}
-
 // label names a run, with its file if there are several.
 func (t *runTable) label(index int, inputs []rounds.Input) string {
 	r, nameStart := t.runs[index], 0

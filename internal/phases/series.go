@@ -107,20 +107,10 @@ func (b *bucket) merge(other *bucket) {
 	}
 }
 
-func (s *series) filled() []*bucket {
-	var filled []*bucket
-	for i := range s.buckets {
-		if s.buckets[i].count > 0 {
-			filled = append(filled, &s.buckets[i])
-		}
-	}
-	return filled
-}
-
 // costs leaves out rounds without model time, such as the work after the last reply.
 func (s *series) costs() []RoundCost {
 	var costs []RoundCost
-	for _, b := range s.filled() {
+	for _, b := range s.buckets {
 		if n := float64(b.count); b.model > 0 {
 			costs = append(costs, RoundCost{Round: (b.first + b.last) / 2, Client: b.client / n, Model: b.model / n})
 		}
@@ -129,14 +119,15 @@ func (s *series) costs() []RoundCost {
 }
 
 func (s *series) rows(phases []*phaseTally) []RoundRow {
-	filled, rows := s.filled(), []RoundRow{}
+	filled := slices.DeleteFunc(slices.Clone(s.buckets), func(b bucket) bool { return b.count == 0 })
+	rows := []RoundRow{}
 	if len(filled) < 2 {
 		return rows
 	}
 	for group := range slices.Chunk(filled, (len(filled)+maxRoundRows-1)/maxRoundRows) {
 		var sum bucket
 		for _, b := range group {
-			sum.merge(b)
+			sum.merge(&b)
 		}
 		row := RoundRow{First: sum.first, Last: sum.last, Count: sum.count}
 		row.Client = roundToNanos(sum.client / float64(sum.count))

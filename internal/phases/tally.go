@@ -29,9 +29,10 @@ type tally struct {
 	// sequence has, for each round, the indexes of its phases and then endOfRound.
 	// runOf has the index of each round's run. Together they let the few runs
 	// that are shown be summed at the end, so no run needs a sum for each phase.
-	sequence []byte
-	runOf    []uint32
-	runs     runTable
+	sequence      []byte
+	runOf         []uint32
+	runs          runTable
+	runsWithModel int
 
 	rounds     int
 	wall       float64
@@ -118,7 +119,10 @@ func (t *tally) add(r *round.Round) {
 		case span.Tool:
 			run.tool += seconds
 		case span.Model:
-			run.hasModel = true
+			if !run.hasModel {
+				run.hasModel = true
+				t.runsWithModel++
+			}
 		}
 	}
 	t.sequence = append(t.sequence, endOfRound)

@@ -32,7 +32,7 @@ type reader struct {
 }
 
 // records returns how many rows and spans have been found.
-func (r *reader) records() int { return r.spanFile.rows + r.timers.Rows() + r.traceSpans }
+func (r *reader) records() int { return r.spanFile.rows + r.timers.Rows + r.traceSpans }
 
 func (r *reader) read(text io.Reader) error {
 	err := r.readRecords(text)
@@ -40,10 +40,10 @@ func (r *reader) read(text io.Reader) error {
 	switch err = cmp.Or(r.timers.Close(), err); {
 	case err != nil || r.traceSpans > 0:
 		return err
-	case r.file.Rounds() == 0:
-		return cmp.Or(r.timers.UntimedError(),
+	case r.file.Emitted == 0:
+		return cmp.Or(r.timers.UntimedErr,
 			r.file.Errorf(1, "no rounds or spans found: want a span file, timers as JSON or CSV, or a trace"))
-	case r.timers.Rows() == 0:
+	case r.timers.Rows == 0:
 		r.format = "span file"
 	}
 	return nil

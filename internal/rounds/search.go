@@ -25,7 +25,7 @@ const (
 )
 
 func kindOfKey(key string) keyKind {
-	switch string(record.AppendFolded(make([]byte, 0, 32), key)) {
+	switch record.Fold(key) {
 	case "resourcespans", "scopespans", "instrumentationlibraryspans", "batches", "observations":
 		return traceKey
 	case "spans", "children", "childspans", "childruns", "data", "trace", "traces", "result", "results",
@@ -168,7 +168,7 @@ func (d *document) classify(o *object) error {
 	case format != "":
 		d.format = format
 		d.traceSpans++
-		o.depth++ // A span may hold its children, but what else it holds earns no warning.
+		o.depth++ // A span may hold its children. Below depth 0, anything else is skipped without a warning.
 		return d.search(o, recordsKey)
 	case !o.lists.Empty() || d.traceSpans == 0 && slices.ContainsFunc(o.fields, d.timers.IsPhaseList):
 		d.format = "lists of timers"
@@ -215,9 +215,10 @@ func (d *document) search(o *object, kind keyKind) error {
 
 // addObject reads an object that is not empty as a row.
 func (d *document) addObject(o *object) error {
-	d.row = d.row[:0]
-	for _, f := range o.fields {
-		d.row = append(d.row, f.Cell())
+	d.row = slices.Grow(d.row[:0], len(o.fields))[:len(o.fields)]
+	for i := range o.fields {
+		f := &o.fields[i]
+		d.row[i].SetJSON(f.Key, f.Value, f.Line)
 	}
 	d.row = d.timers.AppendLabels(d.row, o.labels)
 	return d.addRow(d.row)

@@ -141,8 +141,10 @@ func (s *spanFileReader) addPhases(c *record.Cell) error {
 	if !c.HoldsObject() {
 		return s.Invalid(c, "is not an object of phases and their times")
 	}
+	var member record.Cell
 	for phase, value := range record.Members(c.Text) {
-		if err := s.addPhase(phase, new(record.JSONCell(phase, value, c.Line))); err != nil {
+		member.SetJSON(phase, value, c.Line)
+		if err := s.addPhase(phase, &member); err != nil {
 			return err
 		}
 	}

@@ -35,10 +35,10 @@ func Markdown(w io.Writer, s *phases.Summary) {
 		if sec.chart != "" {
 			fmt.Fprint(w, "\n", escape.Block(sec.chart))
 		}
-		for i, line := range sec.lines {
-			if i == 0 {
-				fmt.Fprintln(w)
-			}
+		if len(sec.lines) > 0 {
+			fmt.Fprintln(w)
+		}
+		for _, line := range sec.lines {
 			fmt.Fprintln(w, "-", prose(line))
 		}
 	}

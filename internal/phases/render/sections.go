@@ -66,13 +66,9 @@ func totalsSection(title string, t *phases.Totals) section {
 }
 
 func figureLine(f phases.Figure) string {
-	value := "not known"
+	line := fmt.Sprintf("%s (%s): not known", f.Label, f.Definition)
 	if f.Share != nil {
-		value = view.Percent(*f.Share)
-	}
-	line := fmt.Sprintf("%s: %s, which is %s", f.Label, value, f.Definition)
-	if f.Share == nil {
-		line = fmt.Sprintf("%s (%s): %s", f.Label, f.Definition, value)
+		line = fmt.Sprintf("%s: %s, which is %s", f.Label, view.Percent(*f.Share), f.Definition)
 	}
 	if f.Note != "" {
 		line += "; " + f.Note

@@ -35,8 +35,14 @@ const (
 )
 
 // JSONCell returns the cell of a JSON value.
-func JSONCell(name, value string, line int) Cell {
-	c := Cell{Name: name, Text: value, Line: line, kind: literal}
+func JSONCell(name, value string, line int) (c Cell) {
+	c.SetJSON(name, value, line)
+	return c
+}
+
+// SetJSON is [JSONCell] in place, which saves a copy for each value of a large file.
+func (c *Cell) SetJSON(name, value string, line int) {
+	c.Name, c.Text, c.Line, c.kind = name, value, line, literal
 	switch value[0] {
 	case '"':
 		c.kind, c.Text = freeText, strings.TrimSpace(Text(value))
@@ -45,16 +51,12 @@ func JSONCell(name, value string, line int) Cell {
 	case 'n':
 		c.Text = ""
 	}
-	return c
 }
 
 // NumberCell returns the cell of a number that has been parsed.
 func NumberCell(name string, n float64, line int) Cell {
 	return Cell{Name: name, Line: line, number: n, kind: parsed}
 }
-
-// Cell returns the field as a cell.
-func (f Field) Cell() Cell { return JSONCell(f.Key, f.Value, f.Line) }
 
 // String returns the cell's value as the input has it.
 func (c *Cell) String() string {

@@ -125,4 +125,4 @@ func AppendFolded(dst []byte, key string) []byte {
 }
 
 // Fold returns key as [AppendFolded] writes it.
-func Fold(key string) string { return string(AppendFolded(nil, key)) }
+func Fold(key string) string { return string(AppendFolded(make([]byte, 0, 32), key)) }

@@ -13,8 +13,9 @@ type File struct {
 	// HasRounds says that the file labels its rounds, so that a row is part of
 	// a run and not a whole one.
 	HasRounds bool
+	// Emitted counts the rounds so far.
+	Emitted int
 
-	rounds      int
 	unnamedRuns int
 	run         string // the name that was made up for the current run
 	firstNumber int    // of the current run's first round
@@ -31,9 +32,6 @@ func (f *File) Errorf(line int, format string, args ...any) error {
 	return f.At(line).Errorf(format, args...)
 }
 
-// Rounds returns how many rounds were emitted.
-func (f *File) Rounds() int { return f.rounds }
-
 // Emit passes on the round that was read from a line, once it has made sure
 // that the round belongs to a run and that its wall time covers its phases.
 func (f *File) Emit(r *Round, line int) {
@@ -49,7 +47,7 @@ func (f *File) Emit(r *Round, line int) {
 		f.assignRun(r)
 	}
 	r.File = f.Index
-	f.rounds++
+	f.Emitted++
 	f.Visit(r)
 }
 

@@ -55,8 +55,7 @@ const maxWarnings = 100
 // A Log collects what a reader has to tell the user. The zero value is empty.
 type Log struct {
 	notes    []string
-	warnings []*warning
-	byText   map[string]*warning
+	warnings []warning
 	leftOut  int
 }
 
@@ -76,17 +75,13 @@ func (l *Log) Note(text string) {
 // Warn records that something was skipped or looks wrong. Repeats of the same
 // text are counted.
 func (l *Log) Warn(at Place, text string) {
-	switch w := l.byText[text]; {
-	case w != nil:
-		w.count++
+	switch i := slices.IndexFunc(l.warnings, func(w warning) bool { return w.text == text }); {
+	case i >= 0:
+		l.warnings[i].count++
 	case len(l.warnings) == maxWarnings:
 		l.leftOut++
 	default:
-		if l.byText == nil {
-			l.byText = map[string]*warning{}
-		}
-		l.byText[text] = &warning{at, text, 1}
-		l.warnings = append(l.warnings, l.byText[text])
+		l.warnings = append(l.warnings, warning{at, text, 1})
 	}
 }
 

@@ -52,20 +52,16 @@ func (t *Table) appendFlat(row []cell, c cell, depth int) []cell {
 	if depth > maxNesting {
 		return row
 	}
-	return t.appendMembers(row, c, depth)
-}
-
-func (t *Table) appendMembers(row []cell, object cell, depth int) []cell {
-	parent := object.col
+	parent := c.col
 	if parent.members == nil {
 		parent.members = map[string]*column{}
 	}
-	for name, value := range record.Members(object.Text) {
+	for name, value := range record.Members(c.Text) {
 		if len(row) > record.MaxColumns {
 			break
 		}
 		col := t.lookUp(parent.members, name, parent.OfMember)
-		row = t.appendFlat(row, cell{record.JSONCell(name, value, object.Line), col}, depth+1)
+		row = t.appendFlat(row, cell{record.JSONCell(name, value, c.Line), col}, depth+1)
 	}
 	return row
 }

@@ -12,9 +12,9 @@ import (
 // A longFormat gathers a round from a table that has a row for each phase, such
 // as {"round":1,"phase":"build","ms":12}.
 type longFormat struct {
-	open     round.Round // the round so far
-	line     int         // of its latest row
-	meanings map[string]names.Meaning
+	open   round.Round        // the round so far
+	line   int                // of its latest row
+	phases map[string]*column // by the names in the rows
 }
 
 // addLong adds a row, whose wall time is that of the named phase. A round ends
@@ -25,7 +25,7 @@ func (t *Table) addLong(row *round.Round, name string, line int) {
 		t.file.Warn(line, round.UntimedWarning)
 		return
 	}
-	open, m := &t.long.open, t.long.meaningOf(name)
+	open, m := &t.long.open, t.lookUp(t.long.phases, name, meaningOfPhase)
 	again := !row.Numbered && len(open.Times) > 0 && open.Times[0].Phase == m.Phase
 	if again || row.Run != open.Run || row.Number != open.Number || len(open.Times) == record.MaxColumns {
 		t.flushLong()
@@ -50,17 +50,12 @@ func (t *Table) addLong(row *round.Round, name string, line int) {
 	open.FirstTokens = append(open.FirstTokens, row.FirstTokens...)
 }
 
-func (l *longFormat) meaningOf(name string) names.Meaning {
-	m, ok := l.meanings[name]
-	if !ok {
-		if m = names.Parse(name, round.Second); !m.Known && m.Role != names.WallTime {
-			m = names.Meaning{Role: names.PhaseTime, Phase: strings.ToLower(round.Clip(name))}
-		}
-		if len(l.meanings) < record.MaxColumns {
-			l.meanings[round.Clip(name)] = m
-		}
+// meaningOfPhase takes any name that is not a well-known one for a phase of the user's own.
+func meaningOfPhase(name string) names.Meaning {
+	if m := names.Parse(name, round.Second); m.Known || m.Role == names.WallTime {
+		return m
 	}
-	return m
+	return names.Meaning{Role: names.PhaseTime, Phase: strings.ToLower(name)}
 }
 
 func (t *Table) flushLong() {

@@ -107,7 +107,7 @@ func (t *Table) addTime(c *cell, unit round.Unit, state *rowState) error {
 		case other.Stem == col.Stem:
 			return t.file.Errorf(c.Line, "%s and %s both give the time of %s: keep one of them",
 				round.Quote(other.Name), round.Quote(col.Name), round.Clip(col.Phase))
-		case t.file.Rounds() == 0:
+		case t.file.Emitted == 0:
 			t.file.Warn(0, round.Quote(other.Name)+" and "+round.Quote(col.Name)+" are added up as "+col.Phase)
 		}
 	}
@@ -129,7 +129,7 @@ func (t *Table) warnBlank(c *cell) {
 
 func (t *Table) skipUntimed(row []cell) {
 	t.file.Warn(row[0].Line, round.UntimedWarning)
-	if t.untimedErr != nil {
+	if t.UntimedErr != nil {
 		return
 	}
 	const maxShown = 12
@@ -137,6 +137,6 @@ func (t *Table) skipUntimed(row []cell) {
 	for _, c := range row[:min(len(row), maxShown)] {
 		shown = append(shown, c.col.Name)
 	}
-	t.untimedErr = t.file.Errorf(row[0].Line, "no phase times among %q: "+
+	t.UntimedErr = t.file.Errorf(row[0].Line, "no phase times among %q: "+
 		"name them like build_ms, model_s or tool, or give the unit of other names with --unit", shown)
 }

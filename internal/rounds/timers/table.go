@@ -28,6 +28,11 @@ const (
 type Table struct {
 	// Separator is that of a CSV file's fields. It is a hint to the decimal mark.
 	Separator rune
+	// Rows counts the rows that were added.
+	Rows int
+	// UntimedErr describes the first row that was skipped for having no time.
+	// It explains a file that gave no rounds at all.
+	UntimedErr error
 
 	file   *round.File
 	unit   round.Unit // from the user, or zero
@@ -37,9 +42,6 @@ type Table struct {
 	columnCount int // at every level of nesting
 	survey      survey
 	long        longFormat
-
-	rows       int
-	untimedErr error
 
 	// These are reused from one row to the next.
 	row   []cell
@@ -52,12 +54,9 @@ func NewTable(file *round.File, unit round.Unit, mark byte) *Table {
 	return &Table{
 		file: file, unit: unit, columns: map[string]*column{},
 		parser: record.Parser{File: file, Mark: mark, DefaultUnit: cmp.Or(unit, round.Second)},
-		long:   longFormat{meanings: map[string]names.Meaning{}},
+		long:   longFormat{phases: map[string]*column{}},
 	}
 }
-
-// Rows returns how many rows were added.
-func (t *Table) Rows() int { return t.rows }
 
 // IsTime reports whether a field is a number under a name that is surely a phase's.
 func (t *Table) IsTime(f record.Field) bool {
@@ -75,7 +74,7 @@ func (t *Table) HasNestedTimes(fields []record.Field) bool {
 		if !record.IsObject(f.Value) || !col.IsGroup() && !col.Known && !numbered {
 			continue
 		}
-		for _, c := range t.appendFlat(nil, cell{f.Cell(), col}, 1) {
+		for _, c := range t.appendFlat(nil, cell{record.JSONCell(f.Key, f.Value, f.Line), col}, 1) {
 			if c.col.Role == names.PhaseTime && !c.IsContainer() && (c.col.Known || c.col.Unit != 0) {
 				return true
 			}
@@ -104,7 +103,7 @@ func (t *Table) AppendLabels(row []record.Cell, labels []record.Field) []record.
 	for _, f := range labels {
 		role := t.column(f.Key).Role
 		if !slices.ContainsFunc(row, func(c record.Cell) bool { return t.column(c.Name).Role == role }) {
-			row = append(row, f.Cell())
+			row = append(row, record.JSONCell(f.Key, f.Value, f.Line))
 		}
 	}
 	return row
@@ -112,7 +111,7 @@ func (t *Table) AppendLabels(row []record.Cell, labels []record.Field) []record.
 
 // Add adds a row that is not empty.
 func (t *Table) Add(cells []record.Cell) error {
-	t.rows++
+	t.Rows++
 	t.row = t.row[:0]
 	for _, c := range cells {
 		t.row = t.appendFlat(t.row, cell{c, t.column(c.Name)}, 1)
@@ -150,7 +149,3 @@ func (t *Table) Close() error {
 	}
 	return nil
 }
-
-// UntimedError describes the first row that was skipped for having no time, or
-// is nil. It explains a file that gave no rounds at all.
-func (t *Table) UntimedError() error { return t.untimedErr }

@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strconv"
@@ -59,12 +60,9 @@ var byFoldedName = func() map[string]spelling {
 	index := map[string]spelling{}
 	for f, list := range spellings {
 		for rank, name := range strings.Fields(list) {
-			for i := range len(name) {
-				if name[i] != '.' {
-					continue
-				}
-				if prefix := record.Fold(name[:i]); index[prefix].rank == 0 {
-					index[prefix] = spelling{}
+			for i, c := range name {
+				if c == '.' && index[record.Fold(name[:i])].rank == 0 {
+					index[record.Fold(name[:i])] = spelling{}
 				}
 			}
 			index[record.Fold(name)] = spelling{fact(f), rank + 1}
@@ -171,24 +169,16 @@ func (a *attributes) kind(spanName string) kind {
 	return model
 }
 
-func (a *attributes) usage() usage {
-	return usage{a.facts[promptTokens], a.facts[completionTokens], a.facts[cachedTokens]}
-}
+// usage is a span's counts of prompt, completion and cached tokens, as text.
+type usage [3]string
 
-// usage is a span's token counts, as text.
-type usage struct{ prompt, completion, cached string }
-
-func (u usage) counts() (prompt, completion, cached uint32, err error) {
-	var counts [3]uint32
-	for i, text := range []string{u.prompt, u.completion, u.cached} {
-		if text == "" {
-			continue
-		}
-		n, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+func (u usage) store(info *spanInfo) error {
+	for i, count := range []*uint32{&info.prompt, &info.completion, &info.cached} {
+		n, err := strconv.ParseFloat(strings.TrimSpace(cmp.Or(u[i], "0")), 64)
 		if err != nil || !(n >= 0 && n <= math.MaxUint32) {
-			return 0, 0, 0, fmt.Errorf("%s is not a count of tokens", round.Quote(text))
+			return fmt.Errorf("%s is not a count of tokens", round.Quote(u[i]))
 		}
-		counts[i] = uint32(n)
+		*count = uint32(n)
 	}
-	return counts[0], counts[1], counts[2], nil
+	return nil
 }

@@ -62,26 +62,16 @@ func kindNamed(name string) kind {
 
 // kindByName returns the kind of a span whose attributes give none. A loop that
 // traces its own phases names its spans after them.
-func (s *Set) kindByName(name string) kind {
-	const longest, maxCached = 32, 10_000
-	if len(name) > longest {
-		return unknown
-	}
-	k, ok := s.kindsByName[name]
-	if ok {
-		return k
-	}
-	k = unknown
+func kindByName(name string) kind {
+	const longest = 32
 	// In a trace, a span called "wait" could be waiting for anything, and one
 	// called "tools" is a node of an agent's graph.
-	ambiguous := strings.EqualFold(name, "wait") || strings.EqualFold(name, "tools")
-	if m := names.Parse(name, round.Second); m.Known && !ambiguous {
-		if i := slices.Index(phaseOf[:], m.Phase); i >= 0 {
-			k = kind(i)
-		}
+	if len(name) > longest || strings.EqualFold(name, "wait") || strings.EqualFold(name, "tools") {
+		return unknown
 	}
-	if len(s.kindsByName) < maxCached {
-		s.kindsByName[strings.Clone(name)] = k
+	m := names.Parse(name, round.Second)
+	if i := slices.Index(phaseOf[:], m.Phase); m.Known && i >= 0 {
+		return kind(i)
 	}
-	return k
+	return unknown
 }

@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -27,35 +28,24 @@ func toolInMetadata(metadata string) bool {
 	return false
 }
 
-// langfuseUsage has the ways in which Langfuse's API, exports and pages have
-// given an observation's tokens.
-type langfuseUsage struct {
-	details, provided, legacy string // objects
-	flat                      usage
-}
-
-func (l *langfuseUsage) take(key, value string) {
-	switch key {
-	case "usagedetails":
-		l.details = value
-	case "providedusagedetails":
-		l.provided = value
-	case "usage":
-		l.legacy = value
-	case "inputusage", "prompttokens":
-		l.flat.prompt = record.Text(value)
-	case "outputusage", "completiontokens":
-		l.flat.completion = record.Text(value)
+// langfuseUsage returns an observation's tokens, in whichever way Langfuse's
+// API, exports and pages have given them.
+func langfuseUsage(fields []record.Field) usage {
+	member := func(keys ...string) string {
+		for _, f := range slices.Backward(fields) {
+			if f.Value != "null" && slices.Contains(keys, record.Fold(f.Key)) {
+				return f.Value
+			}
+		}
+		return ""
 	}
-}
-
-func (l *langfuseUsage) tokens() usage {
-	for _, object := range []string{l.details, l.provided, l.legacy} {
-		if u, ok := sumUsage(record.Unwrap(object)); ok {
+	for _, key := range []string{"usagedetails", "providedusagedetails", "usage"} {
+		if u, ok := sumUsage(record.Unwrap(member(key))); ok {
 			return u
 		}
 	}
-	return l.flat
+	prompt, completion := member("inputusage", "prompttokens"), member("outputusage", "completiontokens")
+	return usage{record.Text(prompt), record.Text(completion)}
 }
 
 // sumUsage reads an object of token counts. Langfuse takes cached and reasoning

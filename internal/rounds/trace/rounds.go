@@ -12,34 +12,17 @@ import (
 // traces first appeared. It may be called once.
 func (s *Set) Rounds(emit func(*round.Round)) {
 	s.traceByID = nil
-	// A counting sort puts each trace's spans together.
-	next := make([]int32, len(s.traces)+1)
-	for i := range len(s.traces) {
-		next[i+1] = next[i] + s.traces[i].spans
-	}
-	order := make([]int32, len(s.spans))
-	anyCall := false
-	for i := range order {
-		sp := &s.spans[i]
-		order[next[sp.trace]] = int32(i)
-		next[sp.trace]++
-		anyCall = anyCall || sp.kind == model || sp.kind == tool
-	}
 	sw := sweeper{emit: emit}
-	var spans []spanInfo
-	for n, info := range s.traces {
-		spans = slices.Grow(spans[:0], int(info.spans))
-		for _, i := range order[next[n]-info.spans : next[n]] {
-			spans = append(spans, s.spans[i])
-		}
-		spans = dedupe(spans)
+	for i, info := range s.traces {
+		s.traces[i].spans = nil // The analysis of the rounds can use their memory.
+		spans := dedupe(info.spans)
 		preferAttributes(spans)
 		if keepInnermost(spans) > 0 {
 			s.log.Note("Some tools ran inside the span of a model call. " +
 				"That time counts as model time, so tools took longer than is shown.")
 		}
 		dropDoubleInstrumented(spans)
-		if anyCall && !slices.ContainsFunc(spans, func(sp spanInfo) bool { return sp.kind < wrapper }) {
+		if s.anyCall && !slices.ContainsFunc(spans, func(sp spanInfo) bool { return sp.kind < wrapper }) {
 			s.log.Warn(round.Place{}, "left out a trace that has no model or tool span")
 			continue
 		}

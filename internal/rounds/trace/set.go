@@ -23,17 +23,16 @@ type Set struct {
 	unit round.Unit
 	log  *round.Log
 
-	spans       []spanInfo
-	traces      []traceInfo
-	traceByID   map[uint64]int32
-	kindsByName map[string]kind
-	foldedKey   []byte // reused
+	traces    []traceInfo
+	traceByID map[uint64]int32
+	anyCall   bool   // some span is of a model or a tool
+	foldedKey []byte // reused
 }
 
 // NewSet returns an empty set. unit is the unit of times that neither their key
 // nor their size explains. If it is zero, they are in seconds.
 func NewSet(unit round.Unit, log *round.Log) *Set {
-	return &Set{unit: unit, log: log, traceByID: map[uint64]int32{}, kindsByName: map[string]kind{}}
+	return &Set{unit: unit, log: log, traceByID: map[uint64]int32{}}
 }
 
 // A spanInfo is what is kept of a span. IDs and the name are hashes, and an ID of
@@ -43,7 +42,6 @@ type spanInfo struct {
 	start, end                 int64 // nanoseconds
 	prompt, completion, cached uint32
 	name                       uint32
-	trace                      int32
 	kind                       kind
 	// byName says that nothing but the span's name gave its kind.
 	byName bool
@@ -51,7 +49,7 @@ type spanInfo struct {
 
 type traceInfo struct {
 	label [12]byte // the start of its ID
-	spans int32
+	spans []spanInfo
 }
 
 // normalizeID returns an ID in lower-case hexadecimal, if it is that or base64.
@@ -82,9 +80,9 @@ func hashID(id string) uint64 {
 	return xxh3.HashString(id) | 1
 }
 
-// traceNumber returns the number of the trace with the given normalized ID. Spans
+// traceOf returns the trace with the given normalized ID. Spans
 // that have none are one trace in each file.
-func (s *Set) traceNumber(id, file string) int32 {
+func (s *Set) traceOf(id, file string) *traceInfo {
 	key := hashID(id)
 	if key == 0 {
 		key = xxh3.HashString(file) &^ 1
@@ -93,10 +91,8 @@ func (s *Set) traceNumber(id, file string) int32 {
 	if !ok {
 		n = int32(len(s.traces))
 		s.traceByID[key] = n
-		var info traceInfo
-		copy(info.label[:], id)
-		s.traces = append(s.traces, info)
+		s.traces = append(s.traces, traceInfo{})
+		copy(s.traces[n].label[:], id)
 	}
-	s.traces[n].spans++
-	return n
+	return &s.traces[n]
 }

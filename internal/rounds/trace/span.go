@@ -17,9 +17,8 @@ type Scope struct{ trace, parent string }
 
 // Within returns the scope of what is nested in an object with these fields.
 func (sc Scope) Within(fields ...record.Field) Scope {
-	var key [32]byte
 	for _, f := range fields {
-		switch string(record.AppendFolded(key[:0], f.Key)) {
+		switch record.Fold(f.Key) {
 		case "traceid":
 			sc.trace = record.Text(f.Value)
 		case "spanid":
@@ -31,6 +30,7 @@ func (sc Scope) Within(fields ...record.Field) Scope {
 
 // A rawSpan has the members of a span object that matter, still as JSON.
 type rawSpan struct {
+	fields                        []record.Field
 	format                        string
 	trace, id, parent, name       string
 	genericID                     string // under "id", a key that many objects other than spans have too
@@ -38,14 +38,13 @@ type rawSpan struct {
 	hasAttributes, hasParent      bool
 	// observation is Langfuse's type of span, and metadata may hold the attributes that it came with.
 	observation, metadata string
-	usage                 langfuseUsage
 	attributes            attributes
 }
 
 // Add adds the object with the given fields, if it is a span, and returns the
 // name of its format. Otherwise it returns "".
 func (s *Set) Add(fields []record.Field, scope Scope, at round.Place) (format string, err error) {
-	p := rawSpan{format: "flat spans"}
+	p := rawSpan{fields: fields, format: "flat spans"}
 	for _, f := range fields {
 		s.foldedKey = record.AppendFolded(s.foldedKey[:0], f.Key)
 		p.take(s.foldedKey, f)
@@ -61,18 +60,20 @@ func (s *Set) Add(fields []record.Field, scope Scope, at round.Place) (format st
 	}
 	info := spanInfo{name: uint32(xxh3.HashString(p.name))}
 	if info.kind = p.kind(); info.kind == unknown {
-		info.kind, info.byName = s.kindByName(p.name), true
+		info.kind, info.byName = kindByName(p.name), true
 	}
 	if err := s.measure(&info, &p, at); err != nil {
 		return "", at.Errorf("span %s: %w", round.Quote(p.name), err)
 	}
-	if !timed && (info.kind == model || info.kind == tool) {
+	isCall := info.kind == model || info.kind == tool
+	s.anyCall = s.anyCall || isCall
+	if isCall && !timed {
 		s.log.Warn(at, "a model or tool span never ended, so it counts as taking no time")
 	}
 	info.id = hashID(normalizeID(cmp.Or(p.id, p.genericID)))
 	info.parent = hashID(normalizeID(cmp.Or(p.parent, scope.parent)))
-	info.trace = s.traceNumber(normalizeID(cmp.Or(p.trace, scope.trace)), at.File)
-	s.spans = append(s.spans, info)
+	trace := s.traceOf(normalizeID(cmp.Or(p.trace, scope.trace)), at.File)
+	trace.spans = append(trace.spans, info)
 	return p.format, nil
 }
 
@@ -104,14 +105,15 @@ func (s *Set) measure(info *spanInfo, p *rawSpan, at round.Place) (err error) {
 		s.log.Warn(at, "a span that is no phase ends before it starts, so it counts as taking no time")
 	}
 	info.end = max(info.start, info.end)
-	if info.kind == model {
-		tokens := p.attributes.usage()
-		if tokens == (usage{}) {
-			tokens = p.usage.tokens()
-		}
-		info.prompt, info.completion, info.cached, err = tokens.counts()
+	if info.kind != model {
+		return nil
 	}
-	return err
+	facts := &p.attributes.facts
+	tokens := usage{facts[promptTokens], facts[completionTokens], facts[cachedTokens]}
+	if tokens == (usage{}) {
+		tokens = langfuseUsage(p.fields)
+	}
+	return tokens.store(info)
 }
 
 // take stores one member of a span object. key is folded.
@@ -160,7 +162,6 @@ func (p *rawSpan) take(key []byte, f record.Field) {
 		if rest, ok := strings.CutPrefix(string(key), "attributes"); ok {
 			p.attributes.take([]byte(rest), f.Value, 0)
 		} else if !p.takeTime(string(key), f.Value) {
-			p.usage.take(string(key), f.Value)
 			p.attributes.take(key, f.Value, maxAttributeDepth)
 		}
 	}

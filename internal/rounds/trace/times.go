@@ -45,13 +45,14 @@ func (raw rawTime) read() (timeValue, error) {
 		if !(f >= 0 && f < math.MaxInt64) {
 			return timeValue{}, fmt.Errorf("the time %s is negative or out of range", round.Clip(text))
 		}
-		whole, fraction := math.Modf(f)
+		// The decimals are read by themselves, since f may have lost some of them.
 		if digits, decimals, ok := strings.Cut(text, "."); ok && !strings.ContainsAny(decimals, "eEpP") {
 			n, wholeErr := strconv.ParseInt(digits, 10, 64)
 			if exact, err := strconv.ParseFloat("0."+decimals, 64); err == nil && wholeErr == nil {
 				return timeValue{whole: n, fraction: exact, unit: raw.unit}, nil
 			}
 		}
+		whole, fraction := math.Modf(f)
 		return timeValue{whole: int64(whole), fraction: fraction, unit: raw.unit}, nil
 	}
 	if n, ok := pairedNanos(raw.value); ok {
@@ -75,6 +76,10 @@ func (raw rawTime) read() (timeValue, error) {
 // pairedNanos reads JavaScript's [seconds, nanoseconds] and {low, high}, and
 // protobuf's {seconds, nanos}.
 func pairedNanos(value string) (int64, bool) {
+	const longest = 200
+	if len(value) >= longest {
+		return 0, false
+	}
 	parts := map[string]int64{}
 	set := func(key, value string) {
 		n, err := strconv.ParseInt(record.Text(value), 10, 64)
@@ -82,15 +87,12 @@ func pairedNanos(value string) (int64, bool) {
 			parts[key] = n
 		}
 	}
-	if record.IsArray(value) && len(value) < 200 {
-		if pair := slices.Collect(record.Elements(value)); len(pair) == 2 {
-			set("seconds", pair[0])
-			set("nanos", pair[1])
-		}
-	} else if len(value) < 200 {
-		for key, member := range record.Members(value) {
-			set(key, member)
-		}
+	if pair := slices.Collect(record.Elements(value)); len(pair) == 2 {
+		set("seconds", pair[0])
+		set("nanos", pair[1])
+	}
+	for key, member := range record.Members(value) {
+		set(key, member)
 	}
 	n := parts["seconds"]*1e9 + parts["nanos"] + parts["high"]<<32 + int64(uint32(parts["low"]))
 	_, hasSeconds := parts["seconds"]
