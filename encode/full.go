@@ -22,7 +22,8 @@ func Full[M any](messages []M) ([]byte, error) {
 		}
 		// One at a time, the error will name the message.
 	}
-	return join(messages, marshalMessage[M])
+	var scratch bytes.Buffer
+	return join(messages, func(m *M) ([]byte, error) { return marshalMessage(m, &scratch) })
 }
 
 var marshalerType = reflect.TypeFor[json.Marshaler]()
@@ -50,13 +51,16 @@ func join[M any](messages []M, marshal func(*M) ([]byte, error)) ([]byte, error)
 	return array.Bytes(), nil
 }
 
-func marshalMessage[M any](message *M) ([]byte, error) {
+// marshalMessage returns the JSON of one message, which may lie in scratch.
+func marshalMessage[M any](message *M, scratch *bytes.Buffer) ([]byte, error) {
 	marshaler, ok := any(message).(json.Marshaler)
 	if kind := reflect.TypeFor[M]().Kind(); kind == reflect.Pointer || kind == reflect.Interface {
 		marshaler, ok = any(*message).(json.Marshaler)
 	}
 	if !ok {
-		return json.Marshal(message)
+		scratch.Reset()
+		err := json.NewEncoder(scratch).Encode(message)
+		return bytes.TrimSuffix(scratch.Bytes(), []byte("\n")), err
 	}
 	if v := reflect.ValueOf(marshaler); v.Kind() == reflect.Pointer && v.IsNil() {
 		return []byte("null"), nil

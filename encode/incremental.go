@@ -1,8 +1,10 @@
 package encode
 
 import (
+	"bytes"
 	"errors"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/loopbench/loopbench/encode/internal/snapshot"
@@ -57,7 +59,8 @@ type Incremental[M any] struct {
 	pages    pages[M]
 	aligner  aligner[M]
 	store    store
-	pending  int // bytes encoded in this call
+	pending  int           // bytes encoded in this call
+	scratch  *bytes.Buffer // from scratchBuffers, while update runs
 	tally    tally
 }
 
@@ -113,12 +116,19 @@ func (e *Incremental[M]) prepare() {
 
 func (e *Incremental[M]) forget() { e.entries, e.pages, e.store = nil, pages[M]{}, store{} }
 
+// scratchBuffers spares each message an allocation, since the store copies its JSON anyway.
+var scratchBuffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
 // update brings the entries, the pages and the array into line with messages,
 // of which the first kept need no work.
 func (e *Incremental[M]) update(messages []M, kept int) error {
 	defer e.recorder.Reset()
 	defer e.aligner.reset()
-	e.pending = 0
+	e.pending, e.scratch = 0, scratchBuffers.Get().(*bytes.Buffer)
+	defer func() {
+		scratchBuffers.Put(e.scratch)
+		e.scratch = nil
+	}()
 	e.aligner.start(e.entries[kept:], e.pages.cut(kept))
 	done := false
 	defer func() {
@@ -137,7 +147,7 @@ func (e *Incremental[M]) update(messages []M, kept int) error {
 
 func (e *Incremental[M]) marshalOne(m *M) ([]byte, error) {
 	if e.marshal == nil {
-		return marshalMessage(m)
+		return marshalMessage(m, e.scratch)
 	}
 	encoded, err := e.marshal(m)
 	if err == nil && len(encoded) == 0 {

@@ -63,6 +63,17 @@ func storedInline(t reflect.Type) bool {
 	return load[interfaceHeader](addressOf(&zero)).data.isNil()
 }
 
+// equalRows compares n rows of size bytes, which lie a stride apart from a and from b.
+func equalRows(a address, strideA int, b address, strideB, size, n int) bool {
+	for i := range n {
+		rowA, rowB := (*byte)(unsafe.Add(a.p, i*strideA)), (*byte)(unsafe.Add(b.p, i*strideB))
+		if string(unsafe.Slice(rowA, size)) != string(unsafe.Slice(rowB, size)) {
+			return false
+		}
+	}
+	return true
+}
+
 // Identical reports whether two values are the same bit for bit, which makes
 // their pointers the same and says nothing of what those point to.
 func Identical[T any](a, b *T) bool {

@@ -87,13 +87,12 @@ func (w *Watch[T]) sameRoots(first address) bool {
 		return string(first.bytes(len(w.roots))) == string(w.roots)
 	}
 	saved := w.roots
-	for i := range w.len {
-		for _, part := range w.plan.readable {
-			if string(first.plus(i*w.plan.size+part.offset).bytes(part.size)) != string(saved[:part.size]) {
-				return false
-			}
-			saved = saved[part.size:]
+	packed := len(saved) / w.len
+	for _, part := range w.plan.readable {
+		if !equalRows(first.plus(part.offset), w.plan.size, addressOf(&saved[0]), packed, part.size, w.len) {
+			return false
 		}
+		saved = saved[part.size:]
 	}
 	return true
 }
