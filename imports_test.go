@@ -29,7 +29,7 @@ var mayImport = map[string][]string{
 	"internal/corpus":     {"internal/rawjson", "internal/chat"},
 	"stubmodel":           slices.Concat(shapes, []string{"tokencount", "internal/corpus"}),
 	"internal/stubserver": {"span", "stubmodel", "internal/corpus"},
-	"internal/loop":       slices.Concat(shapes, libraries, []string{"internal/corpus", "internal/view", "internal/phases"}),
+	"internal/loop":       slices.Concat(shapes, libraries, []string{"internal/corpus", "internal/view", "internal/stats"}),
 	"internal/suite": slices.Concat(shapes, []string{
 		"rebuild", "encode", "tokencount", "stubmodel", "internal/corpus", "internal/loop",
 		"internal/view", "internal/stats", "internal/benchfile", "internal/profiles",

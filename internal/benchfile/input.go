@@ -6,6 +6,7 @@ import (
 	"iter"
 	"regexp"
 	"strings"
+	"sync"
 )
 
 // Parse reads UTF-8 text. Warnings refer to it by name.
@@ -43,7 +44,7 @@ func Parse(name string, text []byte) *File {
 // gathered in an array. Warnings then count events, not lines. Any other text is
 // returned as it is.
 func eventPerLine(text []byte) []byte {
-	if !reshapedJSON.Match(text[:min(len(text), maxPrefix)]) {
+	if !reshapedJSON().Match(text[:min(len(text), maxPrefix)]) {
 		return text
 	}
 	var out bytes.Buffer
@@ -97,12 +98,12 @@ func lines(text string) iter.Seq2[int, string] {
 const maxPrefix = 400
 
 var (
-	reshapedJSON = regexp.MustCompile(`^\s*(?:\[\s*\{|\{\r?\n)`)
+	reshapedJSON = lazyRegexp(`^\s*(?:\[\s*\{|\{\r?\n)`)
 
-	terminalCode = regexp.MustCompile(`\x1b(?:\[[0-9;?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)|_[^\x07]*\x07)`)
+	terminalCode = lazyRegexp(`\x1b(?:\[[0-9;?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)|_[^\x07]*\x07)`)
 
 	// logPrefix matches what log collectors put before each line.
-	logPrefix = regexp.MustCompile(`^(?:` + strings.Join([]string{
+	logPrefix = lazyRegexp(`^(?:` + strings.Join([]string{
 		`(?:[^\t]+\t[^\t]+\t)?\d{4}-\d\d-\d\dT[\d:.]+Z(?: \d\d[OE]\+?)?`, // GitHub, "gh run view --log", GitLab
 		`\[?(?:\d{4}[-/]\d\d[-/]\d\d[T ])?\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[-+]\d\d:?\d\d)?\]?`,
 		`[A-Z][a-z]{2} [ \d]\d \d\d:\d\d:\d\d`, // ts
@@ -120,13 +121,19 @@ var (
 // to a line, and returns it as the program printed it.
 func stripDecoration(line string) string {
 	if strings.Contains(line, "\x1b") {
-		line = terminalCode.ReplaceAllString(line, "")
+		line = terminalCode().ReplaceAllString(line, "")
 	}
 	line = invisible.Replace(line)
 	// A line that starts like a result has no prefix, unless that is the name of a
 	// CI job, which "gh run view" follows with a time in UTC.
 	if !strings.HasPrefix(line, "Benchmark") || strings.Contains(line, "Z ") {
-		line = line[len(logPrefix.FindString(line[:min(len(line), maxPrefix)])):]
+		line = line[len(logPrefix().FindString(line[:min(len(line), maxPrefix)])):]
 	}
 	return line
+}
+
+// lazyRegexp compiles an expression on first use. Our benchmarks link this package,
+// and compiled expressions on their heap would make them collect garbage more often.
+func lazyRegexp(expr string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
 }

@@ -3,7 +3,6 @@ package benchfile
 import (
 	"cmp"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -54,10 +53,10 @@ const maxSizesInName = 8
 
 var (
 	// nameWord matches a number with digit separators, or else a run without punctuation.
-	nameWord = regexp.MustCompile(`\d{1,3}(?:[_,]\d{3})+\b|[^/=_,:()-]+`)
+	nameWord = lazyRegexp(`\d{1,3}(?:[_,]\d{3})+\b|[^/=_,:()-]+`)
 	// sizeWord matches a size, with an optional word for it before and a unit after.
 	// Only these words count, since the number in "sha256" is not a size.
-	sizeWord = regexp.MustCompile(`^(?i)(` + strings.Join(sizeKeys, "|") + `)?` +
+	sizeWord = lazyRegexp(`^(?i)(` + strings.Join(sizeKeys, "|") + `)?` +
 		`(\d[\d_,]*(?:\.\d+)?(?:e\+?\d+)?)(?:(\^|<<)(\d+))?(?:([kmg])(ib?|b)?|b)?` +
 		`(bytes?|items?|elems?|elements?|entries|keys?|rows?|lines?|messages?|msgs?|nodes?|tokens?|turns?)?$`)
 
@@ -78,14 +77,14 @@ func sizes(name string) []size {
 	var found []size
 	bare, _ := cutProcs(name)
 	key := ""
-	for _, at := range nameWord.FindAllStringIndex(name[sub:], -1) {
+	for _, at := range nameWord().FindAllStringIndex(name[sub:], -1) {
 		start, end := sub+at[0], sub+at[1]
 		if name[start-1] == '/' {
 			key = ""
 		}
 		// A last "-8" is GOMAXPROCS, except in a name like "size-8".
 		isProcs := start > len(bare) && !slices.Contains(sizeKeys, key)
-		m := sizeWord.FindStringSubmatch(name[start:end])
+		m := sizeWord().FindStringSubmatch(name[start:end])
 		if m != nil && !isProcs && !slices.Contains(notSizes, key) && len(found) < maxSizesInName {
 			if value := sizeValue(m[2], m[3], m[4], m[5], m[6]); value > 0 && !math.IsInf(value, 0) {
 				found = append(found, size{start + len(m[1]), end - len(m[7]), value})

@@ -2,7 +2,6 @@ package benchfile
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -47,18 +46,18 @@ type pendingResult struct {
 const namePattern = `Benchmark(?:[^\p{Ll}\s]\S*)?`
 
 var (
-	leadingName = regexp.MustCompile(`^` + namePattern + `(?:\s|$)`)
+	leadingName = lazyRegexp(`^` + namePattern + `(?:\s|$)`)
 	// Output without a final line feed ends up on the same line as a name or numbers.
-	embeddedName    = regexp.MustCompile(namePattern + `(?: *\t| +\d+ +[\d.]+ ns/op)`)
-	embeddedNumbers = regexp.MustCompile(`\d+(?:\s+[\d.]+ ns/op(?:\s.*)?|(?:\t *[\d.e+-]+ \S+)+)$`)
+	embeddedName    = lazyRegexp(namePattern + `(?: *\t| +\d+ +[\d.]+ ns/op)`)
+	embeddedNumbers = lazyRegexp(`\d+(?:\s+[\d.]+ ns/op(?:\s.*)?|(?:\t *[\d.e+-]+ \S+)+)$`)
 
-	logLine  = regexp.MustCompile(`^\s+\S+\.go:\d+: `)
-	unitLine = regexp.MustCompile(`^Unit\s+\S+\s+\S+=`)
-	outcome  = regexp.MustCompile(`--- (FAIL|SKIP): (\S+)`)
-	crash    = regexp.MustCompile(
+	logLine  = lazyRegexp(`^\s+\S+\.go:\d+: `)
+	unitLine = lazyRegexp(`^Unit\s+\S+\s+\S+=`)
+	outcome  = lazyRegexp(`--- (FAIL|SKIP): (\S+)`)
+	crash    = lazyRegexp(
 		`(?:^|\t| {2})((?:panic: |fatal error: |signal: |SIG[A-Z]+: |\*\*\* Test killed).*)`)
-	stackFrame = regexp.MustCompile(`^(?:created by )?\S+?\.(Benchmark[\pL\pN_]*)(?:[.(\s-]|$)`)
-	packageEnd = regexp.MustCompile(`^(ok|FAIL)\s+(\S+)\s+(\[.*\]|\(cached\)|[\d.]+s)`)
+	stackFrame = lazyRegexp(`^(?:created by )?\S+?\.(Benchmark[\pL\pN_]*)(?:[.(\s-]|$)`)
+	packageEnd = lazyRegexp(`^(ok|FAIL)\s+(\S+)\s+(\[.*\]|\(cached\)|[\d.]+s)`)
 )
 
 // read parses one line. Each of the read methods below reports whether it has
@@ -67,13 +66,13 @@ func (s *stream) read(number int, line string) {
 	text := strings.TrimSpace(line)
 	switch {
 	case text == "":
-	case logLine.MatchString(line):
+	case logLine().MatchString(line):
 		s.keepOutput(line)
 	case s.readResult(number, strings.TrimLeftFunc(line, unicode.IsSpace)):
 		s.retractCrash()
 		s.recent, s.inFailure = nil, false
 	case s.readConfig(text):
-	case unitLine.MatchString(text):
+	case unitLine().MatchString(text):
 		s.unit(number, text)
 	case s.readOutcome(number, text):
 	case s.readCrash(number, text):
@@ -85,9 +84,9 @@ func (s *stream) read(number int, line string) {
 
 // readResult reads a whole result, or its name alone, or its numbers alone.
 func (s *stream) readResult(number int, line string) bool {
-	rest, named := line, leadingName.MatchString(line)
+	rest, named := line, leadingName().MatchString(line)
 	if !named && !strings.Contains(line, "--- ") {
-		if at := embeddedName.FindStringIndex(line); at != nil {
+		if at := embeddedName().FindStringIndex(line); at != nil {
 			rest, named = line[at[0]:], true
 		}
 	}
@@ -110,7 +109,7 @@ func (s *stream) readResult(number int, line string) bool {
 			return false
 		}
 	}
-	numbers := embeddedNumbers.FindString(strings.TrimSpace(rest))
+	numbers := embeddedNumbers().FindString(strings.TrimSpace(rest))
 	if numbers == "" {
 		return false
 	}
@@ -162,7 +161,7 @@ func (s *stream) readConfig(text string) bool {
 }
 
 func (s *stream) readOutcome(number int, text string) bool {
-	m := outcome.FindStringSubmatch(text)
+	m := outcome().FindStringSubmatch(text)
 	if m == nil {
 		return false
 	}
@@ -183,12 +182,12 @@ func (s *stream) readCrash(number int, text string) bool {
 		// A benchmark's first iteration runs before its name is printed, so
 		// only the stack can say which one it was.
 		last := &s.failures[len(s.failures)-1]
-		if m := stackFrame.FindStringSubmatch(text); m != nil && last.Name == "" {
+		if m := stackFrame().FindStringSubmatch(text); m != nil && last.Name == "" {
 			last.Name = m[1]
 		}
 		return false
 	}
-	m := crash.FindStringSubmatch(text)
+	m := crash().FindStringSubmatch(text)
 	if m == nil {
 		return false
 	}
@@ -199,7 +198,7 @@ func (s *stream) readCrash(number int, text string) bool {
 }
 
 func (s *stream) readEnd(number int, text string) bool {
-	m := packageEnd.FindStringSubmatch(text)
+	m := packageEnd().FindStringSubmatch(text)
 	if text == "PASS" || m != nil && m[1] == "ok" {
 		s.retractCrash()
 	}

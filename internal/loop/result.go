@@ -1,7 +1,7 @@
 package loop
 
 import (
-	"github.com/loopbench/loopbench/internal/phases"
+	"github.com/loopbench/loopbench/internal/stats"
 	"github.com/loopbench/loopbench/span"
 )
 
@@ -22,9 +22,9 @@ type Result struct {
 
 	Runs []RunCost `json:"runs"`
 	// Rounds are means over WarmRuns runs, or the cold run's rounds if that is 0.
-	Rounds    []RoundCost       `json:"rounds"`
-	WarmRuns  int               `json:"warm_runs"`
-	Crossover *phases.Crossover `json:"crossover"`
+	Rounds    []RoundCost      `json:"rounds"`
+	WarmRuns  int              `json:"warm_runs"`
+	Crossover *stats.Crossover `json:"crossover"`
 
 	// Spans is every finished round as a span file. Whoever saves it sets SpanFile.
 	Spans    []byte `json:"-"`
@@ -95,7 +95,7 @@ func (r *Result) summarize(runs [][]span.Round) {
 	if r.WarmRuns = len(averaged); r.WarmRuns == 0 {
 		averaged = runs[:1]
 	}
-	var costs []phases.RoundCost
+	var costs []stats.RoundCost
 	for i := range averaged[0] {
 		var sameRound []span.Round
 		for _, run := range averaged {
@@ -103,9 +103,9 @@ func (r *Result) summarize(runs [][]span.Round) {
 		}
 		mean := costPerRun(sameRound, int64(len(averaged)))
 		r.Rounds = append(r.Rounds, RoundCost{i + 1, mean})
-		costs = append(costs, phases.RoundCost{Round: i + 1, Client: mean.Client, Model: mean.Model})
+		costs = append(costs, stats.RoundCost{Round: i + 1, Client: mean.Client, Model: mean.Model})
 	}
-	r.Crossover = phases.FindCrossover(costs)
+	r.Crossover = stats.FindCrossover(costs)
 }
 
 // costPerRun adds up rounds, and divides by the number of runs that they came from.

@@ -17,6 +17,7 @@ import (
 
 	"github.com/loopbench/loopbench/internal/rounds"
 	"github.com/loopbench/loopbench/internal/rounds/round"
+	"github.com/loopbench/loopbench/internal/stats"
 	"github.com/loopbench/loopbench/internal/view"
 	"github.com/loopbench/loopbench/span"
 )
@@ -90,7 +91,7 @@ func (a *analysis) summary(inputs []rounds.Input) (*Summary, error) {
 		s.RunsLeftOut += totals.Runs - len(rows)
 	}
 	if s.Phase(span.Model) != nil && len(s.ByRound) > 0 {
-		s.Crossover = FindCrossover(main.series.costs())
+		s.Crossover = stats.FindCrossover(main.series.costs())
 	}
 	a.prefixes.report(&s.Prompts)
 	s.Growth = main.growth(s.Phases)

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/loopbench/loopbench/internal/rounds"
+	"github.com/loopbench/loopbench/internal/stats"
 	"github.com/loopbench/loopbench/internal/view"
 )
 
@@ -87,26 +88,26 @@ func TestFindCrossover(t *testing.T) {
 	}
 	for name, c := range map[string]struct {
 		client, model func(float64) float64
-		want          *Crossover
+		want          *stats.Crossover
 	}{
-		"measured":         {func(i float64) float64 { return 4 * i }, flat, &Crossover{11, false}},
-		"in the last":      {func(i float64) float64 { return 2.1 * i }, flat, &Crossover{20, false}},
-		"from the start":   {func(float64) float64 { return 50 }, flat, &Crossover{1, false}},
-		"linear":           {func(i float64) float64 { return i / 2.5 }, flat, &Crossover{102, true}},
-		"quadratic":        {func(i float64) float64 { return i * i / 100 }, flat, &Crossover{64, true}},
-		"a slowing model":  {func(i float64) float64 { return i }, func(i float64) float64 { return 40.2 + i/2 }, &Crossover{81, true}},
+		"measured":         {func(i float64) float64 { return 4 * i }, flat, &stats.Crossover{Round: 11, Extrapolated: false}},
+		"in the last":      {func(i float64) float64 { return 2.1 * i }, flat, &stats.Crossover{Round: 20, Extrapolated: false}},
+		"from the start":   {func(float64) float64 { return 50 }, flat, &stats.Crossover{Round: 1, Extrapolated: false}},
+		"linear":           {func(i float64) float64 { return i / 2.5 }, flat, &stats.Crossover{Round: 102, Extrapolated: true}},
+		"quadratic":        {func(i float64) float64 { return i * i / 100 }, flat, &stats.Crossover{Round: 64, Extrapolated: true}},
+		"a slowing model":  {func(i float64) float64 { return i }, func(i float64) float64 { return 40.2 + i/2 }, &stats.Crossover{Round: 81, Extrapolated: true}},
 		"a model outgrows": {func(i float64) float64 { return i }, func(i float64) float64 { return 40 + 2*i }, nil},
 		"a cold start":     {spikeAt(1), flat, nil},
 		"a last spike":     {spikeAt(20), flat, nil},
 	} {
-		var costs []RoundCost
+		var costs []stats.RoundCost
 		for i := 1; i <= 20; i++ {
-			costs = append(costs, RoundCost{i, c.client(float64(i)), c.model(float64(i))})
+			costs = append(costs, stats.RoundCost{Round: i, Client: c.client(float64(i)), Model: c.model(float64(i))})
 		}
-		assert.Equal(t, c.want, FindCrossover(costs), name)
+		assert.Equal(t, c.want, stats.FindCrossover(costs), name)
 	}
 	s := read(t, csvRounds("build_ms,tool_ms,model_ms", 20, func(i float64) []float64 { return []float64{4 * i, 900, 40.5} }))
-	assert.Equal(t, &Crossover{11, false}, s.Crossover, "tools are not client time")
+	assert.Equal(t, &stats.Crossover{Round: 11, Extrapolated: false}, s.Crossover, "tools are not client time")
 }
 
 func TestCompare(t *testing.T) {

@@ -3,6 +3,7 @@ package phases
 import (
 	"slices"
 
+	"github.com/loopbench/loopbench/internal/stats"
 	"github.com/loopbench/loopbench/span"
 )
 
@@ -108,11 +109,11 @@ func (b *bucket) merge(other *bucket) {
 }
 
 // costs leaves out rounds without model time, such as the work after the last reply.
-func (s *series) costs() []RoundCost {
-	var costs []RoundCost
+func (s *series) costs() []stats.RoundCost {
+	var costs []stats.RoundCost
 	for _, b := range s.buckets {
 		if n := float64(b.count); b.model > 0 {
-			costs = append(costs, RoundCost{Round: (b.first + b.last) / 2, Client: b.client / n, Model: b.model / n})
+			costs = append(costs, stats.RoundCost{Round: (b.first + b.last) / 2, Client: b.client / n, Model: b.model / n})
 		}
 	}
 	return costs

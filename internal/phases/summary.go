@@ -6,6 +6,7 @@ import (
 
 	"github.com/loopbench/loopbench/internal/rounds"
 	"github.com/loopbench/loopbench/internal/rounds/round"
+	"github.com/loopbench/loopbench/internal/stats"
 )
 
 // version is that of the JSON form of a [Summary] and a [Calculation].
@@ -45,7 +46,7 @@ type Summary struct {
 	// has a second round.
 	ByRound []RoundRow `json:"by_round"`
 	// Crossover is nil if client time does not pass model time, and no trend says it will.
-	Crossover *Crossover `json:"crossover"`
+	Crossover *stats.Crossover `json:"crossover"`
 
 	// Base is set by [Summary.Compare], and Budgets by [Summary.Check].
 	Base    *Comparison    `json:"base,omitempty"`

@@ -1,11 +1,9 @@
-package phases
+package stats
 
 import (
 	"fmt"
 	"slices"
 	"sort"
-
-	"github.com/loopbench/loopbench/internal/stats"
 )
 
 // A RoundCost is the time that the client and the model took in one round, or
@@ -77,7 +75,7 @@ func FindCrossover(costs []RoundCost) *Crossover {
 // The client grows with the round or with its square, whichever fits better.
 // The model grows with the round, or is flat.
 func trendOf(costs []RoundCost) func(round int) bool {
-	var linear, square, model stats.Line
+	var linear, square, model Line
 	for _, c := range costs {
 		x := float64(c.Round)
 		linear.Add(x, c.Client)

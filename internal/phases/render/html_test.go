@@ -9,13 +9,14 @@ import (
 
 	"github.com/loopbench/loopbench/internal/phases"
 	"github.com/loopbench/loopbench/internal/rounds"
+	"github.com/loopbench/loopbench/internal/stats"
 	"github.com/loopbench/loopbench/internal/view/page/pagetest"
 )
 
 func summaryWithCrossover(text func(string) string) *phases.Summary {
 	build, share := text("build"), 0.6
 	s := &phases.Summary{
-		Finding: text("Build is the largest phase."), Crossover: &phases.Crossover{Round: 2},
+		Finding: text("Build is the largest phase."), Crossover: &stats.Crossover{Round: 2},
 		Rebuild: phases.Figure{Label: "Rebuild proper", Share: &share},
 		ByRun:   []phases.RunRow{{Name: text("run 1"), Wall: 5, Times: map[string]float64{build: 2.5, "model": 2, "unaccounted": 0.5}}},
 		ByRound: []phases.RoundRow{
