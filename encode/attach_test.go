@@ -111,6 +111,11 @@ func TestArraysThatNothingTookAreAnError(t *testing.T) {
 	require.EqualError(t, done(), "encode: the arrays were not sent: they are for "+modelURL+
 		", but the request went to http://127.0.0.1/v1/responses")
 
+	ctx, done = attach(t, modelURL)
+	_, err := pass(post(ctx, t, modelURL, strings.NewReader(`{"messages":[1]}`)))
+	require.Error(t, err)
+	require.ErrorContains(t, done(), "could not take them")
+
 	for _, endpoint := range []string{"", "/v1/chat/completions", "127.0.0.1:80/v1"} {
 		ctx, done := attach(t, endpoint)
 		require.Equal(t, `{}`, sent(ctx, t, modelURL, `{}`))
@@ -144,5 +149,6 @@ func TestOnlyTheModelCanRedirectAnArray(t *testing.T) {
 		require.NoError(t, resp.Body.Close())
 		assert.Equal(t, c.want, <-bodies, c.path)
 	}
+	assert.Equal(t, `{}`, sent(ctx, t, target.URL+"/model", `{}`), "a request that was not redirected there")
 	require.NoError(t, done())
 }

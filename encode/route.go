@@ -10,18 +10,22 @@ import (
 )
 
 // An endpoint is a URL in a form that can be compared.
-type endpoint struct{ scheme, host, path, query string }
+type endpoint struct {
+	scheme, host, path, query string
+
+	redirected bool // whether a client came here by following a redirect
+}
 
 var defaultPorts = map[string]string{"http": ":80", "https": ":443"}
 
 func endpointOf(u *url.URL) endpoint {
 	host := strings.TrimSuffix(strings.ToLower(u.Host), defaultPorts[u.Scheme])
-	return endpoint{u.Scheme, host, path.Clean("/" + u.Path), u.RawQuery}
+	return endpoint{scheme: u.Scheme, host: host, path: path.Clean("/" + u.Path), query: u.RawQuery}
 }
 
 // covers reports whether a request's URL is e, apart from further query parameters.
 func (e endpoint) covers(request endpoint) bool {
-	if e.scheme != request.scheme || e.host != request.host || e.path != request.path {
+	if e.scheme != request.scheme || e.host != request.host || e.path != request.path || e.redirected && !request.redirected {
 		return false
 	}
 	if e.query == request.query {
@@ -47,7 +51,7 @@ type route struct {
 	endpoints []endpoint // the call's own, and then those that it was redirected to
 	taken     bool
 	closed    bool
-	passed    endpoint // of the latest request that was not allowed
+	passed    endpoint // of the latest request
 }
 
 func routeTo(e endpoint) *route { return &route{endpoints: []endpoint{e}} }
@@ -56,11 +60,8 @@ func routeTo(e endpoint) *route { return &route{endpoints: []endpoint{e}} }
 func (r *route) allows(e endpoint) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	allowed := r.leadsTo(e)
-	if !allowed {
-		r.passed = e
-	}
-	return allowed
+	r.passed = e
+	return r.leadsTo(e)
 }
 
 func (r *route) leadsTo(e endpoint) bool {
@@ -76,7 +77,7 @@ func (r *route) take(e endpoint) bool {
 		return false
 	}
 	if len(r.endpoints) == 0 {
-		e.query = "" // A retry may have another key or signature there.
+		e.query, e.redirected = "", false // A retry may have another key or signature there.
 		r.endpoints = []endpoint{e}
 	}
 	r.taken = true
@@ -89,8 +90,9 @@ func (r *route) isTaken() bool {
 	return r.taken
 }
 
-// redirect allows e too, because an endpoint that took the array has pointed to it.
+// redirect allows a client to follow a redirect to e, from an endpoint that took the array.
 func (r *route) redirect(e endpoint) {
+	e.redirected = true
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if !slices.Contains(r.endpoints, e) {
@@ -106,6 +108,8 @@ func (r *route) close() error {
 	switch {
 	case r.taken:
 		return nil
+	case r.endpoints[0].covers(r.passed):
+		return fmt.Errorf("encode: the arrays were not sent: the request to %v could not take them", r.passed)
 	case r.passed.String() == r.endpoints[0].String():
 		return fmt.Errorf("encode: the arrays were not sent: the request to %v had another query", r.passed)
 	case r.passed != endpoint{}:

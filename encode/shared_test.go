@@ -319,6 +319,30 @@ func TestWhatAFunctionLeavesOutIsNotFollowed(t *testing.T) {
 	}
 }
 
+func TestARedactedMapIsNotWalked(t *testing.T) {
+	type redacted struct{ State map[string]any }
+	state := map[string]any{"turns": 0}
+	keepCalling(t, func() { state["turns"] = 1 })
+	e := encode.Incremental[redacted]{Marshal: func(any) ([]byte, error) { return []byte(`{"State":{}}`), nil }}
+	for range 100 {
+		_, err := e.Encode([]redacted{{state}})
+		require.NoError(t, err)
+		require.Equal(t, 1, e.Stats().Uncacheable)
+	}
+}
+
+type sharedBlob [2 << 20]byte
+
+func (*sharedBlob) MarshalJSON() ([]byte, error) { return []byte(`"blob-1"`), nil }
+
+func TestASharedArrayThatMarshalsItselfIsNotHeld(t *testing.T) {
+	type attached struct {
+		Text string
+		Blob *sharedBlob
+	}
+	assertHoldsLittle(t, slices.Repeat([]attached{{filler[:1000], new(sharedBlob)}}, 100), nil)
+}
+
 // A part that was replaced may go back to a pool, and be written by its next user.
 func TestReplacedPartsAreNotRead(t *testing.T) {
 	history := []message{{Pair: [2]*call{{Cache: &marker{}}}, Extra: map[string]any{"a": &call{}}}}

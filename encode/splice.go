@@ -70,7 +70,8 @@ func findSlots(doc []byte, members []member) (slots []slot, end int, err error) 
 			return nil, 0, fmt.Errorf("it has the key %q twice", s.key)
 		}
 		if !isVacant(s.In(doc)) {
-			return nil, 0, fmt.Errorf("%q already holds a value, which would be lost; give the SDK an empty slice for it", s.key)
+			return nil, 0, fmt.Errorf(
+				"%q already holds a value, which would be lost; give the SDK an empty slice for it", s.key)
 		}
 	}
 	return slots, end, nil

@@ -12,7 +12,7 @@ type Stats struct {
 	// Uncacheable counts those that are encoded on every call, because the encoder
 	// cannot safely tell whether they have changed.
 	Uncacheable int
-	// Reason names the first uncacheable message and the field that makes it so,
+	// Reason names the first uncacheable message and the part that makes it so,
 	// or is "" if there is none. It holds no text from a message.
 	Reason string
 }

@@ -22,8 +22,8 @@ import (
 // The body must be a JSON object in which each key holds [] or null, or is
 // absent. Everything else in it is kept byte for byte, and an absent key is
 // added at the end. An array encoded from a nil slice changes nothing. Any other
-// body is an error, and nothing is sent. But once the arrays have been sent, such
-// a body is taken for another call to the same endpoint, and passes untouched.
+// body is an error, and nothing is sent. But once the arrays have been sent, a
+// body with a value of its own is taken for another call, and passes untouched.
 //
 // Two kinds of request never get an array. One is a GET or HEAD with no body,
 // which a redirect can lead to. The other is a request for an OAuth token, known
@@ -51,6 +51,7 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		return t.next().RoundTrip(req)
 	}
 	to := endpointOf(req.URL)
+	to.redirected = req.Response != nil
 	members = slices.DeleteFunc(slices.Clone(members), func(m member) bool { return !m.route.allows(to) })
 	if len(members) == 0 || strings.HasSuffix(to.path, "/oauth/token") {
 		return t.next().RoundTrip(req)
@@ -118,7 +119,8 @@ func readBody(req *http.Request) ([]byte, error) {
 	}
 	defer req.Body.Close()
 	if coding := req.Header.Get("Content-Encoding"); coding != "" && !strings.EqualFold(coding, "identity") {
-		return nil, fmt.Errorf("its Content-Encoding is %q; compress it after the splice, in the base transport", coding)
+		return nil, fmt.Errorf("its Content-Encoding is %q; compress it after the splice, in the base transport",
+			coding)
 	}
 	if strings.HasPrefix(req.Header.Get("Authorization"), "AWS4-") {
 		return nil, errors.New("it is already signed (AWS Signature Version 4); " +

@@ -89,7 +89,8 @@ func (b Budget[M]) head(messages []M) (int, error) {
 	case b.Cost == nil:
 		return 0, errors.New("rebuild: Budget.Cost is nil; set it to a function that counts a message")
 	case b.Limit < 0 || b.PinnedHead < 0:
-		return 0, fmt.Errorf("rebuild: Budget.Limit is %d and Budget.PinnedHead is %d; neither may be negative", b.Limit, b.PinnedHead)
+		return 0, fmt.Errorf("rebuild: Budget.Limit is %d and Budget.PinnedHead is %d; neither may be negative",
+			b.Limit, b.PinnedHead)
 	}
 	head := min(b.PinnedHead, len(messages))
 	for head > 0 && head < len(messages) && b.tied(messages[head]) {
@@ -110,5 +111,6 @@ func (b Budget[M]) add(spent int, messages []M) int {
 }
 
 func (b Budget[M]) exceeded(spent int) error {
-	return fmt.Errorf("%w: the pinned head and the newest messages cost %d, and the limit is %d; shorten them or raise the limit", ErrOverBudget, spent, b.Limit)
+	return fmt.Errorf("%w: the pinned head and the newest messages cost %d, and the limit is %d; "+
+		"shorten them or raise the limit", ErrOverBudget, spent, b.Limit)
 }

@@ -42,6 +42,9 @@ func Read(body io.Reader, length int64) ([]byte, error) {
 
 // A Limiter keeps a server's memory from growing with the number of clients that
 // upload at once. Bodies for which it has no room wait in their connections.
+//
+// The bound is not strict: a body of unknown length may outgrow what was reserved
+// for it, and a slow upload gives up its room but keeps its memory.
 type Limiter struct {
 	units chan struct{} // a semaphore, with a token for each Small bytes in use
 	turn  chan struct{} // held while acquiring units, so that two bodies cannot deadlock with half each

@@ -113,7 +113,8 @@ func (s *series) costs() []stats.RoundCost {
 	var costs []stats.RoundCost
 	for _, b := range s.buckets {
 		if n := float64(b.count); b.model > 0 {
-			costs = append(costs, stats.RoundCost{Round: (b.first + b.last) / 2, Client: b.client / n, Model: b.model / n})
+			middle := (b.first + b.last) / 2
+			costs = append(costs, stats.RoundCost{Round: middle, Client: b.client / n, Model: b.model / n})
 		}
 	}
 	return costs

@@ -8,7 +8,8 @@ import (
 )
 
 // evidence is what a caller's marshal function has been seen to write: the size
-// of the largest value at each place in its output.
+// of the largest value at each place in its output. That is in members for an
+// object, in elements for an array, and in bytes for a value of any kind.
 //
 // The function is usually another JSON library, which follows the references that
 // encoding/json would. But it may as well leave one out, or write an id in its
@@ -41,22 +42,35 @@ func (e evidence) add(at path, value []byte) {
 	if start == len(value) {
 		return
 	}
-	for _, s := range []sighting{{at, 0}, {at, value[start]}} {
-		e[s] = max(e[s], len(value))
+	e.note(sighting{at, 0}, len(value))
+	n := 0
+	// What cannot be read is no evidence, so errors do not matter.
+	switch value[start] {
+	case '{':
+		_, _ = rawjson.Members(value, start, func(key []byte, v rawjson.Extent) {
+			n++
+			e.add(at.child(keyOf(string(key))), v.In(value))
+		})
+	case '[':
+		_, _ = rawjson.Elements(value, start, func(v rawjson.Extent) {
+			n++
+			e.add(at.child(elementKey), v.In(value))
+		})
+	default:
+		return
 	}
-	// At most one of these succeeds. What cannot be read is no evidence.
-	_, _ = rawjson.Members(value, start, func(key []byte, v rawjson.Extent) {
-		e.add(at.child(keyOf(string(key))), v.In(value))
-	})
-	_, _ = rawjson.Elements(value, start, func(v rawjson.Extent) { e.add(at.child(elementKey), v.In(value)) })
+	e.note(sighting{at, value[start]}, n)
 }
 
-// covers reports whether n elements have been written at a place. Each takes at
-// least a byte, except that a json.RawMessage may lose its white space.
+func (e evidence) note(s sighting, size int) { e[s] = max(e[s], size) }
+
+// covers reports whether n members, elements or bytes have been written at a place.
 func (e evidence) covers(s sighting, n int) bool {
-	const elementsPerByte = 4
 	size, seen := e[s]
-	return seen && n <= size*elementsPerByte
+	if s.opening == 0 {
+		size = 4*size + 512 // A json.RawMessage may lose much white space on the way out.
+	}
+	return seen && n <= size
 }
 
 // openingOf returns the byte that starts the JSON of a t, or zero if that varies.

@@ -85,7 +85,11 @@ func compile(t reflect.Type, s scope) *plan {
 	p := &plan{id: uint64(len(plans)), typ: t, size: int(t.Size())}
 	plans[key] = p // before its parts, which may lead back to it
 	p.inline = t.Kind() != reflect.Interface && storedInline(t)
-	p.add(t, 0, s, place{name: "a value", marshaler: "the code that marshals it"})
+	at := place{name: "an element or a map value", marshaler: "the code that marshals it"}
+	if s&atRoot != 0 {
+		at.name = "the message"
+	}
+	p.add(t, 0, s, at)
 	if !p.gapped {
 		p.readable = []extent{{0, p.size}} // with any padding
 	}

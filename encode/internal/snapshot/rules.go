@@ -122,9 +122,9 @@ func (s scope) mayFollow(t reflect.Type) bool {
 	case reflect.Slice, reflect.Map, reflect.Uintptr: // A uintptr may be an address or a handle.
 		return s&inCustom == 0
 	case reflect.Pointer:
-		// A struct that marshals itself may be a shared one, such as a session that
-		// writes only its id, unless it is the message.
-		maybeShared := t.Elem().Kind() == reflect.Struct && s.within(t.Elem())&inCustom != 0
+		// A value that marshals itself may be a shared one, such as a session that
+		// writes only its id, unless it is the message or a mere string.
+		maybeShared := t.Elem().Kind() != reflect.String && s.within(t.Elem())&inCustom != 0
 		return s&inCustom == 0 && (!maybeShared || s&atRoot != 0)
 	}
 	return true

@@ -40,7 +40,10 @@ func (w *walker) walkMap(s *step, at address, in path) {
 	identity := load[address](at)
 	v := visit{identity, s.elem, -1}
 	t := &table{depth: w.depth}
-	if w.enter(v); w.err != nil || w.evidence != nil && !w.isWritten(s, in, at.value(s.typ).Len()) {
+	if w.evidence != nil && !w.isWritten(s, in, at.value(s.typ).Len()) {
+		return
+	}
+	if w.enter(v); w.err != nil {
 		return
 	}
 	w.tables = append(w.tables, t)

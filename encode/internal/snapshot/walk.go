@@ -110,12 +110,12 @@ func (w *walker) walk(p *plan, value address, in path) {
 }
 
 func (w *walker) follow(s *step, at address, in path) {
-	n := 1
+	n := 0 // the length of a slice
 	if s.kind == stepSlice {
 		n = load[sliceHeader](at).len
 		w.put(uint64(n))
 	}
-	if n == 0 {
+	if s.kind == stepSlice && n == 0 {
 		if s.scope&inSDK != 0 {
 			w.putIdentity(load[address](at))
 		}
