@@ -194,10 +194,7 @@ func (o *reportOptions) save(cmd *cobra.Command, dir *outdir.Dir, page []byte) (
 		}
 		defer dir.Close()
 	}
-	if err := dir.Write(reportPage, page); err != nil {
-		return err
-	}
-	if err := dir.Commit(); err != nil {
+	if err := dir.Save(map[string][]byte{reportPage: page}); err != nil {
 		return err
 	}
 	fmt.Fprintln(cmd.ErrOrStderr(), "saved", escape.Line(dir.Path(reportPage)))

@@ -127,7 +127,7 @@ func (o Options) announce(server *localserver.Server) error {
 			return err
 		}
 		defer dir.Close()
-		if err := errors.Join(dir.Write(AuthorityFile, server.Authority), dir.Commit()); err != nil {
+		if err := dir.Save(map[string][]byte{AuthorityFile: server.Authority}); err != nil {
 			return err
 		}
 		fmt.Fprintf(o.Stderr, "Clients must trust %s: for example, by SSL_CERT_FILE or NODE_EXTRA_CA_CERTS.\n",
