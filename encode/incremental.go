@@ -26,9 +26,9 @@ import (
 // goroutines use. So a message in which such a method can see a reference, or a
 // lock, is encoded on every turn. [Incremental.Stats] says when that happens.
 //
-// A message's JSON must follow from its value. A method that
-// reads a global variable or the clock, or tests the message's own address, is
-// not run again when only that has changed. Check finds such a method.
+// A message's JSON must follow from its value. A method that reads a global
+// variable or the clock, or tests the message's own address, is not run again
+// when only that has changed. Check finds such a method.
 //
 // An Incremental is for one goroutine at a time: a call that overlaps another
 // returns an error. It must not be copied after its first use.
@@ -77,8 +77,8 @@ var errOverlap = errors.New("encode: Encode was called while another call on the
 	"give each goroutine its own")
 
 // Encode returns messages as a JSON array. They must not change during the
-// call, and may change freely after it. After an error, which a cycle is too,
-// the encoder can be used as before.
+// call, and may change freely after it. A cycle of plain values is an error.
+// After any error the encoder can be used as before.
 func (e *Incremental[M]) Encode(messages []M) (Array, error) {
 	if !atomic.CompareAndSwapInt32(&e.busy, 0, 1) {
 		return Array{}, errOverlap

@@ -25,7 +25,8 @@ func endpointOf(u *url.URL) endpoint {
 
 // covers reports whether a request's URL is e, apart from further query parameters.
 func (e endpoint) covers(request endpoint) bool {
-	if e.scheme != request.scheme || e.host != request.host || e.path != request.path || e.redirected && !request.redirected {
+	if e.scheme != request.scheme || e.host != request.host || e.path != request.path ||
+		e.redirected && !request.redirected {
 		return false
 	}
 	if e.query == request.query {
