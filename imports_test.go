@@ -20,18 +20,18 @@ var libraries = []string{"rebuild", "encode", "tokencount", "span", "stubmodel"}
 // all that is below it.
 var mayImport = map[string][]string{
 	"internal/rawjson":    {},
-	"internal/chat":       {"internal/rawjson"},
+	"internal/chat":       {"internal/rawjson", "internal/agentlog"},
 	"internal/provider":   {"internal/rawjson", "internal/chat"},
 	"rebuild":             {},
 	"encode":              {"internal/rawjson"},
 	"tokencount":          {"internal/rawjson"},
-	"span":                {"internal/rawjson", "internal/provider"},
+	"span":                {"internal/rawjson", "internal/provider", "internal/promptcache"},
 	"internal/corpus":     {"internal/rawjson", "internal/chat"},
-	"stubmodel":           slices.Concat(shapes, []string{"tokencount", "internal/corpus"}),
+	"stubmodel":           slices.Concat(shapes, []string{"tokencount", "internal/corpus", "internal/promptcache"}),
 	"internal/stubserver": {"span", "stubmodel", "internal/corpus"},
 	"internal/loop":       slices.Concat(shapes, libraries, []string{"internal/corpus", "internal/view", "internal/stats"}),
 	"internal/suite": slices.Concat(shapes, []string{
-		"rebuild", "encode", "tokencount", "stubmodel", "internal/corpus", "internal/loop",
+		"rebuild", "encode", "tokencount", "stubmodel", "internal/corpus", "internal/loop", "internal/promptcache",
 		"internal/view", "internal/stats", "internal/benchfile", "internal/profiles",
 	}),
 	"bench":              {"internal/suite", "internal/corpus"},
@@ -40,10 +40,14 @@ var mayImport = map[string][]string{
 	"internal/benchfile": {"internal/view"},
 	"internal/profiles":  {},
 	"internal/verdict":   {"internal/benchfile", "internal/stats", "internal/view"},
-	"internal/gate":      {"internal/benchfile", "internal/profiles", "internal/verdict"},
-	"internal/rounds":    {"span", "internal/rawjson", "internal/view"},
-	"internal/phases":    {"span", "internal/rounds", "internal/stats", "internal/view"},
+	"internal/gate":      {"internal/benchfile", "internal/profiles", "internal/verdict", "internal/view"},
+	"internal/rounds":    {"span", "internal/rawjson", "internal/view", "internal/agentlog", "internal/promptcache"},
+	"internal/phases":    {"span", "internal/rounds", "internal/stats", "internal/view", "internal/promptcache"},
 	"internal/github":    {},
+
+	"internal/promptcache": shapes,
+	"internal/agentlog":    {"internal/rawjson"},
+	"internal/policyfile":  {"internal/benchfile", "internal/verdict"},
 }
 
 var shapes = []string{"internal/rawjson", "internal/chat", "internal/provider"}

@@ -40,6 +40,8 @@ type Usage struct {
 	PromptTokens    int64 `json:"prompt_tokens"` // cached ones included
 	CachedTokens    int64 `json:"cached_tokens"` // read from the provider's cache
 	GeneratedTokens int64 `json:"generated_tokens"`
+	// CacheWriteTokens is the part of PromptTokens that was billed as written to the cache.
+	CacheWriteTokens int64 `json:"cache_write_tokens,omitempty"`
 }
 
 func (u *Usage) add(v Usage) {
@@ -47,6 +49,7 @@ func (u *Usage) add(v Usage) {
 	u.PromptTokens += v.PromptTokens
 	u.CachedTokens += v.CachedTokens
 	u.GeneratedTokens += v.GeneratedTokens
+	u.CacheWriteTokens += v.CacheWriteTokens
 }
 
 // A Round is one line of a span file, and decodes from it with encoding/json.
@@ -85,4 +88,33 @@ type Round struct {
 	// PrefixBreaks has, for each call that changed its prompt other than by
 	// appending, the first place that changed, such as "messages[0].content".
 	PrefixBreaks []string `json:"prefix_breaks,omitempty"`
+
+	// Model is the model that the round's calls named. If they named several, it is
+	// empty, and UsageByModel has the part of Usage that belongs to each.
+	Model        string           `json:"model,omitempty"`
+	UsageByModel map[string]Usage `json:"usage_by_model,omitempty"`
+
+	// CacheChecked is the number of calls whose lost tokens are known: those that were
+	// compared, and whose reply said how much it read from the provider's cache.
+	CacheChecked int `json:"cache_checked_calls,omitempty"`
+	// LostTokens are the tokens that a conversation had already sent, that its next call
+	// still carried, and that were not read from the cache.
+	LostTokens int64 `json:"lost_tokens,omitempty"`
+	// CacheMisses has an entry for each call that lost tokens.
+	CacheMisses []CacheMiss `json:"cache_misses,omitempty"`
+}
+
+// A CacheMiss says what one call lost, and why. It holds no text of the prompt.
+type CacheMiss struct {
+	LostTokens int64 `json:"lost_tokens"`
+	// Cause is "prefix_changed", "setting_changed", "trimmed", "expired", "no_marker"
+	// or "unexplained". Later releases may add others.
+	Cause string `json:"cause"`
+	// Path is the first place that changed, such as "system[0].text" or "tool_choice".
+	Path string `json:"path,omitempty"`
+	// Change is the kind of edit at Path, where that is plain: "timestamp", "id",
+	// "key_order" or "order".
+	Change string `json:"change,omitempty"`
+	// Model is set only if the round has several.
+	Model string `json:"model,omitempty"`
 }

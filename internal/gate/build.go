@@ -33,12 +33,8 @@ func (p *pkg) funcs(s side) []string {
 // A layout is both sides' test binaries, linked in the order that one seed gives.
 type layout [2]*testbin.Binary
 
-// buildPackages finds the packages that have selected benchmarks, and links
-// each once.
+// buildPackages links each package once.
 func (r *run) buildPackages(ctx context.Context) error {
-	if err := r.listPackages(ctx); err != nil {
-		return err
-	}
 	meter := progress.Start(r.Progress, "building", len(r.packages))
 	defer meter.Finish()
 	for _, p := range r.packages {

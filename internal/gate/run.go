@@ -44,7 +44,14 @@ type Options struct {
 	Bench    string   // as for go test -bench
 	Tags     string   // as for go test -tags
 	Args     []string // flags for the test binaries
-	Shard    *verdict.Shard
+	// Skip holds patterns, each as for go test -skip, of benchmarks that are not to run.
+	Skip []string
+	// Changed leaves out the packages that the change cannot reach.
+	Changed bool
+	// Prepare is a shell command that is run at the top of the base's copy, before it is built.
+	Prepare string
+	// Shard, if not nil, is the part of the suite to measure.
+	Shard *verdict.Shard
 	// Timeout is how long one run of a benchmark may take. Zero derives it from
 	// the benchmark's dry run.
 	Timeout time.Duration
@@ -89,6 +96,9 @@ func Run(ctx context.Context, o Options) (*verdict.Result, error) {
 
 	start := time.Now()
 	if err := r.openSides(ctx, scratch); err != nil {
+		return nil, err
+	}
+	if err := r.listPackages(ctx); err != nil {
 		return nil, err
 	}
 	r.chooseMethod(ctx)

@@ -6,6 +6,7 @@ import (
 	"math"
 	"regexp"
 	"slices"
+	"time"
 )
 
 // A Policy says what fails a comparison, however the samples were taken.
@@ -18,6 +19,35 @@ type Policy struct {
 	// IgnoreCorpus and IgnoreCPU let the two sides differ in their "corpus:" and
 	// "cpu:" configuration lines.
 	IgnoreCorpus, IgnoreCPU bool
+	// Benchtime, unless it is zero, is the length of every sample that the gate takes.
+	Benchtime Benchtime
+}
+
+// Settings are what a policy says of one benchmark.
+type Settings struct {
+	Thresholds Thresholds
+	Benchtime  Benchtime
+	// Metrics holds the custom units that the policy judges.
+	Metrics map[string]Metric
+}
+
+// A Benchtime is the length of a sample, as a time or as a number of iterations. At
+// most one is set. With neither, the gate chooses.
+type Benchtime struct {
+	Duration   time.Duration
+	Iterations int
+}
+
+// A Metric says how to judge a unit that a benchmark reports with b.ReportMetric.
+type Metric struct {
+	HigherIsBetter bool
+	// Threshold is a fraction of the base. Zero means the threshold of time.
+	Threshold float64
+}
+
+// For returns the settings of one benchmark.
+func (p Policy) For(ID) Settings {
+	return Settings{Thresholds: p.Thresholds, Benchtime: p.Benchtime}
 }
 
 // allows matches the patterns against the benchmark's name, its family's name and

@@ -48,6 +48,8 @@ const (
 	KindMissing Kind = "missing" // base has the benchmark and head does not
 	KindFailed  Kind = "failed"  // it fails, panics or hangs on head
 	KindMetric  Kind = "metric"  // another unit, whose better direction is known
+	KindBudget  Kind = "budget"  // head is beyond a limit that the policy sets
+	KindChanged Kind = "changed" // the sides have different benchmark code, so this is only ever inconclusive
 )
 
 // A Method says how the samples were taken.
@@ -79,7 +81,7 @@ type Result struct {
 
 	// Findings are the regressions that fail the gate.
 	Findings []Finding `json:"findings"`
-	// Allowed are regressions that --allow accepted.
+	// Allowed are regressions that --allow or the policy file accepted.
 	Allowed []Finding `json:"allowed"`
 	// Inconclusive are the comparisons that noise or too few samples left open.
 	Inconclusive []Finding `json:"inconclusive"`
@@ -92,6 +94,10 @@ type Result struct {
 	Benchmarks []Benchmark `json:"benchmarks"`
 	// Growth holds every family of sizes, whether or not its exponent changed.
 	Growth []Growth `json:"growth"`
+
+	Coverage
+	// Loosened says, in whole sentences, how head's policy file lets more pass than the base's.
+	Loosened []string `json:"policy_loosened,omitempty"`
 
 	// Warnings give reasons to trust the verdict less, such as a weaker method.
 	// Notes only inform. Both are whole sentences.
@@ -143,9 +149,25 @@ type Finding struct {
 	Culprit string `json:"culprit"`
 	File    string `json:"file,omitempty"`
 	Line    int    `json:"line,omitempty"`
+	// CulpritUnit is the unit of the cost that grew in Culprit.
+	CulpritUnit string `json:"culprit_unit,omitempty"`
+	// CulpritChanged says that the change edited Culprit. Line is then a line that it edited.
+	CulpritChanged bool `json:"culprit_changed,omitempty"`
+	// Dependency is set if the cost grew in a module whose version the change moved.
+	Dependency *Dependency `json:"dependency,omitempty"`
+	// Accept is the YAML, in whole lines, that makes the policy file accept this finding.
+	// It is one item of the list under the file's key "accept".
+	Accept string `json:"accept,omitempty"`
 	// Flame names the differential flame graph, relative to the output folder and
 	// with forward slashes. Findings may share one.
 	Flame string `json:"flame,omitempty"`
+}
+
+// A Dependency is a module with its version on each side. A side that lacks it has "".
+type Dependency struct {
+	Module string `json:"module"`
+	Base   string `json:"base"`
+	Head   string `json:"head"`
 }
 
 // ReportedID returns the ID that f is listed under. For growth, that names the
@@ -161,6 +183,8 @@ func (f Finding) ReportedID() ID {
 type Benchmark struct {
 	ID
 	Units []Comparison `json:"units"`
+	// Seconds is how long the gate took to measure it, not counting builds.
+	Seconds float64 `json:"seconds,omitempty"`
 }
 
 // Unit returns the benchmark's comparison in unit, or nil.

@@ -36,6 +36,13 @@ func (p *Package) Link(ctx context.Context, seed int32) (*Binary, error) {
 		ldflags += fmt.Sprintf(" -randlayout=%d", seed)
 	}
 	args := []string{"test", "-c", "-vet=off", "-ldflags=" + strings.TrimSpace(ldflags), "-o", b.path}
+	if t.clock != nil {
+		overlay, err := t.overlayFlag(nil)
+		if err != nil {
+			return nil, err
+		}
+		args = append(args, overlay)
+	}
 	if _, err := t.goCommand(ctx, p.Dir, slices.Concat(args, t.buildFlags(), []string{"."})...); err != nil {
 		return nil, t.buildError(err)
 	}

@@ -84,7 +84,7 @@ func TestAwkwardBenchmarks(t *testing.T) {
 	})
 
 	t.Run("CPU time is that of the timed region", func(t *testing.T) {
-		if tree.overlay == "" {
+		if tree.clock == nil {
 			t.Skip("there is no CPU clock here")
 		}
 		o, err := binary.Run(ctx, Request{Name: "BenchmarkSetUp", N: 1, Runs: 1, Timeout: time.Minute})

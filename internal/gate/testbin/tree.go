@@ -35,7 +35,7 @@ type Tree struct {
 
 	scratch *proc.Scratch
 	env     []string
-	overlay string // the file for -overlay, once there is one
+	clock   map[string]string // the overlay that adds the CPU clock
 }
 
 // Open asks Go how it would build the tree.
@@ -74,9 +74,6 @@ func (t *Tree) buildFlags() []string {
 	flags := []string{"-buildvcs=false"}
 	if t.Tags != "" {
 		flags = append(flags, "-tags="+t.Tags)
-	}
-	if t.overlay != "" {
-		flags = append(flags, "-overlay="+t.overlay)
 	}
 	return flags
 }

@@ -66,6 +66,27 @@ type Round struct {
 	Compared                             bool
 	ResentBytes, Identical, PrefixBreaks int64
 	BreakPaths                           []string
+
+	// Model is the model that was called, if the input names it.
+	Model string
+	// CacheKnown says that the input gives the tokens that were read from the provider's
+	// cache, so that a zero in CachedTokens is a real zero.
+	CacheKnown       bool
+	CacheWriteTokens int64
+	// Idle is the time from the start of the run's last model call to the start of this
+	// round's, waiting for the user included. Zero means unknown.
+	Idle float64
+	// Compacted says that the history was cut or summarised since the run's last call.
+	Compacted bool
+	// Cost is what the log itself says that the round cost, if HasCost.
+	Cost    Cost
+	HasCost bool
+}
+
+// A Cost is an amount in US dollars. Its parts are zero if the log gives only a total.
+type Cost struct {
+	Total                                float64
+	Input, CacheRead, CacheWrite, Output float64 // Input is for tokens that were neither read nor written
 }
 
 // Reset empties r and keeps its memory.
