@@ -12,9 +12,10 @@ import (
 
 func newGateCommand() *cobra.Command {
 	var (
-		options gate.Options
-		shared  verdictFlags
-		shard   string
+		options   gate.Options
+		shared    verdictFlags
+		shard     string
+		benchtime benchtimeFlag
 	)
 	cmd := &cobra.Command{
 		Use:   "gate [packages] [-- flags for the test binaries]",
@@ -53,6 +54,7 @@ It exits 2 if it could not measure.`,
 			if options.Policy, err = shared.policy(cmd); err != nil {
 				return err
 			}
+			options.Benchtime = benchtime.Benchtime
 			// The folder is opened first, so that an unusable one costs no measuring.
 			out, err := outdir.Open(shared.dir)
 			if err != nil {
@@ -71,6 +73,14 @@ It exits 2 if it could not measure.`,
 		"compare with the merge base of HEAD and this branch, tag or commit `ref` (default: the default branch)")
 	flags.StringVar(&options.Bench, "bench", ".",
 		"run only the benchmarks that match this `regexp`, as go test -bench does")
+	flags.StringArrayVar(&options.Skip, "skip", nil,
+		"leave out the benchmarks that match this `regexp`, as go test -skip does (repeatable)")
+	flags.BoolVar(&options.Changed, "changed", false,
+		"leave out the packages that the change cannot reach through code, imports, embedded files or test data")
+	flags.StringVar(&options.Prepare, "prepare", "",
+		"run this shell `command` at the top of the base's copy before building it, to generate code or fixtures")
+	flags.Var(&benchtime, "benchtime",
+		"make each sample last a time such as 200ms, or iterations such as 1000x (default: the gate chooses)")
 	flags.StringVar(&options.Tags, "tags", "", "build both sides with these comma-separated build `tags`")
 	flags.StringVar(&shard, "shard", "",
 		"run only part `i/n` of the benchmarks, such as 2/4; \"loopbench gate merge\" joins the parts")

@@ -89,3 +89,13 @@ func (p *percentFlag) Set(text string) error {
 	*p = percentFlag(v / 100)
 	return nil
 }
+
+// A benchtimeFlag is the length of a sample, written as for go test -benchtime.
+type benchtimeFlag struct{ verdict.Benchtime }
+
+func (b *benchtimeFlag) Type() string { return "length" }
+
+func (b *benchtimeFlag) Set(text string) (err error) {
+	b.Benchtime, err = verdict.ParseBenchtime(text)
+	return err
+}

@@ -6,6 +6,8 @@ import (
 	"math"
 	"regexp"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 )
 
@@ -36,6 +38,30 @@ type Settings struct {
 type Benchtime struct {
 	Duration   time.Duration
 	Iterations int
+}
+
+// ParseBenchtime reads a time such as "200ms" or a count such as "1000x", as go test
+// -benchtime does.
+func ParseBenchtime(text string) (Benchtime, error) {
+	if count, ok := strings.CutSuffix(text, "x"); ok {
+		if n, err := strconv.Atoi(count); err == nil && n > 0 {
+			return Benchtime{Iterations: n}, nil
+		}
+	} else if d, err := time.ParseDuration(text); err == nil && d > 0 {
+		return Benchtime{Duration: d}, nil
+	}
+	return Benchtime{}, errors.New("want a time such as 200ms, or a number of iterations such as 1000x")
+}
+
+// String returns b as [ParseBenchtime] reads it, or "" if b is zero.
+func (b Benchtime) String() string {
+	switch {
+	case b.Iterations > 0:
+		return strconv.Itoa(b.Iterations) + "x"
+	case b.Duration > 0:
+		return b.Duration.String()
+	}
+	return ""
 }
 
 // A Metric says how to judge a unit that a benchmark reports with b.ReportMetric.
