@@ -1,0 +1,11 @@
+// Package promptcache models the providers' prompt caches. A provider keeps the
+// start of a prompt for a while, and charges much less when a later request
+// starts in exactly the same way.
+//
+// The providers' [Rules] are one dated table, in rules.go. The stub model
+// simulates them, package span uses them to find the [Cause] of a miss, and the
+// report uses them to price it. The table holds no prices, only their ratios.
+//
+// The rules are what a provider documents. A real cache may also miss for
+// reasons of its own, such as routing, so a simulation is the best case.
+package promptcache
