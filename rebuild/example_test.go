@@ -39,14 +39,21 @@ func ExampleTrim() {
 		{"user", "Open the first."},
 	}
 
-	kept, err := rebuild.Trim(history, rebuild.Budget[message]{
-		Limit:          10,
+	budget := rebuild.Budget[message]{
+		Limit:          15,
+		TrimTo:         10,
 		PinnedHead:     1,
 		Cost:           func(m message) int { return len(strings.Fields(m.Text)) },
 		TiedToPrevious: func(m message) bool { return m.Role == "tool" },
-	})
-
-	// The tool's result would fit, but not with its call.
+	}
+	kept, err := rebuild.Trim(history, budget)
 	fmt.Println(kept, err)
-	// Output: [{system Be brief.} {assistant Two Go files.} {user Open the first.}] <nil>
+
+	// There is room again, so the next prompt starts as this one did.
+	history = append(history, message{"assistant", "run cat a.go"}, message{"tool", "package a"})
+	kept, err = rebuild.Trim(history, budget)
+	fmt.Println(kept, err)
+	// Output:
+	// [{system Be brief.} {assistant Two Go files.} {user Open the first.}] <nil>
+	// [{system Be brief.} {assistant Two Go files.} {user Open the first.} {assistant run cat a.go} {tool package a}] <nil>
 }

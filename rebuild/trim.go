@@ -20,43 +20,92 @@ type Budget[M any] struct {
 	// TiedToPrevious reports whether a message is kept or dropped with the one
 	// before it, as a tool's result is with its call. Nil ties nothing.
 	TiedToPrevious func(M) bool
+	// TrimTo is what the kept messages are cut down to when they pass Limit.
+	// The cut then stays where it is until they pass Limit again, so that the
+	// provider's prompt cache keeps working. Two thirds of Limit is a good start.
+	// If it is 0, as many messages as fit are kept, and the cut moves on most turns.
+	TrimTo int
 }
 
 // ErrOverBudget is the error, wrapped, when the pinned head and the newest
 // message, with all that is tied to them, cost more than the limit.
 var ErrOverBudget = errors.New("rebuild: over budget")
 
-// Trim returns a new slice of the pinned head and as many of the newest
-// messages as fit the budget. It never drops the newest message, and returns
-// [ErrOverBudget] if that does not fit.
+// Trim returns a new slice of the pinned head and the newest messages, within
+// the budget. It never drops the newest message, and returns [ErrOverBudget] if
+// that does not fit. It asks the cost of each message at most once.
 //
-// It works back from the newest, and asks the cost of each message at most
-// once, so its time depends on what is kept and not on what is dropped.
+// With [Budget.TrimTo], the cut is where it would be had Trim been called after
+// each message. So the caller may add new messages to the result or to the
+// whole history, and gets the same either way.
+//
+// Without TrimTo it works back from the newest message, so its time depends on
+// what is kept and not on what is dropped.
 func Trim[M any](messages []M, budget Budget[M]) ([]M, error) {
 	head, err := budget.head(messages)
 	if err != nil {
 		return nil, err
 	}
-	spent := budget.add(0, messages[:head])
-	from := len(messages)
-	for from > head {
-		start := from - 1
-		for start > head && budget.tied(messages[start]) {
-			start--
-		}
-		with := budget.add(spent, messages[start:from])
-		if with > budget.Limit && from < len(messages) {
-			break
-		}
-		spent, from = with, start
-		if spent > budget.Limit {
-			break
-		}
+	cut := budget.slidingCut
+	if budget.TrimTo > 0 {
+		cut = budget.steadyCut
 	}
+	from, spent := cut(messages[head:], budget.add(0, messages[:head]))
 	if spent > budget.Limit {
 		return nil, budget.exceeded(spent)
 	}
-	return slices.Concat(messages[:head], messages[from:]), nil
+	return slices.Concat(messages[:head], messages[head+from:]), nil
+}
+
+// slidingCut returns how few messages can be dropped, and the cost of the rest with the pinned head.
+func (b Budget[M]) slidingCut(messages []M, pinned int) (from, spent int) {
+	from, spent = len(messages), pinned
+	for from > 0 {
+		start := from - 1
+		for start > 0 && b.tied(messages[start]) {
+			start--
+		}
+		with := b.add(spent, messages[start:from])
+		if with > b.Limit && from < len(messages) {
+			break
+		}
+		spent, from = with, start
+		if spent > b.Limit {
+			break
+		}
+	}
+	return from, spent
+}
+
+// steadyCut is like slidingCut, but follows the history as it grew. Each step
+// depends only on what is still kept, which is why a trimmed history and the
+// whole one give the same cut.
+func (b Budget[M]) steadyCut(messages []M, pinned int) (from, spent int) {
+	// A group is messages that are tied together.
+	type group struct{ start, cost int }
+	var (
+		older     []group // those that are kept, less the newest
+		olderCost int
+		newest    group
+	)
+	total := func() int { return sum(sum(pinned, olderCost), newest.cost) }
+	for i, m := range messages {
+		if i > 0 && !b.tied(m) {
+			older, olderCost = append(older, newest), sum(olderCost, newest.cost)
+			newest = group{start: i}
+		}
+		newest.cost = sum(newest.cost, b.Cost(m))
+		if total() <= b.Limit {
+			continue
+		}
+		for len(older) > 0 && total() > b.TrimTo {
+			older, olderCost = older[1:], olderCost-older[0].cost
+		}
+		if from = newest.start; len(older) > 0 {
+			from = older[0].start
+		}
+	}
+	return from, total()
 }
 
 // TrimQuadratic returns what [Trim] does, as loops commonly find it: drop the
@@ -67,17 +116,35 @@ func TrimQuadratic[M any](messages []M, budget Budget[M]) ([]M, error) {
 		return nil, err
 	}
 	kept := slices.Concat(messages)
+	if budget.TrimTo > 0 {
+		kept = kept[:head]
+		for _, m := range messages[head:] {
+			if kept = append(kept, m); budget.add(0, kept) > budget.Limit {
+				kept, _ = budget.dropOldest(kept, head, budget.TrimTo)
+			}
+		}
+	}
+	kept, spent := budget.dropOldest(kept, head, budget.Limit)
+	if spent > budget.Limit {
+		return nil, budget.exceeded(spent)
+	}
+	return kept, nil
+}
+
+// dropOldest deletes messages after the head until the rest cost at most size,
+// or only the newest is left. It returns the rest and their cost.
+func (b Budget[M]) dropOldest(kept []M, head, size int) ([]M, int) {
 	for {
-		spent := budget.add(0, kept)
-		if spent <= budget.Limit {
-			return kept, nil
+		spent := b.add(0, kept)
+		if spent <= size {
+			return kept, spent
 		}
 		next := head + 1
-		for next < len(kept) && budget.tied(kept[next]) {
+		for next < len(kept) && b.tied(kept[next]) {
 			next++
 		}
 		if next >= len(kept) {
-			return nil, budget.exceeded(spent)
+			return kept, spent
 		}
 		kept = slices.Delete(kept, head, next)
 	}
@@ -91,6 +158,9 @@ func (b Budget[M]) head(messages []M) (int, error) {
 	case b.Limit < 0 || b.PinnedHead < 0:
 		return 0, fmt.Errorf("rebuild: Budget.Limit is %d and Budget.PinnedHead is %d; neither may be negative",
 			b.Limit, b.PinnedHead)
+	case b.TrimTo < 0 || b.TrimTo > b.Limit:
+		return 0, fmt.Errorf("rebuild: Budget.TrimTo is %d; it must be from 0 to Budget.Limit, which is %d",
+			b.TrimTo, b.Limit)
 	}
 	head := min(b.PinnedHead, len(messages))
 	for head > 0 && head < len(messages) && b.tied(messages[head]) {
@@ -101,14 +171,16 @@ func (b Budget[M]) head(messages []M) (int, error) {
 
 func (b Budget[M]) tied(m M) bool { return b.TiedToPrevious != nil && b.TiedToPrevious(m) }
 
-// add returns spent plus the cost of messages. It stops at math.MaxInt, so that
-// a huge cost cannot wrap round and fit.
+// add returns spent plus the cost of messages.
 func (b Budget[M]) add(spent int, messages []M) int {
 	for _, m := range messages {
-		spent += min(max(b.Cost(m), 0), math.MaxInt-spent)
+		spent = sum(spent, b.Cost(m))
 	}
 	return spent
 }
+
+// sum stops at math.MaxInt, so that a huge cost cannot wrap round and fit.
+func sum(spent, cost int) int { return spent + min(max(cost, 0), math.MaxInt-spent) }
 
 func (b Budget[M]) exceeded(spent int) error {
 	return fmt.Errorf("%w: the pinned head and the newest messages cost %d, and the limit is %d; "+

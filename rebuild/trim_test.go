@@ -31,6 +31,9 @@ func TestTrimEqualsItsTwinAndKeepsItsPromises(t *testing.T) {
 		}
 		before := slices.Clone(history)
 		budget := budgetOf(rapid.IntRange(0, 60).Draw(t, "limit"), rapid.IntRange(0, 3).Draw(t, "head"))
+		if rapid.Bool().Draw(t, "steady") {
+			budget.TrimTo = rapid.IntRange(0, budget.Limit).Draw(t, "trim to")
+		}
 
 		want, wantErr := TrimQuadratic(history, budget)
 		got, err := Trim(history, budget)
@@ -73,10 +76,53 @@ func TestTrimRefuses(t *testing.T) {
 		"Budget.Cost is nil":           {Limit: 1},
 		"Budget.Limit is -1":           budgetOf(-1, 0),
 		"Budget.PinnedHead is -1":      budgetOf(1, -1),
+		"Budget.TrimTo is -1":          {Limit: 9, TrimTo: -1, Cost: budgetOf(0, 0).Cost},
+		"Budget.TrimTo is 10":          {Limit: 9, TrimTo: 10, Cost: budgetOf(0, 0).Cost},
 	} {
 		_, err := Trim(history, budget)
 		assert.ErrorContains(t, err, want)
 	}
 	_, err := Trim([]message{{cost: math.MaxInt}, {cost: math.MaxInt}}, budgetOf(10, 1))
 	assert.ErrorIs(t, err, ErrOverBudget)
+}
+
+func TestTheCutStaysUntilTheLimitIsPassed(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		budget := budgetOf(rapid.IntRange(1, 60).Draw(t, "limit"), rapid.IntRange(0, 3).Draw(t, "head"))
+		budget.TrimTo = rapid.IntRange(1, budget.Limit).Draw(t, "trim to")
+		costs := rapid.OneOf(rapid.IntRange(-1, 9), rapid.IntRange(0, 9), rapid.SampledFrom([]int{0, 1, 2, 30, math.MaxInt}))
+		// sent is the last prompt and what was added since. own is the history of a
+		// caller who trims it only now and then, and keeps the result.
+		var whole, sent, own []message
+		for i := range rapid.IntRange(0, 50).Draw(t, "length") {
+			m := message{i, costs.Draw(t, "cost"), rapid.IntRange(0, 2).Draw(t, "tied") == 0}
+			whole, sent, own = append(whole, m), append(sent, m), append(own, m)
+			got, err := Trim(whole, budget)
+			twin, twinErr := TrimQuadratic(whole, budget)
+			require.Equal(t, twinErr, err)
+			require.Equal(t, twin, got)
+			if err != nil {
+				continue
+			}
+			if budget.add(0, sent) <= budget.Limit {
+				require.Equal(t, sent, got, "the cut moved early")
+			} else if most, err := Trim(sent, budgetOf(budget.TrimTo, budget.PinnedHead)); err == nil {
+				require.Equal(t, most, got, "a cut keeps all that fits in TrimTo")
+			}
+			sent = got
+			if rapid.Bool().Draw(t, "trims") {
+				own, err = Trim(own, budget)
+				require.NoError(t, err)
+				require.Equal(t, got, own)
+			}
+		}
+	})
+}
+
+func TestTrimToAsksEachCostOnce(t *testing.T) {
+	asked := 0
+	kept, err := Trim(make([]int, 1000), Budget[int]{Limit: 10, TrimTo: 5, Cost: func(int) int { asked++; return 1 }})
+	require.NoError(t, err)
+	assert.Len(t, kept, 10)
+	assert.Equal(t, 1000, asked)
 }
