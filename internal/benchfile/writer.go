@@ -49,6 +49,15 @@ func (w *Writer) Add(config Config, name string, iters int, values []Value) {
 	w.text = append(w.text, '\n')
 }
 
+// Declare appends a line that says whether higher or lower values of unit are better.
+func (w *Writer) Declare(unit string, higherIsBetter bool) {
+	direction := "lower"
+	if higherIsBetter {
+		direction = "higher"
+	}
+	w.text = fmt.Appendf(w.text, "Unit %s better=%s\n", unit, direction)
+}
+
 // Bytes returns the file so far.
 func (w *Writer) Bytes() []byte { return w.text }
 

@@ -31,7 +31,9 @@ type DryRun struct {
 	Skipped  []string
 	Failures []*Failure
 	// Corpus holds, by name, the value of the last "corpus:" line before a result.
-	Corpus  map[string]string
+	Corpus map[string]string
+	// Better holds, by unit, the "higher" or "lower" of a line such as "Unit score better=higher".
+	Better  map[string]string
 	CPU     string
 	Elapsed time.Duration
 	// GaveUp says that there may be benchmarks after the last failure.
@@ -44,7 +46,7 @@ type DryRun struct {
 func (b *Binary) DryRun(
 	ctx context.Context, function string, pattern benchfile.Pattern, timeout time.Duration,
 ) (*DryRun, error) {
-	d := &DryRun{Samples: map[string]verdict.Sample{}, Corpus: map[string]string{}}
+	d := &DryRun{Samples: map[string]verdict.Sample{}, Corpus: map[string]string{}, Better: map[string]string{}}
 	var skip []string
 	for hangs := 0; hangs < maxHangs && len(skip) < maxCrashes; {
 		start := time.Now()
@@ -135,6 +137,12 @@ func (r *dryRunReader) read(line string) {
 		r.corpus = strings.TrimSpace(value)
 	} else if value, ok := strings.CutPrefix(line, "cpu:"); ok && r.CPU == "" {
 		r.CPU = strings.TrimSpace(value)
+	} else if words := strings.Fields(line); len(words) > 2 && words[0] == "Unit" {
+		for _, direction := range []string{"higher", "lower"} {
+			if slices.Contains(words[2:], "better="+direction) {
+				r.Better[words[1]] = direction
+			}
+		}
 	}
 }
 

@@ -36,6 +36,10 @@ func (p *Package) Link(ctx context.Context, seed int32) (*Binary, error) {
 		ldflags += fmt.Sprintf(" -randlayout=%d", seed)
 	}
 	args := []string{"test", "-c", "-vet=off", "-ldflags=" + strings.TrimSpace(ldflags), "-o", b.path}
+	goTool, err := t.toolchainFor(ctx, p.Dir)
+	if err != nil {
+		return nil, err
+	}
 	if t.clock != nil {
 		overlay, err := t.overlayFlag(nil)
 		if err != nil {
@@ -43,7 +47,8 @@ func (p *Package) Link(ctx context.Context, seed int32) (*Binary, error) {
 		}
 		args = append(args, overlay)
 	}
-	if _, err := t.goCommand(ctx, p.Dir, slices.Concat(args, t.buildFlags(), []string{"."})...); err != nil {
+	args = slices.Concat([]string{goTool.command}, args, t.buildFlags(), []string{"."})
+	if _, err := t.scratch.Output(ctx, p.Dir, goTool.env, args...); err != nil {
 		return nil, t.buildError(err)
 	}
 	if !exists(b.path) {

@@ -23,10 +23,20 @@ func TestAwkwardBenchmarks(t *testing.T) {
 	require.NoError(t, os.CopyFS(scratch.Path("repo", "sub folder"), os.DirFS("testdata/awkward")))
 	require.NoError(t, os.WriteFile(scratch.Path("repo", "sub folder", "go.mod"), []byte("module awkward\ngo 1.24\n"), 0o666))
 	ctx := t.Context()
-	tree, err := Open(ctx, scratch, Config{Name: "head", Dir: scratch.Path("repo"), Tags: "awkward", Args: []string{"-word=given"}, Env: []string{"GOWORK=off"}})
-	require.NoError(t, err)
+	env := []string{"GOWORK=off"}
 	_, noCPU := proc.Cores()
-	if noCPU == nil && !strings.HasPrefix(tree.Go.GOROOT, tree.Go.GOMODCACHE) {
+	if noCPU == nil {
+		// Go takes any installation inside the module cache for a downloaded toolchain.
+		root, err := scratch.Output(ctx, ".", nil, "go", "env", "GOROOT")
+		require.NoError(t, err)
+		require.NoError(t, os.Mkdir(scratch.Path("mod"), 0o777))
+		require.NoError(t, os.Symlink(root, scratch.Path("mod", "toolchain")))
+		env = append(env, "GOMODCACHE="+scratch.Path("mod"), "GOROOT="+scratch.Path("mod", "toolchain"), "GOTOOLCHAIN=local",
+			"PATH="+filepath.Join(root, "bin")+string(os.PathListSeparator)+os.Getenv("PATH"))
+	}
+	tree, err := Open(ctx, scratch, Config{Name: "head", Dir: scratch.Path("repo"), Tags: "awkward", Args: []string{"-word=given"}, Env: env})
+	require.NoError(t, err)
+	if noCPU == nil {
 		require.NoError(t, tree.AddCPUClock(ctx))
 	}
 	packages, err := tree.List(ctx, "./...")
@@ -83,6 +93,10 @@ func TestAwkwardBenchmarks(t *testing.T) {
 		assert.True(t, s.Failures[0].Hung)
 	})
 
+	t.Run("a Unit line gives a direction", func(t *testing.T) {
+		assert.Equal(t, map[string]string{"score": "higher"}, dryRun(t, "BenchmarkSetUp", ".").Better)
+	})
+
 	t.Run("CPU time is that of the timed region", func(t *testing.T) {
 		if tree.clock == nil {
 			t.Skip("there is no CPU clock here")
@@ -92,15 +106,19 @@ func TestAwkwardBenchmarks(t *testing.T) {
 		cpu, _ := o.Runs[0].Get("cpu-ns/op")
 		assert.Positive(t, cpu)
 		assert.Less(t, cpu, float64(o.ProcessCPU)/4)
+
+		cores, _ := proc.Cores()
+		o, err = binary.Run(ctx, Request{Name: "BenchmarkSetUp", N: 1, Runs: 1, Cores: cores[:1], Timeout: time.Minute})
+		require.NoError(t, err)
+		cpu, _ = o.Runs[0].Get("cpu-ns/op")
+		wall, _ := o.Runs[0].Get("ns/op")
+		assert.LessOrEqual(t, cpu, wall, "reading the clock is not part of the op")
 	})
 }
 
 func TestPatchRefusesOtherSource(t *testing.T) {
 	_, ok := patchTimer([]byte("package testing\n\ntype B struct {\n\ttimerOn bool\n}\n"))
 	assert.False(t, ok)
-	tree := new(Tree)
-	tree.Go.GOMODCACHE, tree.Go.GOROOT = "mod", filepath.Join("mod", "toolchain")
-	assert.ErrorContains(t, tree.AddCPUClock(t.Context()), "downloaded toolchain")
 }
 
 func TestGoFlag(t *testing.T) {

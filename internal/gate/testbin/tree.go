@@ -31,12 +31,17 @@ type Config struct {
 // A Tree is one revision, with the Go toolchain that it selects.
 type Tree struct {
 	Config
-	Go struct{ GOROOT, GOMODCACHE, GOVERSION, GOFLAGS, GOWORK string }
+	Go goEnv // in Dir
 
 	scratch *proc.Scratch
 	env     []string
 	clock   map[string]string // the overlay that adds the CPU clock
+	// toolchains holds those that have the clock, both by GOROOT and by a package's folder.
+	toolchains map[string]*toolchain
 }
+
+// A goEnv is what go env prints in one folder.
+type goEnv struct{ GOROOT, GOMODCACHE, GOVERSION, GOFLAGS, GOWORK string }
 
 // Open asks Go how it would build the tree.
 func Open(ctx context.Context, scratch *proc.Scratch, c Config) (*Tree, error) {
@@ -54,14 +59,20 @@ func Open(ctx context.Context, scratch *proc.Scratch, c Config) (*Tree, error) {
 	for !exists(dir) { // The base may not have this folder yet.
 		dir = filepath.Dir(dir)
 	}
+	var err error
+	t.Go, err = t.goEnv(ctx, dir)
+	return t, err
+}
+
+func (t *Tree) goEnv(ctx context.Context, dir string) (env goEnv, err error) {
 	text, err := t.goCommand(ctx, dir, "env", "-json", "GOROOT", "GOMODCACHE", "GOVERSION", "GOFLAGS", "GOWORK")
 	if err == nil {
-		err = json.Unmarshal([]byte(text), &t.Go)
+		err = json.Unmarshal([]byte(text), &env)
 	}
 	if err != nil {
-		return nil, t.buildError(err)
+		return env, t.buildError(err)
 	}
-	return t, nil
+	return env, nil
 }
 
 func (t *Tree) goCommand(ctx context.Context, dir string, args ...string) (string, error) {

@@ -53,6 +53,7 @@ func work(n int) {
 }
 
 func BenchmarkSetUp(b *testing.B) {
+	os.Stdout.WriteString("Unit score assume=exact better=higher\nUnit size assume=exact\n")
 	work(2e7)
 	for b.Loop() {
 		work(1000)
