@@ -11,7 +11,7 @@ import (
 )
 
 func isModelCall(req *http.Request) bool {
-	return req.Method == http.MethodPost && req.URL != nil && provider.IsModelCall(req.URL.Path, req.Header)
+	return req.Method == http.MethodPost && req.URL != nil && provider.APIOf(req.URL.Path, req.Header) != nil
 }
 
 var keySeed = maphash.MakeSeed()

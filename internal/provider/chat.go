@@ -24,8 +24,10 @@ const (
 var Chat = &API{
 	Path:       ChatPath,
 	HistoryKey: ChatHistoryKey,
-	sections:   map[string]section{"model": modelName, "tools": toolList, "functions": toolList, "messages": history},
+	sections:   map[string]section{"tools": toolList, "functions": toolList, "messages": history},
 	fields: map[string]Field{
+		"prompt_cache_breakpoint": MarkerField,
+
 		"content": ContentField,
 
 		"function": NestedField, "custom": NestedField, "tool_calls": NestedField,

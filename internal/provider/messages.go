@@ -13,7 +13,7 @@ var Messages = &API{
 	confirm: func(prefix string, header http.Header) bool {
 		return FromAnthropicClient(header) || prefix == "" || strings.HasSuffix(prefix, "/v1")
 	},
-	sections: map[string]section{"model": modelName, "tools": toolList, "system": systemPrompt, "messages": history},
+	sections: map[string]section{"tools": toolList, "system": systemPrompt, "messages": history},
 	fields: map[string]Field{
 		"cache_control": MarkerField,
 

@@ -15,6 +15,8 @@ type Prompt struct {
 	// Continues is the id of the reply or conversation whose history the
 	// provider holds, in which case Messages has only what is new.
 	Continues string
+	// Others are the model and the request's settings, except those that are null.
+	Others rawjson.Object
 }
 
 // A Section is one member of a request. Its items share the body's memory.
@@ -28,8 +30,7 @@ type Section struct {
 type section int
 
 const (
-	modelName section = iota + 1
-	toolList
+	toolList section = iota + 1
 	history
 	systemPrompt
 	storedHistory // an id, or an object with an "id"
@@ -39,6 +40,7 @@ var sections = union(func(api *API) map[string]section { return api.sections })
 
 // ReadPrompt finds the prompt in the body of a request.
 func ReadPrompt(body []byte) (p Prompt, err error) {
+	p.Others = rawjson.Object{}
 	var listErr error
 	read := func(key, value []byte, split bool) Section {
 		s := Section{Key: string(key), List: split && value[0] == '['}
@@ -59,12 +61,13 @@ func ReadPrompt(body []byte) (p Prompt, err error) {
 			p.Tools = read(key, value, true)
 		case kind == systemPrompt:
 			p.System = read(key, value, false)
-		case kind == modelName:
-			p.Model = rawjson.Unquote(value)
 		case kind == storedHistory:
 			p.Continues = cmp.Or(rawjson.Unquote(value), rawjson.Unquote(rawjson.Member(value, "id")))
+		default:
+			p.Others[string(key)] = value
 		}
 	})
+	p.Model = p.Others.Text("model")
 	return p, cmp.Or(err, listErr)
 }
 
@@ -122,4 +125,15 @@ func PlainTextOf(block []byte) (text []byte, ok bool) {
 		}
 	})
 	return text, err == nil && typed && !other && len(text) > 0 && text[0] == '"'
+}
+
+// IsTextType reports whether a block whose "type" is the given JSON string holds text.
+// Providers read a content that is a string as one such block.
+func IsTextType(value []byte) bool {
+	return string(value) == `"text"` || string(value) == `"input_text"` || string(value) == `"output_text"`
+}
+
+// IsImageType reports whether a block whose "type" is the given JSON string holds an image.
+func IsImageType(value []byte) bool {
+	return string(value) == `"image"` || string(value) == `"image_url"` || string(value) == `"input_image"`
 }

@@ -5,27 +5,30 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/loopbench/loopbench/internal/rawjson"
 )
 
-func TestIsModelCall(t *testing.T) {
+func TestAPIOf(t *testing.T) {
 	for path, want := range map[string]bool{
 		"/v1/chat/completions": true, "/openai/deployments/d/chat/completions": true, "/v1/responses/": true,
 		"/v1/messages": true, "/anthropic/v1/messages": true, "/messages": true,
 		"/v1/threads/t/messages": false, "/v1/messages/count_tokens": false, "/v1/responses/r/cancel": false, "/v1/embeddings": false,
 	} {
-		require.Equal(t, want, IsModelCall(path, nil), path)
+		require.Equal(t, want, APIOf(path, nil) != nil, path)
 	}
-	require.True(t, IsModelCall("/gateway/messages", http.Header{"Anthropic-Version": {"1"}}))
+	require.Same(t, Messages, APIOf("/gateway/messages", http.Header{"Anthropic-Version": {"1"}}))
 }
 
 func TestReadPrompt(t *testing.T) {
 	p, err := ReadPrompt([]byte(`{"input":[{"role":"developer"}, {"role":"user"}],"instructions":"be brief",
-		"tools":null,"model":"m","conversation":{"id":"c"}}`))
+		"tools":null,"model":"m","conversation":{"id":"c"},"store":true}`))
 	require.NoError(t, err)
 	require.Equal(t, Prompt{
 		System:   Section{Key: "instructions", Items: [][]byte{[]byte(`"be brief"`)}},
 		Messages: Section{Key: "input", List: true, Items: [][]byte{[]byte(`{"role":"developer"}`), []byte(`{"role":"user"}`)}},
 		Model:    "m", Continues: "c",
+		Others: rawjson.Object{"model": []byte(`"m"`), "store": []byte("true")},
 	}, p)
 	system, unanswered := p.Opening()
 	require.Equal(t, 1, system)

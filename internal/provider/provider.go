@@ -2,7 +2,7 @@
 // a request keeps its prompt, and where a reply keeps its usage and its output.
 //
 // Each API is one file, which declares an [API] value. The readers are driven by
-// those tables: [IsModelCall] recognises a request, [ReadPrompt] finds the
+// those tables: [APIOf] recognises a request, [ReadPrompt] finds the
 // sections of its prompt, and a [ReplyReader] follows its reply. The APIs give
 // no key two meanings, and gateways mix their shapes, so the readers use the
 // union of the tables and need not be told which API they are reading.
@@ -11,7 +11,6 @@ package provider
 import (
 	"maps"
 	"net/http"
-	"slices"
 	"strings"
 )
 
@@ -46,14 +45,17 @@ func union[V any](table func(*API) map[string]V) map[string]V {
 	return all
 }
 
-// IsModelCall reports whether a POST with the given URL path and header asks a
-// model for a reply. Only the end of the path counts, since gateways add prefixes.
-func IsModelCall(path string, header http.Header) bool {
+// APIOf returns the API through which a POST with the given URL path and header asks a
+// model for a reply, or nil. Only the end of the path counts, since gateways add prefixes.
+func APIOf(path string, header http.Header) *API {
 	path = strings.TrimSuffix(path, "/")
-	return slices.ContainsFunc(apis, func(api *API) bool {
+	for _, api := range apis {
 		prefix, ok := strings.CutSuffix(path, "/"+api.Path)
-		return ok && (api.confirm == nil || api.confirm(prefix, header))
-	})
+		if ok && (api.confirm == nil || api.confirm(prefix, header)) {
+			return api
+		}
+	}
+	return nil
 }
 
 // The reply headers in which the stub model gives the token counts of a stream

@@ -5,10 +5,12 @@ var Responses = &API{
 	Path:       "responses",
 	HistoryKey: "input",
 	sections: map[string]section{
-		"model": modelName, "tools": toolList, "instructions": systemPrompt, "input": history,
+		"tools": toolList, "instructions": systemPrompt, "input": history,
 		"previous_response_id": storedHistory, "conversation": storedHistory,
 	},
 	fields: map[string]Field{
+		"prompt_cache_breakpoint": MarkerField,
+
 		"content": ContentField, "instructions": ContentField, "output": ContentField,
 
 		"summary": NestedField,

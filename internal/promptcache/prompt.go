@@ -1,0 +1,167 @@
+package promptcache
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/loopbench/loopbench/internal/provider"
+	"github.com/loopbench/loopbench/internal/rawjson"
+)
+
+// A Prompt is a request as a provider's cache sees it. Two prompts share a cached
+// prefix as far as their blocks, and the settings up to those blocks' level, are equal.
+type Prompt struct {
+	// Request has the model and the sections as they were sent. It shares the body's memory.
+	Request provider.Prompt
+	Rules   Rules
+
+	// Settings has a hash of the value of each of Rules.Settings, or 0 if it is not set.
+	Settings []uint64
+	// Blocks are in the order in which they are cached. A tool with defer_loading has none.
+	Blocks []Block
+
+	// Automatic is the request's own cache_control, which stands for a marker on the last block.
+	Automatic Marker
+	// ExplicitOnly says that the request turns off the marker of Rules.Implicit.
+	ExplicitOnly bool
+	// TTL is the lifetime that the request asks for all its prefixes, or 0.
+	TTL time.Duration
+}
+
+// A Block is a tool, a block of the system prompt, or one content block of a message.
+// A message that has no content, such as a function call, is one block.
+type Block struct {
+	Level Level
+	Item  int    // the index of its tool or message in the request, and 0 for the system prompt
+	Index int    // its index in the content of that message, or in the system prompt
+	Role  string // of its message, if that has one
+
+	// JSON is the block in canonical form: without markers and white space, with
+	// as few escapes as JSON allows, and with a block of plain text written as a string.
+	// The first block of a message is inside that message, as in
+	// {"role":"user","content":["Hello"]}, and any later one stands alone.
+	JSON []byte
+	Hash uint64 // of JSON
+
+	Marker Marker // on the block or within it; one on a message goes to its last block
+	Image  bool   // the block is an image or holds one
+}
+
+// A Marker asks a provider to cache a prompt up to the end of a block.
+type Marker struct {
+	Set bool
+	TTL time.Duration // 0 if the marker names none
+}
+
+func readMarker(value []byte) Marker {
+	return Marker{Set: rawjson.IsSet(value), TTL: readDuration(rawjson.Member(value, "ttl"))}
+}
+
+// readDuration returns the duration in a JSON string such as "1h", or 0.
+func readDuration(value []byte) time.Duration {
+	d, _ := time.ParseDuration(rawjson.Unquote(value)) // Whether it is allowed is for the provider to say.
+	return max(d, 0)
+}
+
+// ReadPrompt reads the body of a request to api. It does not validate the JSON.
+func ReadPrompt(api *provider.API, body []byte) (*Prompt, error) {
+	request, err := provider.ReadPrompt(body)
+	if err != nil {
+		return nil, fmt.Errorf("reading the prompt: %w", err)
+	}
+	p := &Prompt{Request: request, Rules: For(api, request.Model)}
+	p.readBlocks(len(body))
+
+	for _, s := range p.Rules.Settings {
+		p.Settings = append(p.Settings, p.hashSetting(s.Path))
+	}
+	p.Automatic = readMarker(p.member("cache_control"))
+	p.ExplicitOnly = rawjson.Unquote(p.member("prompt_cache_options.mode")) == "explicit"
+	p.TTL = max(readDuration(p.member("prompt_cache_options.ttl")), readDuration(p.member("prompt_cache_retention")))
+	return p, nil
+}
+
+// Section returns the member of the request that holds the blocks of a level.
+func (p *Prompt) Section(level Level) provider.Section {
+	return [...]provider.Section{p.Request.Tools, p.Request.System, p.Request.Messages}[level]
+}
+
+// member returns the value of a setting, whose keys are joined by dots, or nil.
+func (p *Prompt) member(path string) []byte {
+	key, rest, nested := strings.Cut(path, ".")
+	value := p.Request.Others[key]
+	for nested && value != nil {
+		key, rest, nested = strings.Cut(rest, ".")
+		value = rawjson.Member(value, key)
+	}
+	return value
+}
+
+func (p *Prompt) hashSetting(path string) uint64 {
+	if path == Images && slices.ContainsFunc(p.Blocks, func(b Block) bool { return b.Image }) {
+		return 1
+	}
+	value := p.member(path)
+	if !rawjson.IsSet(value) {
+		return 0
+	}
+	var c canonical
+	c.rewrite(value, provider.OpaqueField)
+	return xxh3.Hash(c.out)
+}
+
+// readBlocks cuts the sections into blocks, whose JSON takes about size bytes in all.
+func (p *Prompt) readBlocks(size int) {
+	p.Blocks = make([]Block, 0, len(p.Request.Tools.Items)+len(p.Request.Messages.Items)+1)
+	all := make([]byte, 0, size+size/16)
+	add := func(b Block, pieces ...[]byte) {
+		start := len(all)
+		for _, piece := range pieces {
+			all = append(all, piece...)
+		}
+		b.JSON = slices.Clip(all[start:])
+		b.Hash = xxh3.Hash(b.JSON)
+		p.Blocks = append(p.Blocks, b)
+	}
+
+	var c canonical
+	for i, tool := range p.Request.Tools.Items {
+		if string(rawjson.Member(tool, "defer_loading")) != "true" {
+			c.rewrite(tool, provider.NestedField)
+			add(Block{Level: ToolsLevel, Item: i, Marker: c.marker}, c.out)
+		}
+	}
+	for _, system := range p.Request.System.Items {
+		c.rewrite(system, provider.ContentField)
+		for i, part := range c.parts {
+			add(Block{Level: SystemLevel, Index: i, Marker: part.marker, Image: part.image}, part.In(c.out))
+		}
+	}
+	for i, message := range p.Request.Messages.Items {
+		if bytes.HasPrefix(message, []byte(`"`)) && !p.Request.Messages.List {
+			message = slices.Concat([]byte(`{"role":"user","content":`), message, []byte("}"))
+		}
+		c.rewrite(message, provider.NestedField)
+		b := Block{Level: MessagesLevel, Item: i, Role: c.role, Marker: c.marker, Image: c.image}
+		if len(c.parts) == 0 {
+			add(b, c.out)
+		}
+		for j, part := range c.parts {
+			last := len(c.parts) - 1
+			b.Index, b.Marker, b.Image = j, part.marker, part.image
+			if j == last && c.marker.Set {
+				b.Marker = c.marker
+			}
+			if j == 0 {
+				add(b, c.out[:part.End], c.out[c.parts[last].End:])
+			} else {
+				add(b, part.In(c.out))
+			}
+		}
+	}
+}
