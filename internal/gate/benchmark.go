@@ -16,7 +16,9 @@ type benchmark struct {
 	verdict.ID
 	*function               // that it belongs to
 	timeout   time.Duration // of one process
+	settings  verdict.Settings
 	plans     [2]plan
+	took      time.Duration // on its samples so far
 	// series has the CPU series first, if there is one. It is nil once the benchmark
 	// has failed.
 	series []*verdict.Series
@@ -26,10 +28,49 @@ func (b *benchmark) undecided() bool {
 	return slices.ContainsFunc(b.series, (*verdict.Series).Undecided)
 }
 
+func (b *benchmark) dryRun(s side) verdict.Sample { return b.dryRuns[s].Samples[b.Benchmark] }
+
+// hasCPUTime reports whether both sides were built with the CPU clock.
+func (b *benchmark) hasCPUTime() bool {
+	_, onBase := b.dryRun(base).Get(verdict.UnitCPU)
+	_, onHead := b.dryRun(head).Get(verdict.UnitCPU)
+	return onBase && onHead
+}
+
+// metrics returns the benchmark's custom units that are judged: those that a Unit line
+// gives a direction, and those in the policy, which wins.
+func (b *benchmark) metrics(policy map[string]verdict.Metric) map[string]verdict.Metric {
+	metrics := map[string]verdict.Metric{}
+	for _, v := range b.dryRun(head).Values {
+		if m, ok := policy[v.Unit]; ok {
+			metrics[v.Unit] = m
+		} else if better := b.pkg.better(v.Unit); better != "" {
+			metrics[v.Unit] = verdict.Metric{HigherIsBetter: better == "higher"}
+		}
+	}
+	return metrics
+}
+
+// better returns what the package's Unit lines say of unit, head's first. Such a line holds
+// for all that go test prints, so one function may print it for the others.
+func (p *pkg) better(unit string) string {
+	for _, s := range []side{head, base} {
+		for _, b := range p.benchmarks {
+			if direction := b.dryRuns[s].Better[unit]; direction != "" {
+				return direction
+			}
+		}
+	}
+	return ""
+}
+
+func (b *benchmark) addTimeSince(start time.Time) { b.took += time.Since(start) }
+
 func (b *benchmark) calibrate(ctx context.Context, cores []int) error {
+	defer b.addTimeSince(time.Now())
 	request := testbin.Request{Name: b.Benchmark, Cores: cores, Timeout: b.timeout}
 	err := bothSides(base, inTurn, func(s side) (err error) {
-		b.plans[s], err = calibrate(ctx, b.pkg.layouts[0][s], request, b.dryRuns[s].Samples[b.Benchmark])
+		b.plans[s], err = calibrate(ctx, b.pkg.layouts[0][s], request, b.dryRun(s), b.settings.Benchtime)
 		return err
 	})
 	b.plans[base], b.plans[head] = matchPlans(b.plans[base], b.plans[head])
@@ -49,10 +90,14 @@ func (b *benchmark) request(p plan, scale float64, cores []int) testbin.Request 
 // on it at once, so that the same noise affects both. Otherwise they take turns on
 // the whole machine.
 func (b *benchmark) round(ctx context.Context, l layout, cores []int) (verdict.Pair, error) {
-	// The length varies by a quarter either way. At a fixed length, a garbage
-	// collection could fall inside every sample of one side and just after every
-	// sample of the other, which would look like a steady difference.
-	scale := 0.75 + rand.Float64()/2
+	defer b.addTimeSince(time.Now())
+	// The length varies by a quarter either way, unless the user chose the count. At a fixed
+	// length, a garbage collection could fall inside every sample of one side and just
+	// after every sample of the other, which would look like a steady difference.
+	scale := 1.0
+	if b.settings.Benchtime.Iterations == 0 {
+		scale = 0.75 + rand.Float64()/2
+	}
 	var samples [2]verdict.Sample
 	err := bothSides(rand.N[side](2), cores != nil, func(s side) error {
 		outcome, err := l[s].Run(ctx, b.request(b.plans[s], scale, cores))

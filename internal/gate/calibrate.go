@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -91,10 +92,18 @@ type plan struct {
 // iterations rounds n to a count that a benchmark can be asked for.
 func iterations(n float64) int { return int(min(max(n+0.5, 1), maxIterations)) }
 
+// fill returns the number of iterations, each of that cost, in a sample that has the
+// usual length unless the user wants another.
+func fill(want verdict.Benchtime, usual time.Duration, cost float64) float64 {
+	return cmp.Or(float64(want.Iterations), float64(cmp.Or(want.Duration, usual))/cost)
+}
+
 // calibrate plans the samples of one side, from runs of rising length.
-func calibrate(ctx context.Context, b *testbin.Binary, request testbin.Request, dryRun verdict.Sample) (plan, error) {
+func calibrate(
+	ctx context.Context, b *testbin.Binary, request testbin.Request, dryRun verdict.Sample, want verdict.Benchtime,
+) (plan, error) {
 	if cost := opCost(dryRun); cost > float64(slowOp) {
-		return plan{n: float64(sampleTime) / cost, cpuPerOp: cost}, nil
+		return plan{n: fill(want, sampleTime, cost), cpuPerOp: cost}, nil
 	}
 	var startup time.Duration
 	request.Runs = 2 // The two differ if the benchmark needs a warm-up.
@@ -106,7 +115,7 @@ func calibrate(ctx context.Context, b *testbin.Binary, request testbin.Request, 
 		if request.N == 1 {
 			startup = outcome.ProcessCPU
 		}
-		p := planFrom(outcome.Runs, outcome.ProcessCPU, startup)
+		p := planFrom(outcome.Runs, outcome.ProcessCPU, startup, want)
 		if p.n <= maxExtrapolation*float64(request.N) || request.N == maxIterations {
 			return p, nil
 		}
@@ -117,13 +126,13 @@ func calibrate(ctx context.Context, b *testbin.Binary, request testbin.Request, 
 
 // planFrom makes a plan from the runs of one process, the CPU time of that whole
 // process, and the CPU time of a process that ran one iteration.
-func planFrom(runs []verdict.Sample, processCPU, startup time.Duration) plan {
+func planFrom(runs []verdict.Sample, processCPU, startup time.Duration, want verdict.Benchtime) plan {
 	first, last := runs[0], runs[len(runs)-1]
 	n := float64(last.N)
 	process := float64(processCPU-startupCopies*startup) / float64(len(runs)) / n / processDivisor
 	cost := max(min(opCost(first), opCost(last)), process, minOpCost)
 	length := min(max(sampleTime, startup/startupDivisor), maxSampleTime)
-	p := plan{n: float64(length) / cost, cpuPerOp: cost}
+	p := plan{n: fill(want, length, cost), cpuPerOp: cost}
 	cpu, hasCPU := last.Get(verdict.UnitCPU)
 	if hasCPU {
 		p.cpuPerOp = max(cpu, process, cost/profileDivisor)

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 
@@ -15,11 +16,13 @@ func TestPlan(t *testing.T) {
 			{Unit: verdict.UnitCPU, Amount: cpu}, {Unit: verdict.UnitWall, Amount: wall}, {Unit: verdict.UnitBytes, Amount: bytes},
 		}}
 	}
-	steady := run(15e3, 15e3, 0)
-	assert.Equal(t, plan{n: 1000, cpuPerOp: 15e3}, planFrom([]verdict.Sample{steady, steady}, 0, 0))
-	assert.True(t, planFrom([]verdict.Sample{run(15e3, 15e3, 4000), steady}, 0, 0).warmUp, "a table built on first use")
-	assert.EqualValues(t, 10, planFrom([]verdict.Sample{run(1e3, 4.5e6, 0)}, 0, 0).n, "an op that sleeps")
-	assert.EqualValues(t, 10, planFrom([]verdict.Sample{steady}, 6e9, 0).n, "work with the timer stopped")
+	steady, usual := run(15e3, 15e3, 0), verdict.Benchtime{}
+	assert.Equal(t, plan{n: 1000, cpuPerOp: 15e3}, planFrom([]verdict.Sample{steady, steady}, 0, 0, usual))
+	assert.True(t, planFrom([]verdict.Sample{run(15e3, 15e3, 4000), steady}, 0, 0, usual).warmUp, "a table built on first use")
+	assert.EqualValues(t, 10, planFrom([]verdict.Sample{run(1e3, 4.5e6, 0)}, 0, 0, usual).n, "an op that sleeps")
+	assert.EqualValues(t, 10, planFrom([]verdict.Sample{steady}, 6e9, 0, usual).n, "work with the timer stopped")
+	assert.EqualValues(t, 1e6, planFrom([]verdict.Sample{steady}, 0, 0, verdict.Benchtime{Iterations: 1e6}).n)
+	assert.EqualValues(t, 2e5, planFrom([]verdict.Sample{steady}, 0, 0, verdict.Benchtime{Duration: 3 * time.Second}).n)
 
 	base, head := matchPlans(plan{n: 1000}, plan{n: 500})
 	assert.Equal(t, []float64{500, 500}, []float64{base.n, head.n})

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math/rand/v2"
 	"slices"
+	"time"
 
 	"github.com/loopbench/loopbench/internal/gate/testbin"
 	"github.com/loopbench/loopbench/internal/progress"
@@ -19,9 +20,21 @@ func (r *run) benchmarks() (all []*benchmark) {
 	return all
 }
 
-// measure screens each benchmark, and then confirms the suspects.
+// measure screens each benchmark, and then confirms those that look changed.
 func (r *run) measure(ctx context.Context) error {
-	err := r.screenAll(ctx)
+	all := r.benchmarks()
+	meter := progress.Start(r.Progress, "measuring", len(all))
+	defer meter.Finish()
+	show := func(doing string) {
+		decided := 0
+		for _, b := range all {
+			if b.took > 0 && !b.undecided() {
+				decided++
+			}
+		}
+		meter.Show(decided, doing)
+	}
+	err := r.screenAll(ctx, show)
 	// This repeats because a benchmark whose CPU series fails during confirmation gets
 	// a new wall series, which may have suspects of its own.
 	for err == nil && slices.ContainsFunc(r.benchmarks(), (*benchmark).undecided) {
@@ -30,26 +43,28 @@ func (r *run) measure(ctx context.Context) error {
 			suite = append(suite, b.series...)
 		}
 		err = verdict.Confirm(suite, func(undecided []*verdict.Series, rounds int) error {
-			return r.resample(ctx, undecided, rounds)
+			return r.resample(ctx, undecided, rounds, show)
 		})
 	}
 	return err
 }
 
-func (r *run) screenAll(ctx context.Context) error {
-	// A link counts as a step, since it takes about as long as screening a benchmark.
-	meter := progress.Start(r.Progress, "measuring", len(r.benchmarks())+len(r.packages)*(verdict.ScreenLayouts-1))
-	defer meter.Finish()
+func (r *run) screenAll(ctx context.Context, show func(doing string)) error {
 	for _, p := range r.packages {
 		for len(p.layouts) < verdict.ScreenLayouts {
-			meter.Step("linking " + p.path)
+			show("linking " + p.path)
 			if err := r.addLayout(ctx, p); err != nil {
 				return err
 			}
 		}
 		for _, b := range p.benchmarks {
-			meter.Step(b.Benchmark)
-			if err := r.handleFailure(ctx, b, r.screen(ctx, b, r.cores != nil)); err != nil {
+			show(b.Benchmark)
+			r.configure(b)
+			if r.cores != nil && !b.hasCPUTime() {
+				r.result.Warnf("Only wall time was compared for %s, since its module's Go toolchain "+
+					"cannot report CPU time.", b.Benchmark)
+			}
+			if err := r.handleFailure(ctx, b, r.screen(ctx, b, r.cores != nil && b.hasCPUTime())); err != nil {
 				return err
 			}
 		}
@@ -60,9 +75,20 @@ func (r *run) screenAll(ctx context.Context) error {
 	return nil
 }
 
+// configure gives b the policy's settings, and time for the samples that they ask for.
+func (r *run) configure(b *benchmark) {
+	b.settings = r.For(b.ID)
+	b.settings.Metrics = b.metrics(b.settings.Metrics)
+	if want := b.settings.Benchtime; r.Timeout == 0 {
+		op := max(opCost(b.dryRun(base)), opCost(b.dryRun(head)))
+		sample := min(float64(want.Duration)+float64(want.Iterations)*op, float64(time.Hour))
+		b.timeout += timeoutFactor * time.Duration(sample)
+	}
+}
+
 // screen calibrates b, gives it new series, and screens them.
 func (r *run) screen(ctx context.Context, b *benchmark, withCPU bool) error {
-	b.series = verdict.NewSeries(r.Thresholds, withCPU)
+	b.series = verdict.NewSeries(b.settings, withCPU)
 	if err := b.calibrate(ctx, r.coreFor(b.series[0])); err != nil {
 		return err
 	}
@@ -124,9 +150,7 @@ func (r *run) handleFailure(ctx context.Context, b *benchmark, err error) error 
 
 // resample adds rounds to the undecided series, a package at a time. Within a package
 // the series take turns, which spreads the rounds of each over more time.
-func (r *run) resample(ctx context.Context, undecided []*verdict.Series, rounds int) error {
-	meter := progress.Start(r.Progress, "confirming", len(undecided)*rounds)
-	defer meter.Finish()
+func (r *run) resample(ctx context.Context, undecided []*verdict.Series, rounds int, show func(doing string)) error {
 	for _, p := range r.packages {
 		// If unlucky layouts made a benchmark a suspect, the same layouts would confirm
 		// it. So each round gets a new one. Links are slow, so only a benchmark's first
@@ -143,7 +167,10 @@ func (r *run) resample(ctx context.Context, undecided []*verdict.Series, rounds 
 				}
 			}
 			for _, b := range p.benchmarks {
-				if err := r.handleFailure(ctx, b, r.addRound(ctx, b, undecided, l, meter)); err != nil {
+				if b.undecided() {
+					show("confirming " + b.Benchmark)
+				}
+				if err := r.handleFailure(ctx, b, r.addRound(ctx, b, undecided, l)); err != nil {
 					return err
 				}
 			}
@@ -156,12 +183,9 @@ func (r *run) resample(ctx context.Context, undecided []*verdict.Series, rounds 
 }
 
 // addRound adds a round to each series of b that is among undecided.
-func (r *run) addRound(
-	ctx context.Context, b *benchmark, undecided []*verdict.Series, l layout, meter *progress.Meter,
-) error {
+func (r *run) addRound(ctx context.Context, b *benchmark, undecided []*verdict.Series, l layout) error {
 	for _, s := range b.series {
 		if slices.Contains(undecided, s) {
-			meter.Step(b.Benchmark)
 			pair, err := b.round(ctx, l, r.coreFor(s))
 			if err != nil {
 				return err

@@ -1,6 +1,9 @@
 package gate
 
 import (
+	"maps"
+	"slices"
+
 	"github.com/loopbench/loopbench/internal/benchfile"
 	"github.com/loopbench/loopbench/internal/verdict"
 )
@@ -8,11 +11,20 @@ import (
 // record puts the comparisons and samples of the measured benchmarks into the result.
 func (r *run) record() {
 	var baseFile, headFile benchfile.Writer
+	declared := map[string]bool{}
 	for _, b := range r.benchmarks() {
 		if b.series == nil {
 			continue
 		}
-		r.result.AddMeasured(b.ID, b.series)
+		r.result.AddMeasured(b.ID, b.series, b.took)
+		// With these lines, compare judges the same metrics in the two files.
+		for _, unit := range slices.Sorted(maps.Keys(b.settings.Metrics)) {
+			if !declared[unit] {
+				declared[unit] = true
+				baseFile.Declare(unit, b.settings.Metrics[unit].HigherIsBetter)
+				headFile.Declare(unit, b.settings.Metrics[unit].HigherIsBetter)
+			}
+		}
 		// Both series have the same name, so that benchstat shows them as one benchmark.
 		name := benchfile.WithProcs(b.Benchmark)
 		baseConfig := configOf(r.result.Base, b.Package, b.dryRuns[base].Corpus[b.Benchmark])

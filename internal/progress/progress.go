@@ -24,6 +24,7 @@ type Meter struct {
 	stage         string
 	bar           *progressbar.ProgressBar // nil unless w is a terminal
 	done, total   int
+	loggedDone    int
 	start, logged time.Time
 }
 
@@ -40,7 +41,14 @@ func Start(w io.Writer, stage string, total int) *Meter {
 
 // Step says that the next step, called name, begins.
 func (m *Meter) Step(name string) {
-	name = escape.Line(name)
+	m.Show(m.done, name)
+	m.done++
+}
+
+// Show says that done steps are complete, and that work goes on at the one called name.
+// It is for steps that take turns.
+func (m *Meter) Show(done int, name string) {
+	m.done, name = done, escape.Line(name)
 	switch {
 	case m.bar != nil:
 		m.bar.Describe(fmt.Sprintf("%s %-36.36s", m.stage, name))
@@ -48,13 +56,14 @@ func (m *Meter) Step(name string) {
 	case time.Since(m.logged) >= logEvery:
 		m.logged = time.Now()
 		left := ""
-		if m.done > 0 && m.done < m.total {
+		// While no step ends, the time of those that did says nothing of the rest.
+		if m.done > m.loggedDone && m.done < m.total {
 			each := time.Since(m.start) / time.Duration(m.done)
 			left = fmt.Sprintf(", about %s left", (each * time.Duration(m.total-m.done)).Round(time.Second))
 		}
 		fmt.Fprintf(m.w, "%s %d/%d%s: %s\n", m.stage, m.done+1, m.total, left, name)
+		m.loggedDone = m.done
 	}
-	m.done++
 }
 
 // Finish ends the stage and clears its bar.

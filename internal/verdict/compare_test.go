@@ -105,6 +105,9 @@ func TestGrowthIsJudgedAgainstTheBase(t *testing.T) {
 		{"quadratic, and not yet slower", "ns/op", linear, func(n float64) float64 { return n * n / 100 }, "was about N^1.0, now about N^2.0"},
 		{"quadratic bytes", "B/op", linear, square, "was about N^1.0, now about N^2.0, in bytes allocated"},
 		{"quadratic before", "ns/op", square, func(n float64) float64 { return 2 * n * n }, ""},
+		{"a fixed cost gone from a quadratic", "ns/op", func(n float64) float64 { return 1e5 + n*n }, square, ""},
+		{"a large fixed cost gone from a quadratic", "ns/op", func(n float64) float64 { return 1e9 + 2*n*n }, square, ""},
+		{"constant before, and not yet slower", "ns/op", func(float64) float64 { return 2e6 }, square, "was about N^0.0, now about N^2.0"},
 		{"a fixed cost gone", "ns/op", func(n float64) float64 { return 1e5 + 100*n }, linear, ""},
 	} {
 		r, err := compareText(curve(c.unit, c.base), curve(c.unit, c.head), Policy{})

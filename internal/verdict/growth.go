@@ -134,9 +134,10 @@ func (f family) growth(unit string, threshold float64) (Growth, bool) {
 		return k
 	}
 	g.Base, g.Head = exponent(base), exponent(head)
-	// Removing a fixed cost raises the exponent too. That is harmless if head is no
-	// slower at the largest size and still grows about linearly.
-	harmful := largest.Status == Worse || largest.Status == Unclear || g.Head > 1+threshold
+	// Removing a fixed cost raises the exponent too. So if head is no slower at the largest
+	// size, it must be steeper than linear, and on its way to being slower at a larger one.
+	harmful := largest.Status == Worse || largest.Status == Unclear ||
+		g.Head > 1+threshold && f.headWillOvertake(unit, threshold)
 	switch rise := g.Head - g.Base; {
 	case rise > threshold && harmful && largest.Status != Unclear && exponent(least) > threshold/2:
 		g.Status = Worse
@@ -146,4 +147,25 @@ func (f family) growth(unit string, threshold float64) (Growth, bool) {
 		g.Status = Better
 	}
 	return g, true
+}
+
+// speedMargin is the factor by which a machine's speed may differ between the samples of
+// one size and those of another, beyond what their intervals show.
+const speedMargin = 1.1
+
+// headWillOvertake reports whether head's cost rises faster than the base's, apart from
+// any fixed cost. Subtracting the cost at the smallest size removes that from both. What
+// is left must be larger on head, or have a higher exponent over the two largest sizes.
+func (f family) headWillOvertake(unit string, threshold float64) bool {
+	n := len(f.members)
+	first, middle, last := f.members[0].Unit(unit), f.members[n-2].Unit(unit), f.members[n-1].Unit(unit)
+	headLast, headMiddle := last.Head.Median-first.Head.Median, middle.Head.Median-first.Head.Median
+	// The base is read as steep as noise allows, which is in head's favour.
+	baseLast := last.Base.High*speedMargin - first.Base.Low/speedMargin
+	baseMiddle := middle.Base.Low/speedMargin - first.Base.High*speedMargin
+	if headLast > baseLast {
+		return true
+	}
+	steeperBy := math.Pow(f.sizes[n-1]/f.sizes[n-2], threshold)
+	return headMiddle > 0 && baseMiddle > 0 && headLast/headMiddle > steeperBy*baseLast/baseMiddle
 }

@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/loopbench/loopbench/internal/stats"
@@ -28,6 +29,14 @@ func (t Thresholds) rule(unit string) (r rule, ok bool) {
 		return rule{kind: KindAllocs, threshold: t.Allocs, minChange: t.MinAllocs}, true
 	}
 	return rule{}, false
+}
+
+// metricRule returns the rule for a custom unit whose better direction is known.
+func (t Thresholds) metricRule(unit string, m Metric) rule {
+	if isTimeOrRate(unit) {
+		return rule{kind: KindTime, threshold: cmp.Or(m.Threshold, t.Wall), higherIsBetter: m.HigherIsBetter}
+	}
+	return rule{kind: KindMetric, threshold: cmp.Or(m.Threshold, t.Time), higherIsBetter: m.HigherIsBetter}
 }
 
 // An evidence value is the estimated change from base to head, signed so that more
@@ -93,24 +102,21 @@ func fraction(change, base float64) float64 {
 // belowThreshold reports whether the whole interval is under the threshold.
 func (e evidence) belowThreshold() bool { return e.High < e.threshold }
 
-// improved reports whether the change is for the better, by at least the threshold.
-// Improvements are not confirmed on fresh samples, so the whole interval must also
-// be beyond half the threshold, and the p-value is stricter than benchstat's.
-func (e evidence) improved() bool {
-	return e.Estimate <= -e.threshold && e.High < -e.threshold/2 && e.P <= 0.01
-}
+// improved reports whether the change is for the better, by at least the threshold and
+// with its whole interval beyond half of that.
+func (e evidence) improved() bool { return e.Estimate <= -e.threshold && e.High < -e.threshold/2 }
 
 // status returns the outcome of a comparison that gets no more samples, given
-// whether its p-value is significant. Noise makes it Unclear only if it could hide
-// twice the threshold. At the threshold itself, every change that is near the
-// threshold would be Unclear, however well it was measured.
+// whether its p-value is significant. An estimate that reaches the threshold is never
+// Same. One below it is Unclear only if noise could hide twice the threshold: at the
+// threshold itself, every change near it would be Unclear, however well it was measured.
 func (e evidence) status(significant bool) Status {
 	switch {
 	case significant && e.Estimate >= e.threshold:
 		return Worse
-	case e.High >= 2*e.threshold && (e.Low <= 0 || e.Estimate >= e.threshold):
+	case e.Estimate >= e.threshold || e.High >= 2*e.threshold && e.Low <= 0:
 		return Unclear
-	case e.improved():
+	case significant && e.improved():
 		return Better
 	}
 	return Same

@@ -3,12 +3,15 @@ package verdict
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/loopbench/loopbench/internal/benchfile"
+	"github.com/loopbench/loopbench/internal/stats"
 )
 
 // A source makes up one round's value for each side.
@@ -101,6 +104,10 @@ func TestStatusAndItsCostInRounds(t *testing.T) {
 		}
 		return 100, 100
 	}
+	goodLuck := func(round int) (float64, float64) {
+		head, base := badLuck(round)
+		return base, head
+	}
 	wild := func(round int) (float64, float64) { return 100, 100 * math.Exp(math.Sin(2.4*float64(round))) }
 	for _, c := range []struct {
 		name, unit string
@@ -109,7 +116,9 @@ func TestStatusAndItsCostInRounds(t *testing.T) {
 		rounds     int
 	}{
 		{"steady", UnitCPU, constant(100, 101), Same, 8},
-		{"faster", UnitCPU, constant(100, 80), Better, 8},
+		{"faster", UnitCPU, constant(100, 80), Better, 8 + stageRounds},
+		{"fast in the screen alone", UnitCPU, goodLuck, Same, 8 + stageRounds},
+		{"far faster and costly", UnitCPU, constant(5e9, 1e6), Better, obviousRounds},
 		{"slower", UnitCPU, constant(100, 110), Worse, 8 + stageRounds},
 		{"slow in the screen alone", UnitCPU, badLuck, Same, 8 + stageRounds/2},
 		{"too noisy", UnitCPU, wild, Unclear, 20 + maxStages*stageRounds},
@@ -127,4 +136,47 @@ func TestStatusAndItsCostInRounds(t *testing.T) {
 		assert.Equal(t, c.want, s.checks[0].status, c.name)
 		assert.Len(t, s.Pairs, c.rounds, c.name)
 	}
+}
+
+func TestAnEstimateOverTheThresholdIsNeverSame(t *testing.T) {
+	e := evidence{Shift: stats.Shift{Estimate: 0.07, Low: 0.03, High: 0.099, P: 0.003}, threshold: 0.05}
+	assert.Equal(t, Unclear, e.status(false))
+	assert.Equal(t, Worse, e.status(true))
+}
+
+func TestOnlyASmallChangeNeedsNewLayouts(t *testing.T) {
+	for head, want := range map[float64]bool{108: true, 92: true, 130: false, 70: false} {
+		s := newSeries(DefaultThresholds(), UnitCPU)
+		require.NoError(t, s.Screen(func() (Pair, error) {
+			sample := func(v float64) Sample { return Sample{N: 1, Values: []benchfile.Value{{Unit: UnitCPU, Amount: v}}} }
+			return Pair{sample(100), sample(head)}, nil
+		}))
+		require.True(t, s.Undecided())
+		assert.Equal(t, want, s.MayBeLayout(), head)
+	}
+}
+
+func TestOnlyDeclaredMetricsAreJudged(t *testing.T) {
+	sample := func(v float64) Sample {
+		return Sample{N: 1, Values: []benchfile.Value{
+			{Unit: UnitWall, Amount: 100}, {Unit: "undeclared", Amount: v}, {Unit: "score", Amount: v}, {Unit: "misses", Amount: v},
+		}}
+	}
+	pair := Pair{sample(100), sample(90)}
+	metrics := map[string]Metric{"score": {HigherIsBetter: true}, "misses": {}, "absent": {}}
+	series := NewSeries(Settings{Thresholds: DefaultThresholds(), Metrics: metrics}, false)
+	require.NoError(t, series[0].Screen(func() (Pair, error) { return pair, nil }))
+	require.NoError(t, Confirm(series, func(_ []*Series, rounds int) error {
+		series[0].Pairs = append(series[0].Pairs, slices.Repeat([]Pair{pair}, rounds)...)
+		return nil
+	}))
+	var r Result
+	r.AddMeasured(ID{Benchmark: "BenchmarkA"}, series, time.Second)
+	statuses := map[string]Status{}
+	for _, c := range r.Benchmarks[0].Units {
+		statuses[c.Unit] = c.Status
+	}
+	assert.Equal(t, map[string]Status{UnitWall: Same, "score": Worse, "misses": Better, "undeclared": Unjudged}, statuses)
+	require.Len(t, r.Findings, 1)
+	assert.Equal(t, KindMetric, r.Findings[0].Kind)
 }
