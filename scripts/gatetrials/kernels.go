@@ -55,12 +55,12 @@ var kernels = []kernel{
 		}`},
 }
 
-// Each op gives 20 texts to its kernel, through three functions. So two more
-// texts are 10% more work whatever the kernel, and there are two wrong culprits.
+// Each op gives 100 texts to its kernel, through three functions. So each further
+// text is 1% more work whatever the kernel, and there are two wrong culprits.
 var stages = []struct {
 	suffix string
 	texts  int
-}{{"Most", 10}, {"Some", 6}, {"Rest", 4}}
+}{{"Most", 50}, {"Some", 30}, {"Rest", 20}}
 
 const libraryHeader = `package work
 
@@ -124,6 +124,17 @@ func Distinct(ids []int) (n int) {
 }
 `
 
+// shortOp takes about a fifth of a microsecond with 100 steps, so that reading a clock
+// costs more than the op does.
+const shortOp = `
+func Paused(x int) int {
+	for i := range %d {
+		x = x*x + i
+	}
+	return x
+}
+`
+
 const benchmarkHeader = `package work
 
 import (
@@ -133,6 +144,15 @@ import (
 )
 
 var sink int
+
+func BenchmarkPaused(b *testing.B) {
+	for range b.N {
+		b.StopTimer()
+		x := rand.Int()
+		b.StartTimer()
+		sink += Paused(x)
+	}
+}
 
 func BenchmarkDistinct(b *testing.B) {
 	for _, n := range []int{64, 256, 1024} {

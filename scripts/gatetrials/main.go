@@ -29,6 +29,7 @@ type trials struct {
 	gateFlags         []string
 	seed              uint64
 	harmless, planted int
+	small             bool
 	scratch           *proc.Scratch
 }
 
@@ -37,10 +38,14 @@ func main() {
 	flag.StringVar(&t.loopbench, "loopbench", "loopbench", "the `command` to try")
 	flag.Uint64Var(&t.seed, "seed", 1, "seed of the random edits")
 	flag.IntVar(&t.harmless, "harmless", 30, "`runs` on harmless edits, in each half")
-	flag.IntVar(&t.planted, "planted", 5, "`runs` with eight regressions planted, in each half")
+	flag.IntVar(&t.planted, "planted", 5, "`runs` with several regressions planted, in each half")
+	flag.BoolVar(&t.small, "small", false, "plant only rises of 3%, and run the gate with --threshold 2%")
 	half := flag.String("half", "both", "run without background load (quiet), with it (loaded), or both")
 	flag.Parse()
-	t.gateFlags = flag.Args()
+	if t.small {
+		t.gateFlags = []string{"--threshold", "2%"}
+	}
+	t.gateFlags = append(t.gateFlags, flag.Args()...)
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := t.run(ctx, *half)
@@ -112,7 +117,7 @@ func (t *trials) runHalf(ctx context.Context, half string, stream uint64, own, a
 		var plants []plant
 		edit := "harmless"
 		if i*t.planted%runs < t.planted {
-			edit, plants = "planted", choosePlants(random)
+			edit, plants = "planted", choosePlants(random, t.small)
 		}
 		start := time.Now()
 		result, err := t.gate(ctx, library(random, plants))

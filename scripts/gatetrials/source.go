@@ -11,20 +11,22 @@ import (
 
 // A change is a kind of regression that can be planted.
 type change struct {
-	name       string
-	kind       verdict.Kind // of the finding that it calls for
-	extraTexts int
-	statement  string
+	name      string
+	kind      verdict.Kind // of the finding that it calls for
+	extraWork int          // in percent
+	statement string
 }
 
 var (
-	tenPercent = change{name: "+10% work", kind: verdict.KindTime, extraTexts: 2}
-	quarter    = change{name: "+25% work", kind: verdict.KindTime, extraTexts: 5}
-	sleep      = change{name: "added sleep", kind: verdict.KindTime, statement: "time.Sleep(pause)"}
-	allocation = change{name: "added allocation", kind: verdict.KindAllocs, statement: "kept = make([]byte, 96)"}
-	quadratic  = change{name: "linear turned quadratic", kind: verdict.KindGrowth}
+	threePercent = change{name: "+3% work", kind: verdict.KindTime, extraWork: 3}
+	paused       = change{name: "+20% work between StartTimer and StopTimer", kind: verdict.KindTime, extraWork: 20}
+	tenPercent   = change{name: "+10% work", kind: verdict.KindTime, extraWork: 10}
+	quarter      = change{name: "+25% work", kind: verdict.KindTime, extraWork: 25}
+	sleep        = change{name: "added sleep", kind: verdict.KindTime, statement: "time.Sleep(pause)"}
+	allocation   = change{name: "added allocation", kind: verdict.KindAllocs, statement: "kept = make([]byte, 96)"}
+	quadratic    = change{name: "linear turned quadratic", kind: verdict.KindGrowth}
 
-	changes = []change{tenPercent, quarter, sleep, allocation, quadratic}
+	changes = []change{threePercent, tenPercent, quarter, paused, sleep, allocation, quadratic}
 )
 
 // A plant is a change in one function, which one benchmark runs.
@@ -34,12 +36,16 @@ type plant struct {
 }
 
 // choosePlants spreads several changes over different benchmarks, and leaves
-// others alone.
-func choosePlants(random *rand.Rand) []plant {
+// others alone. If small is set, they are five rises of 3%.
+func choosePlants(random *rand.Rand, small bool) []plant {
 	free := slices.Clone(kernels)
 	random.Shuffle(len(free), func(i, j int) { free[i], free[j] = free[j], free[i] })
-	plants := []plant{{quadratic, "BenchmarkDistinct", "Distinct"}}
-	for _, c := range []change{allocation, sleep, quarter, quarter, tenPercent, tenPercent, tenPercent} {
+	plants := []plant{{quadratic, "BenchmarkDistinct", "Distinct"}, {paused, "BenchmarkPaused", "Paused"}}
+	inKernels := []change{allocation, sleep, quarter, quarter, tenPercent, tenPercent, tenPercent}
+	if small {
+		plants, inKernels = nil, slices.Repeat([]change{threePercent}, 5)
+	}
+	for _, c := range inKernels {
 		// One more allocation among hundreds is under the threshold, as it should be.
 		i := slices.IndexFunc(free, func(k kernel) bool { return c != allocation || !k.allocates })
 		function := free[i].name + stages[random.IntN(len(stages))].suffix
@@ -57,7 +63,7 @@ func library(random *rand.Rand, plants []plant) string {
 	for _, p := range plants {
 		planted[p.function] = p.change
 	}
-	parts := []string{linearDistinct}
+	parts := []string{linearDistinct, fmt.Sprintf(shortOp, 100+planted["Paused"].extraWork)}
 	if planted["Distinct"] == quadratic {
 		parts[0] = quadraticDistinct
 	}
@@ -70,7 +76,7 @@ func library(random *rand.Rand, plants []plant) string {
 			parts = append(parts, fmt.Sprintf(
 				"\nfunc %s() (sum int) {\n\t%s\n\tfor i := range %d {\n"+
 					"\t\ttext := texts[(%d+i)%%len(texts)]\n\t\t%s\n\t}\n\treturn sum\n}\n",
-				name, c.statement, stage.texts+c.extraTexts, first, k.body))
+				name, c.statement, stage.texts+c.extraWork, first, k.body))
 			calls, first = append(calls, name+"()"), first+stage.texts
 		}
 		parts = append(parts, fmt.Sprintf("\nfunc %s() int { return %s }\n", k.name, strings.Join(calls, " + ")))

@@ -30,7 +30,7 @@ func TestTallyCountsEachKindOfMistake(t *testing.T) {
 
 func TestEveryPlantChangesTheSource(t *testing.T) {
 	seeded := func() *rand.Rand { return rand.New(rand.NewPCG(1, 1)) }
-	for _, p := range choosePlants(seeded()) {
+	for _, p := range append(choosePlants(seeded(), false), choosePlants(seeded(), true)...) {
 		assert.NotEqual(t, library(seeded(), nil), library(seeded(), []plant{p}), p.function)
 	}
 }
