@@ -8,8 +8,10 @@ import (
 	"io"
 	"strings"
 
+	"github.com/loopbench/loopbench/internal/agentlog"
 	"github.com/loopbench/loopbench/internal/rounds/record"
 	"github.com/loopbench/loopbench/internal/rounds/round"
+	"github.com/loopbench/loopbench/internal/rounds/sessions"
 	"github.com/loopbench/loopbench/internal/rounds/timers"
 	"github.com/loopbench/loopbench/internal/rounds/trace"
 )
@@ -20,36 +22,40 @@ const (
 	headLines = 50
 )
 
+const accepted = "want a span file, timers as JSON or CSV, a trace, or a session log of pi, Claude Code or Codex"
+
 // A reader reads one file, and passes each record to the reader of its format.
 type reader struct {
 	file     *round.File
 	spanFile spanFileReader
 	timers   *timers.Table
 	traces   *trace.Set
+	sessions *sessions.Set
 
 	format     string
 	traceSpans int // found in this file
+	logEntries int
 }
 
-// records returns how many rows and spans have been found.
-func (r *reader) records() int { return r.spanFile.rows + r.timers.Rows + r.traceSpans }
+// records returns how many rows, spans and entries have been found.
+func (r *reader) records() int { return r.spanFile.rows + r.timers.Rows + r.traceSpans + r.logEntries }
 
 func (r *reader) read(text io.Reader) error {
 	err := r.readRecords(text)
 	// The table holds rows back, so an error in one of those comes earlier in the file.
 	switch err = cmp.Or(r.timers.Close(), err); {
-	case err != nil || r.traceSpans > 0:
+	case err != nil || r.traceSpans > 0 || r.logEntries > 0:
 		return err
 	case r.file.Emitted == 0:
 		return cmp.Or(r.timers.UntimedErr,
-			r.file.Errorf(1, "no rounds or spans found: want a span file, timers as JSON or CSV, or a trace"))
+			r.file.Errorf(1, "no rounds or spans found: %s", accepted))
 	case r.timers.Rows == 0:
 		r.format = "span file"
 	}
 	return nil
 }
 
-// readRecords tells JSON from CSV by the first lines, and reads the file as that.
+// readRecords tells an agent's log, other JSON and CSV apart by the first lines, and reads the file as that.
 func (r *reader) readRecords(text io.Reader) error {
 	in := bufio.NewReaderSize(text, headBytes)
 	head, err := in.Peek(headBytes)
@@ -62,6 +68,11 @@ func (r *reader) readRecords(text io.Reader) error {
 	if bytes.IndexByte(head, '\n') < 0 && bytes.IndexByte(head, '\r') >= 0 {
 		in = bufio.NewReaderSize(macLineReader{in}, headBytes)
 		head, _ = in.Peek(headBytes) // The same bytes have been read without an error.
+	}
+	if agent := agentlog.Recognize(head); agent != "" {
+		r.format = string(agent) + " session"
+		r.logEntries, err = r.sessions.Read(in, agent, r.file)
+		return err
 	}
 	lines := firstLines(string(head))
 	if start := firstJSONLine(lines); start > 0 {

@@ -1,10 +1,10 @@
-// Package rounds reads span files, users' own timers and traces into rounds.
+// Package rounds reads span files, users' own timers, traces and agents' logs into rounds.
 //
 // [Read] recognises each file by its content. Package record splits it into CSV
 // rows or JSON objects, and each of those goes to the reader of its format: the
-// span file reader in this package, or package timers or trace. All of them
-// produce the rounds of package round, one at a time, so that a file of any
-// length can be streamed.
+// span file reader in this package, or package timers or trace. An agent's log
+// goes to package sessions. All of them produce the rounds of package round, one
+// at a time, so that a file of any length can be streamed.
 package rounds
 
 import (
@@ -16,6 +16,7 @@ import (
 
 	"github.com/loopbench/loopbench/internal/rounds/names"
 	"github.com/loopbench/loopbench/internal/rounds/round"
+	"github.com/loopbench/loopbench/internal/rounds/sessions"
 	"github.com/loopbench/loopbench/internal/rounds/timers"
 	"github.com/loopbench/loopbench/internal/rounds/trace"
 	"github.com/loopbench/loopbench/internal/textfile"
@@ -36,7 +37,7 @@ type Input struct {
 	Name string `json:"name"`
 	// Format is such as "span file", "CSV timers" or "Jaeger trace".
 	Format string `json:"format"`
-	// Records counts its rows or spans.
+	// Records counts its rows, spans or entries.
 	Records int `json:"records"`
 }
 
@@ -60,7 +61,7 @@ func Read(
 		return nil, fmt.Errorf("--decimal: %q is not a decimal mark: use comma or point", opts.Decimal)
 	}
 	var inputs []Input
-	traces, seen := trace.NewSet(unit, log), map[string]bool{}
+	traces, logs, seen := trace.NewSet(unit, log), sessions.NewSet(log), map[string]bool{}
 	for _, path := range paths {
 		file := &round.File{Name: textfile.Name(path), Index: len(inputs), Log: log, Visit: visit}
 		if seen[filepath.Clean(path)] {
@@ -72,7 +73,7 @@ func Read(
 		if err != nil {
 			return nil, err
 		}
-		r := reader{file: file, timers: timers.NewTable(file, unit, mark), traces: traces}
+		r := reader{file: file, timers: timers.NewTable(file, unit, mark), traces: traces, sessions: logs}
 		r.spanFile.File = file
 		err = r.read(contextReader{ctx, text})
 		text.Close()
@@ -81,6 +82,7 @@ func Read(
 		}
 		inputs = append(inputs, Input{file.Name, r.format, r.records()})
 	}
+	logs.Close()
 	traces.Rounds(visit)
 	return inputs, nil
 }

@@ -1,0 +1,100 @@
+package agentlog
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/loopbench/loopbench/internal/rawjson"
+)
+
+// maxLine limits a line, which may hold images.
+const maxLine = 64 << 20
+
+// A Reader reads the entries of one log. It holds one line at a time, and the ids of those before it.
+type Reader struct {
+	format Format
+	parser parser
+	lines  *bufio.Scanner
+	warn   func(line int, text string)
+	tree   tree
+	line   int
+}
+
+// NewReader returns a reader of a log in UTF-8. It calls warn for what it skips.
+func NewReader(r io.Reader, format Format, warn func(line int, text string)) *Reader {
+	lines := bufio.NewScanner(r)
+	lines.Buffer(nil, maxLine)
+	return &Reader{format: format, parser: format.newParser(), lines: lines, warn: warn, tree: newTree()}
+}
+
+// Line returns the line of the latest entry or error.
+func (r *Reader) Line() int { return r.line }
+
+// Read returns the next entry, which the caller may keep, or [io.EOF].
+func (r *Reader) Read() (*Entry, error) {
+	for {
+		text, err := r.nextLine()
+		if err != nil {
+			return nil, err
+		}
+		if text[0] != '{' || !rawjson.Valid(text) {
+			return nil, r.broken(text)
+		}
+		l := &line{members: rawjson.ObjectOf(text), Entry: Entry{Line: r.line}}
+		if other := formatOf(l.members); other != "" && other != r.format {
+			return nil, fmt.Errorf("found a line from %s in a log from %s; keep each log in its own file",
+				other, r.format)
+		}
+		l.Time = l.timestamp(l.members)
+		if r.parser.parse(l); l.err != nil {
+			return nil, l.err
+		}
+		if l.warning != "" {
+			r.warn(r.line, l.warning)
+		}
+		if r.tree.add(l) {
+			return new(l.Entry), nil
+		}
+	}
+}
+
+// nextLine returns the next line that is not blank.
+func (r *Reader) nextLine() ([]byte, error) {
+	for r.lines.Scan() {
+		r.line++
+		// Joining files leaves byte order marks, and a crash can leave zeros.
+		if text := bytes.Trim(r.lines.Bytes(), " \t\r\x00\ufeff"); len(text) > 0 {
+			return text, nil
+		}
+	}
+	switch err := r.lines.Err(); {
+	case errors.Is(err, bufio.ErrTooLong):
+		r.line++
+		return nil, fmt.Errorf("the line is longer than the limit of %d MB", maxLine>>20)
+	case err != nil:
+		return nil, err
+	}
+	return nil, io.EOF
+}
+
+// broken returns the error for a line that is not a JSON object. That is
+// [io.EOF] for an unfinished last line, which a running agent is still writing.
+func (r *Reader) broken(text []byte) error {
+	at := r.line
+	err := json.NewDecoder(bytes.NewReader(text)).Decode(new(json.RawMessage))
+	unfinished := text[0] == '{' && errors.Is(err, io.ErrUnexpectedEOF)
+	switch _, err := r.nextLine(); {
+	case unfinished && errors.Is(err, io.EOF):
+		r.warn(at, "the last line is cut short, and was skipped")
+		return err
+	case err != nil && !errors.Is(err, io.EOF):
+		return err
+	}
+	r.line = at
+	return fmt.Errorf("not a whole JSON object, as each line of a log from %s must be: mend the line or remove it",
+		r.format)
+}
