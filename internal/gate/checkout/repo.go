@@ -46,6 +46,18 @@ func (r *Repo) Dirty(ctx context.Context) bool {
 	return changes != ""
 }
 
+// Ignored returns the files that git ignores, relative to Root and with forward slashes.
+// A folder stands for all that is in it.
+func (r *Repo) Ignored(ctx context.Context) ([]string, error) {
+	listing, err := r.git(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+	return splitNames(strings.ReplaceAll(listing, "/\x00", "\x00")), err
+}
+
+// splitNames splits the output of a git command that was given -z.
+func splitNames(listing string) []string {
+	return strings.FieldsFunc(listing, func(r rune) bool { return r == 0 })
+}
+
 // Base returns the merge base of ref and the checked-out commit, and the name
 // under which ref was found. An empty ref means the default branch.
 func (r *Repo) Base(ctx context.Context, ref string) (name, commit string, err error) {

@@ -1,0 +1,185 @@
+// Package change compares two revisions that lie in folders, and says what the
+// difference can affect. It builds nothing and runs nothing.
+//
+// [Compare] finds the files that differ. [Diff.Reaches] says whether they can matter to
+// one test binary, through what it is built from (reach.go) or through what it may read
+// as it runs (data.go). A wrong "no" lets a regression pass and a wrong "yes" only costs
+// time, so in doubt the answer is yes. [Diff.Edits] finds the functions that differ, so
+// that a slowdown can be blamed on one of them.
+package change
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// The two revisions. They are the index of every two-element array in this package.
+const base, head = 0, 1
+
+// Trees are the revisions to compare.
+type Trees struct {
+	Base, Head string // their top folders, without symbolic links
+	// Ignored are the files and folders of Head that git ignores.
+	Ignored []string
+	// Flags are those that both are built and run with. They may name files.
+	Flags []string
+}
+
+// A Diff is the difference between two trees. Its paths are relative to their top
+// folders, with forward slashes. It is not safe for concurrent use.
+type Diff struct {
+	roots [2]string
+	flags string
+	files map[string]bool // that were edited, added or deleted
+	// strays are what git ignores and only head has. Most are the output of some tool.
+	strays   map[string]bool
+	packages map[string]bool // the folders with Go files, outside testdata
+	links    []link
+
+	sameNodes map[nodePair]bool
+	clues     map[string]*clues // by Go file
+}
+
+// A link is a symbolic link that stays within its tree.
+type link struct{ path, target string }
+
+// Compare reads both trees.
+func Compare(t Trees) (*Diff, error) {
+	d := &Diff{
+		roots: [2]string{t.Base, t.Head}, flags: strings.Join(t.Flags, " "),
+		files: map[string]bool{}, strays: map[string]bool{}, packages: map[string]bool{},
+		sameNodes: map[nodePair]bool{}, clues: map[string]*clues{},
+	}
+	for _, name := range t.Ignored {
+		if _, err := os.Lstat(d.path(base, name)); err != nil {
+			d.strays[name] = true
+		}
+	}
+	var found [2]map[string]bool
+	for side := range found {
+		var err error
+		if found[side], err = d.list(side); err != nil {
+			return nil, err
+		}
+	}
+	for name := range found[base] {
+		if !found[head][name] || !sameFile(d.path(base, name), d.path(head, name)) {
+			d.files[name] = true
+		}
+	}
+	for name := range found[head] {
+		if !found[base][name] {
+			d.files[name] = true
+		}
+	}
+	d.addLinked()
+	return d, nil
+}
+
+// Add counts files as changed, whatever the trees hold.
+func (d *Diff) Add(names ...string) {
+	for _, name := range names {
+		d.files[name] = true
+	}
+	d.addLinked()
+	clear(d.sameNodes)
+}
+
+func (d *Diff) path(side int, name string) string {
+	return filepath.Join(d.roots[side], filepath.FromSlash(name))
+}
+
+// name is the inverse of path. It reports false for a path outside the tree.
+func (d *Diff) name(side int, path string) (string, bool) {
+	rel, err := filepath.Rel(d.roots[side], path)
+	return filepath.ToSlash(rel), err == nil && filepath.IsLocal(rel)
+}
+
+// list returns the files of one side, and notes its packages and links.
+func (d *Diff) list(side int) (map[string]bool, error) {
+	files := map[string]bool{}
+	return files, filepath.WalkDir(d.roots[side], func(path string, e fs.DirEntry, err error) error {
+		name, _ := d.name(side, path)
+		switch {
+		case errors.Is(err, fs.ErrPermission): // A benchmark could not read it either.
+			return nil
+		case err != nil:
+			return err
+		case e.Name() == ".git" || d.strays[name] || path == d.roots[1-side]:
+			if e.IsDir() {
+				return filepath.SkipDir
+			}
+		case e.Type().IsRegular():
+			files[name] = true
+			if isGo(name) && !inTestdata(name) {
+				d.packages[filepath.ToSlash(filepath.Dir(name))] = true
+			}
+		case e.Type() == fs.ModeSymlink:
+			files[name] = true
+			if target, err := filepath.EvalSymlinks(path); err == nil {
+				if target, inside := d.name(side, target); inside {
+					d.links = append(d.links, link{name, target})
+				}
+			}
+		}
+		return nil
+	})
+}
+
+// addLinked adds the other names that symbolic links give to changed files. It repeats,
+// since a link may lead to a folder with further links, but not for ever, since links can loop.
+func (d *Diff) addLinked() {
+	const maxDepth = 2
+	for range maxDepth {
+		for _, name := range slices.Collect(maps.Keys(d.files)) {
+			for _, l := range d.links {
+				if rest, ok := below(l.target, name); ok {
+					d.files[strings.TrimSuffix(l.path+"/"+rest, "/")] = true
+				}
+			}
+		}
+	}
+}
+
+// below returns the rest of name, if that is dir or lies in it.
+func below(dir, name string) (rest string, ok bool) {
+	if dir == "." {
+		return name, true
+	}
+	rest, ok = strings.CutPrefix(name, dir)
+	return strings.TrimPrefix(rest, "/"), ok && (rest == "" || rest[0] == '/')
+}
+
+// sameFile reports whether two files hold the same bytes, or two links the same target.
+// A file that cannot be read is the same as no other.
+func sameFile(a, b string) bool {
+	targetA, _ := os.Readlink(a)
+	if targetB, _ := os.Readlink(b); targetA != "" || targetB != "" {
+		return targetA == targetB
+	}
+	var files [2]*os.File
+	for i, path := range []string{a, b} {
+		var err error
+		if files[i], err = os.Open(path); err != nil {
+			return false
+		}
+		defer files[i].Close() //nolint:errcheck // It was only read.
+	}
+	var chunkA, chunkB [16 << 10]byte
+	for {
+		n, errA := io.ReadFull(files[0], chunkA[:])
+		m, errB := io.ReadFull(files[1], chunkB[:])
+		if same := bytes.Equal(chunkA[:n], chunkB[:m]); !same || errA != nil || errB != nil {
+			return same && isEnd(errA) && isEnd(errB)
+		}
+	}
+}
+
+func isEnd(err error) bool { return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) }

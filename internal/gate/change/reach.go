@@ -1,0 +1,113 @@
+package change
+
+import (
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/loopbench/loopbench/internal/gate/testbin"
+)
+
+// Reaches reports whether the difference can affect the tests of the package whose folder
+// on head is dir, given what each side builds them from.
+func (d *Diff) Reaches(dir string, onBase, onHead testbin.Graph) bool {
+	if len(onHead) == 0 || len(onBase) != len(onHead) {
+		return true
+	}
+	for importPath, n := range onHead {
+		pair := nodePair{onBase[importPath], n}
+		same, known := d.sameNodes[pair]
+		if !known {
+			same = pair[base] != nil && d.sameNode(pair)
+			d.sameNodes[pair] = same
+		}
+		if !same {
+			return true
+		}
+	}
+	name, inside := d.name(head, dir)
+	// The go command optimises a main package, and all that it imports, by this profile.
+	return inside && (d.files[path.Join(name, "default.pgo")] || d.mayRead(name, onHead))
+}
+
+// A nodePair is one package on both sides.
+type nodePair [2]*testbin.Node
+
+// sameNode reports whether both sides compile a package from the same code, in the same way.
+func (d *Diff) sameNode(p nodePair) bool {
+	was, now := p[base], p[head]
+	switch {
+	case was.Error != nil || now.Error != nil: // It is for the build to say what is wrong.
+		return false
+	case was.Module.GoVersion != now.Module.GoVersion || was.DefaultGODEBUG != now.DefaultGODEBUG:
+		return false
+	case was.Dir == now.Dir: // The same toolchain, the same download, or one folder outside the trees.
+		return true
+	case !d.samePlace(p) || d.moved(p) || !slices.Equal(was.OtherFiles(), now.OtherFiles()):
+		return false
+	}
+	dir, _ := d.name(head, now.Dir)
+	for _, file := range now.OtherFiles() {
+		if d.differs(path.Join(dir, file)) {
+			return false
+		}
+	}
+	goFiles := [2][]string{slices.Concat(was.GoFiles, was.CgoFiles), slices.Concat(now.GoFiles, now.CgoFiles)}
+	for _, file := range slices.Concat(goFiles[base], goFiles[head]) {
+		built := [2]bool{slices.Contains(goFiles[base], file), slices.Contains(goFiles[head], file)}
+		if built[base] == built[head] && !d.differs(path.Join(dir, file)) {
+			continue
+		}
+		var texts [2][]string
+		for side, n := range p {
+			var err error
+			if built[side] {
+				if texts[side], err = code(filepath.Join(n.Dir, file)); err != nil {
+					return false
+				}
+			}
+		}
+		if !slices.Equal(texts[base], texts[head]) {
+			return false
+		}
+	}
+	return true
+}
+
+// differs reports whether a file that both sides have is changed.
+func (d *Diff) differs(name string) bool {
+	for ; name != "."; name = path.Dir(name) { // A link to one of its folders may lead elsewhere.
+		if d.files[name] {
+			return true
+		}
+	}
+	return false
+}
+
+// samePlace reports whether each side has the package at the same place in its own tree.
+func (d *Diff) samePlace(p nodePair) bool {
+	was, inBase := d.name(base, p[base].Dir)
+	now, inHead := d.name(head, p[head].Dir)
+	return inBase && inHead && was == now
+}
+
+// moved reports whether the sides take a package from different versions of its module.
+// The version says nothing where one folder stands in for the module on both sides.
+func (d *Diff) moved(p nodePair) bool {
+	was, now := p[base].Module, p[head].Module
+	if isFolder(was) && isFolder(now) && (p[base].Dir == p[head].Dir || d.samePlace(p)) {
+		return false
+	}
+	return version(was) != version(now)
+}
+
+func isFolder(m testbin.Module) bool { return m.Version == "" || m.Replace != nil && m.Replace.Version == "" }
+
+// version returns the version that is built, with the path of a fork that replaces the module.
+func version(m testbin.Module) string {
+	if isFolder(m) || m.Replace == nil {
+		return m.Version
+	}
+	return strings.TrimPrefix(m.Replace.Path+" "+m.Replace.Version, m.Path+" ")
+}
