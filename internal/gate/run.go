@@ -101,6 +101,13 @@ func Run(ctx context.Context, o Options) (*verdict.Result, error) {
 	if err := r.listPackages(ctx); err != nil {
 		return nil, err
 	}
+	if err := r.skipUnchanged(ctx); err != nil {
+		return nil, err
+	}
+	if len(r.packages) == 0 && len(r.result.Unchanged) > 0 {
+		r.result.Conclude(o.Policy)
+		return r.result, nil
+	}
 	r.chooseMethod(ctx)
 	if err := r.buildPackages(ctx); err != nil {
 		return nil, err
