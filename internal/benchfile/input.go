@@ -120,7 +120,7 @@ var (
 // stripDecoration removes what terminals, editors and log collectors have added
 // to a line, and returns it as the program printed it.
 func stripDecoration(line string) string {
-	if strings.Contains(line, "\x1b") {
+	if line = StripMarkers(line); strings.Contains(line, "\x1b") {
 		line = terminalCode().ReplaceAllString(line, "")
 	}
 	line = invisible.Replace(line)

@@ -52,7 +52,7 @@ func (o *output) flush() {
 		o.recent = o.recent[1:]
 	}
 	if len(o.recent) < excerptSize && !isBoilerplate(line) {
-		start := strings.ReplaceAll(line[:min(len(line), excerptLine)], framingMarker, "")
+		start := benchfile.StripMarkers(line[:min(len(line), excerptLine)])
 		o.recent = append(o.recent, strings.ToValidUTF8(start, ""))
 	}
 	o.onLine(line)
