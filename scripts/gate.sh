@@ -16,4 +16,4 @@ if [[ -z ${LOOPBENCH:-} ]]; then
 	LOOPBENCH=.tools/loopbench$(go env GOEXE)
 	go build -o "$LOOPBENCH" ./cmd/loopbench
 fi
-exec "$LOOPBENCH" gate --bench "$bench" "$@" ./bench
+exec "$LOOPBENCH" gate --bench "$bench" --changed "$@" ./bench

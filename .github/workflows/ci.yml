@@ -4,6 +4,7 @@ on:
   push:
     branches: [main]
   pull_request:
+  merge_group:
 
 permissions:
   contents: read
@@ -22,3 +23,6 @@ jobs:
           go-version-file: go.mod
           cache-dependency-path: "**/go.sum"
       - run: .ci/run
+        env:
+          # Ubuntu 24.04's AppArmor rules let Chrome have its sandbox, and not the runner's Chromium.
+          CHROMIUM: google-chrome

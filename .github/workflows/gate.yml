@@ -5,12 +5,14 @@ on:
     # Every label starts a whole run. Skipping the jobs for other labels would be
     # wrong, since GitHub counts a skipped job as passed.
     types: [opened, synchronize, reopened, labeled, unlabeled]
+  merge_group:
 
 permissions:
   contents: read
 
+# Each entry of a merge queue has a ref of its own, so none cancels another.
 concurrency:
-  group: gate-${{ github.event.pull_request.number }}
+  group: gate-${{ github.event.pull_request.number || github.ref }}
   cancel-in-progress: true
 
 jobs:

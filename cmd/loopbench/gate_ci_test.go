@@ -175,9 +175,9 @@ func TestActionFromShardsToComment(t *testing.T) {
 
 func TestActionMeasure(t *testing.T) {
 	inPullRequestJob(t, githubtest.Repo)
-	code, log := newActionJob(t).run("measure", "STATUS=2", "GATE_ACCEPT=true", "GATE_BENCH=a b|$(c)", "GATE_ARGS=--tags *\n--strict")
+	code, log := newActionJob(t).run("measure", "STATUS=2", "GATE_ACCEPT=true", "GATE_BENCH=a b|$(c)", "GATE_PREPARE=go generate ./... && make", "GATE_ARGS=--tags *\n--strict")
 	assert.Equal(t, exitNoVerdict, code)
-	assert.Contains(t, log, "[--bench][a b|$(c)][--tags][*][--strict][--allow][.][--ignore][corpus]")
+	assert.Contains(t, log, "[--bench][a b|$(c)][--prepare][go generate ./... && make][--tags][*][--strict][--allow][.][--ignore][corpus]")
 
 	code, log = newActionJob(t).run("measure", "STATUS=2", "GATE_SHARD=1/2", "GATE_ACCEPT=false")
 	assert.Equal(t, exitNoVerdict, code)
@@ -186,6 +186,17 @@ func TestActionMeasure(t *testing.T) {
 	code, log = newActionJob(t).run("measure", "STATUS=0", "GITHUB_EVENT_NAME=pull_request_target")
 	assert.Equal(t, exitNoVerdict, code)
 	assert.NotContains(t, log, "[--out]")
+}
+
+func TestActionNeedsAGoThatFetchesToolchains(t *testing.T) {
+	job := newActionJob(t)
+	script := "#!/bin/sh\ncase $1 in\nversion) echo go version $VERSION linux/amd64 ;;\nbuild) test -d cmd/loopbench ;;\n*) exit 9 ;;\nesac\n"
+	require.NoError(t, os.WriteFile(filepath.Join(job.work, "go"), []byte(script), 0o777))
+	for version, want := range map[string]int{"go1.9": 2, "go1.19.13": 2, "go1.20": 2, "go1.21.0": 0, "go1.27rc1": 0} {
+		code, log := job.run("build", "VERSION="+version, "RUNNER_TEMP="+job.work, "PATH="+job.work+":"+os.Getenv("PATH"))
+		assert.Equal(t, want, code, log)
+		assert.Equal(t, want != 0, strings.Contains(log, "go-version: stable"), log)
+	}
 }
 
 func TestOnlyTheCommentJobCanWrite(t *testing.T) {

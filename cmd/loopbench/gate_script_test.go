@@ -25,6 +25,7 @@ func TestGateScriptCoversEveryFastForm(t *testing.T) {
 	assert.Equal(t, exitNoVerdict, code)
 	args := strings.Split(strings.Trim(log, "[]"), "][")
 	require.Equal(t, []string{"gate", "--bench"}, args[:2])
+	assert.Contains(t, args, "--changed")
 	assert.Equal(t, []string{"--shard", "2/3", "./bench"}, args[len(args)-3:])
 
 	var want, got []string

@@ -15,16 +15,21 @@ inputs:
     description: Only the benchmarks that match, as for go test -bench.
     default: ""
   args:
-    description: More flags for loopbench gate, separated by spaces or line breaks.
+    description: More flags for loopbench gate, such as --changed, separated by spaces or line breaks.
+    default: ""
+  prepare:
+    description: A shell command to run in the base's copy before it is built, such as "go generate ./...".
     default: ""
   base:
-    description: The ref to compare with. The default is the branch that the pull request would merge into.
+    description: >-
+      The ref to compare with. The default is the branch that the pull request would merge
+      into or, in a merge queue, the commit that it is queued on top of.
     default: ""
   shard:
     description: This job's part of the suite, as i/n. A later job must then run the step "merge".
     default: ""
   label:
-    description: The pull-request label that accepts a deliberate regression or a changed corpus.
+    description: The pull-request label that accepts every regression, and a changed corpus.
     default: accept-regression
   working-directory:
     description: The folder of the Go module.
@@ -55,14 +60,14 @@ runs:
 
     # A failed download is not fatal here: "Run the gate" reports it as no verdict.
     - if: inputs.step == 'merge'
-      uses: actions/download-artifact@v5
+      uses: actions/download-artifact@v8
       continue-on-error: true
       with:
         pattern: loopbench-${{ inputs.id }}-shard-*
         path: ${{ steps.build.outputs.work }}/in
 
     - if: inputs.step == 'comment'
-      uses: actions/download-artifact@v5
+      uses: actions/download-artifact@v8
       continue-on-error: true
       with:
         name: loopbench-${{ inputs.id }}
@@ -79,7 +84,8 @@ runs:
         GATE_PACKAGES: ${{ inputs.packages }}
         GATE_BENCH: ${{ inputs.bench }}
         GATE_ARGS: ${{ inputs.args }}
-        GATE_BASE: ${{ inputs.base }}
+        GATE_PREPARE: ${{ inputs.prepare }}
+        GATE_BASE: ${{ inputs.base || github.event.merge_group.base_sha }}
         GATE_SHARD: ${{ inputs.shard }}
         GATE_LABEL: ${{ inputs.label }}
         GATE_ACCEPT: ${{ contains(github.event.pull_request.labels.*.name, inputs.label) }}
@@ -87,9 +93,17 @@ runs:
         GATE_ID: ${{ inputs.id }}
         GITHUB_TOKEN: ${{ inputs.step == 'comment' && inputs.token || '' }}
 
+    # The verdict stands without its files.
     - if: ${{ !cancelled() && steps.run.outputs.artifact != '' }}
-      uses: actions/upload-artifact@v4
+      id: upload
+      uses: actions/upload-artifact@v7
+      continue-on-error: true
       with:
         name: ${{ steps.run.outputs.artifact }}
         path: ${{ steps.build.outputs.work }}/out
         overwrite: true
+
+    # A shard has no verdict but through its files. Failing here lets "Re-run failed jobs" repeat it.
+    - if: inputs.step == 'measure' && inputs.shard != '' && steps.upload.outcome == 'failure'
+      shell: bash
+      run: echo "::error::This shard's result could not be uploaded, so it cannot be merged." && exit 2

@@ -12,11 +12,14 @@ output() { echo "$1=$2" >>"$GITHUB_OUTPUT"; }
 # Builds the copy of loopbench that came with the action, not the repository under test.
 build() {
 	command -v go >/dev/null || fail "Go is not installed: run actions/setup-go first"
+	# From 1.21 on, Go fetches the newer toolchain that loopbench needs.
+	[[ ! $(GOTOOLCHAIN=local go version) =~ \ go1\.(1?[0-9]|20)[^0-9] ]] ||
+		fail "this Go is too old to build loopbench: give actions/setup-go \"go-version: stable\", whatever go.mod says"
 	local work
 	work=$(mktemp -d "$RUNNER_TEMP/loopbench.XXXXXX")
-	# The user's Go may be older than loopbench's, and the user's flags are for the user's module.
-	GOTOOLCHAIN=auto GOFLAGS='' GOWORK=off CGO_ENABLED=0 \
-		go -C "$(dirname "$0")/../../.." build -buildvcs=false -o "$work/bin/" ./cmd/loopbench
+	cd "$(dirname "$0")/../../.."
+	# The user's flags are for the user's module.
+	GOTOOLCHAIN=auto GOFLAGS='' GOWORK=off CGO_ENABLED=0 go build -buildvcs=false -o "$work/bin/" ./cmd/loopbench
 	output work "$work"
 }
 
@@ -29,6 +32,7 @@ measure() {
 	[[ -z $base ]] || flags+=(--base "$base")
 	[[ -z ${GATE_BENCH:-} ]] || flags+=(--bench "$GATE_BENCH")
 	[[ -z ${GATE_SHARD:-} ]] || flags+=(--shard "$GATE_SHARD")
+	[[ -z ${GATE_PREPARE:-} ]] || flags+=(--prepare "$GATE_PREPARE")
 	words=${GATE_ARGS:-}
 	if [[ -n ${GATE_SCRIPT:-} ]]; then
 		command=("$GATE_SCRIPT")
@@ -68,7 +72,7 @@ conclude() {
 	if [[ -f $out/gate.json ]]; then
 		publish "loopbench-$GATE_ID"
 		! grep -q '^  "verdict": "inconclusive"' "$out/gate.json" ||
-			echo "::warning title=Benchmark gate::INCONCLUSIVE: too noisy to tell. See the job summary."
+			echo "::warning title=Benchmark gate::INCONCLUSIVE: this is not a pass. See the job summary."
 	fi
 	exit "$1"
 }
