@@ -63,4 +63,7 @@ func APIOf(path string, header http.Header) *API {
 const (
 	PromptTokensHeader    = "Loopbench-Prompt-Tokens"
 	GeneratedTokensHeader = "Loopbench-Generated-Tokens"
+	// Only a stub with a prompt cache sends these two.
+	CachedTokensHeader     = "Loopbench-Cached-Tokens"
+	CacheWriteTokensHeader = "Loopbench-Cache-Write-Tokens"
 )
