@@ -40,7 +40,7 @@ var mayImport = map[string][]string{
 	"internal/benchfile": {"internal/view"},
 	"internal/profiles":  {},
 	"internal/verdict":   {"internal/benchfile", "internal/stats", "internal/view"},
-	"internal/gate":      {"internal/benchfile", "internal/profiles", "internal/verdict", "internal/view"},
+	"internal/gate":      {"internal/benchfile", "internal/policyfile", "internal/profiles", "internal/verdict", "internal/view"},
 	"internal/rounds":    {"span", "internal/rawjson", "internal/view", "internal/agentlog", "internal/promptcache"},
 	"internal/phases":    {"span", "internal/rounds", "internal/stats", "internal/view", "internal/promptcache"},
 	"internal/github":    {},

@@ -8,7 +8,7 @@ import (
 
 	"github.com/loopbench/loopbench/internal/benchfile"
 	"github.com/loopbench/loopbench/internal/outdir"
-	"github.com/loopbench/loopbench/internal/verdict"
+	"github.com/loopbench/loopbench/internal/policyfile"
 )
 
 func newCompareCommand() *cobra.Command {
@@ -22,9 +22,10 @@ or -json, gzipped or not, in UTF-8 or UTF-16. One of them may be "-" for stdin.
 This is weaker than "loopbench gate", which measures both sides together: whatever
 changed on the machine between the two saved runs looks like a change in the code.
 Each file needs at least 4 samples of each benchmark, and 10 are better.
+The current repository's .loopbench.yml applies, and flags win over it.
 
-It exits 1 if a benchmark got slower, allocates more, grows faster with size, is
-missing or fails in NEW, and 2 if the files cannot be compared.`,
+It exits 1 if a benchmark got slower, allocates more, grows faster with size, breaks
+a budget, is missing or fails in NEW, and 2 if the files cannot be compared.`,
 		Example: `  go test -run '^$' -bench . -benchmem -count 10 > old.txt   # and new.txt, after the change
   loopbench compare old.txt new.txt
   loopbench compare --ignore cpu --threshold 20% main.json pr.json`,
@@ -42,13 +43,17 @@ missing or fails in NEW, and 2 if the files cannot be compared.`,
 			if err != nil {
 				return err
 			}
+			file, err := policyfile.Find(".")
+			if err != nil {
+				return err
+			}
 			var files [2]*benchfile.File
 			for i, path := range args {
 				if files[i], err = benchfile.Read(path, cmd.InOrStdin()); err != nil {
 					return err
 				}
 			}
-			result, err := verdict.Compare(files[0], files[1], policy)
+			result, err := file.Compare(files[0], files[1], policy, givenFlags(cmd))
 			if err != nil {
 				return err
 			}

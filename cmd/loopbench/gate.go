@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -29,7 +30,10 @@ It exits 1 if a benchmark got slower, allocates more, grows faster with size, is
 missing or fails, and names the function whose cost grew most. A slowdown counts
 only after a second set of samples has confirmed it. If noise leaves the question
 open, the verdict is "inconclusive", with exit 0 unless --strict is given.
-It exits 2 if it could not measure.`,
+It exits 2 if it could not measure.
+
+The file .loopbench.yml, at the top of the repository, can hold settings for all
+benchmarks or for some, absolute budgets and accepted regressions. Flags win over it.`,
 		Example: `  loopbench gate                                     # all packages, against the default branch
   loopbench gate --base HEAD --bench Encode ./codec  # only what is not committed yet
   loopbench gate --allow 'Parse/n=1024' --json       # accept a deliberate change
@@ -54,7 +58,9 @@ It exits 2 if it could not measure.`,
 			if options.Policy, err = shared.policy(cmd); err != nil {
 				return err
 			}
-			options.Benchtime = benchtime.Benchtime
+			options.Benchtime, options.Given = benchtime.Benchtime, givenFlags(cmd)
+			// An unset variable in a script must not skip everything.
+			options.Skip = slices.DeleteFunc(options.Skip, func(pattern string) bool { return pattern == "" })
 			// The folder is opened first, so that an unusable one costs no measuring.
 			out, err := outdir.Open(shared.dir)
 			if err != nil {

@@ -1,13 +1,12 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"regexp"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/loopbench/loopbench/internal/verdict"
 )
@@ -45,7 +44,7 @@ func (v *verdictFlags) addTo(cmd *cobra.Command, timeHelp, wallHelp string) {
 
 func (v *verdictFlags) policy(cmd *cobra.Command) (verdict.Policy, error) {
 	p := verdict.Policy{Thresholds: v.thresholds, Strict: v.strict}
-	if !cmd.Flags().Changed("wall-threshold") {
+	if p.FixedWall = cmd.Flags().Changed(verdict.WallThreshold); !p.FixedWall {
 		p.Thresholds.Wall = max(p.Thresholds.Wall, p.Thresholds.Time)
 	}
 	for _, text := range v.allow {
@@ -71,23 +70,22 @@ func (v *verdictFlags) policy(cmd *cobra.Command) (verdict.Policy, error) {
 	return p, nil
 }
 
+// givenFlags returns the names of the flags on the command line, which win over the policy file.
+func givenFlags(cmd *cobra.Command) (names []string) {
+	cmd.Flags().Visit(func(f *pflag.Flag) { names = append(names, f.Name) })
+	return names
+}
+
 // A percentFlag is a fraction that is written as a percentage.
 type percentFlag float64
 
 func (p *percentFlag) Type() string   { return "percent" }
-func (p *percentFlag) String() string { return fmt.Sprintf("%.6g%%", 100*float64(*p)) }
+func (p *percentFlag) String() string { return verdict.FormatPercent(float64(*p)) }
 
 func (p *percentFlag) Set(text string) error {
-	number, marked := strings.CutSuffix(text, "%")
-	v, err := strconv.ParseFloat(number, 64)
-	switch {
-	case err != nil || v <= 0:
-		return errors.New("want a percentage above zero, such as 10%")
-	case v < 1 && !marked:
-		return fmt.Errorf("write %.6g%% or %s%%, whichever is meant", 100*v, number)
-	}
-	*p = percentFlag(v / 100)
-	return nil
+	fraction, err := verdict.ParsePercent(text)
+	*p = percentFlag(fraction)
+	return err
 }
 
 // A benchtimeFlag is the length of a sample, written as for go test -benchtime.

@@ -28,7 +28,7 @@ func (r *run) skipUnchanged(ctx context.Context) error {
 		if graphs.reaches(diff, p) {
 			return false
 		}
-		r.result.Unchanged = append(r.result.Unchanged, p.path)
+		r.unchanged, r.result.Unchanged = append(r.unchanged, p), append(r.result.Unchanged, p.path)
 		return true
 	})
 	fmt.Fprintf(r.Progress, "packages with benchmarks that the change can reach: %d of %d\n", len(r.packages), all)

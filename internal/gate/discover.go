@@ -53,6 +53,7 @@ func (r *run) discover(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	r.functions = functions
 	var onBase, onHead, skipped, failedOnBase int
 	for _, f := range functions {
 		was, now := f.dryRuns[base], f.dryRuns[head]

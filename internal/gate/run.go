@@ -32,6 +32,7 @@ import (
 	"github.com/loopbench/loopbench/internal/gate/checkout"
 	"github.com/loopbench/loopbench/internal/gate/proc"
 	"github.com/loopbench/loopbench/internal/gate/testbin"
+	"github.com/loopbench/loopbench/internal/policyfile"
 	"github.com/loopbench/loopbench/internal/verdict"
 )
 
@@ -57,21 +58,26 @@ type Options struct {
 	Timeout time.Duration
 	// WallOnly compares wall time alone, even where CPU time can be measured.
 	WallOnly bool
+	// Given holds the names of the flags that the user gave. Those win over the policy file.
+	Given    []string
 	Progress io.Writer
 }
 
 // A run is the state of one [Run].
 type run struct {
 	Options
-	pattern benchfile.Pattern
-	result  *verdict.Result
+	pattern    benchfile.Pattern
+	result     *verdict.Result
+	policyFile policyfile.File // head's
 
-	repo     *checkout.Repo
-	copy     *checkout.Copy
-	trees    [2]*testbin.Tree
-	packages []*pkg        // after discovery, only those with a benchmark to measure
-	cores    []int         // those that a CPU series may use; nil if only wall time is compared
-	building time.Duration // spent so far on checking out and linking
+	repo      *checkout.Repo
+	copy      *checkout.Copy
+	trees     [2]*testbin.Tree
+	packages  []*pkg        // after discovery, only those with a benchmark to measure
+	unchanged []*pkg        // those that the change cannot reach
+	functions []*function   // all that discovery found, in any shard
+	cores     []int         // those that a CPU series may use; nil if only wall time is compared
+	building  time.Duration // spent so far on checking out and linking
 }
 
 // Run compares the working tree's benchmarks with those of its merge base with
@@ -98,6 +104,9 @@ func Run(ctx context.Context, o Options) (*verdict.Result, error) {
 	if err := r.openSides(ctx, scratch); err != nil {
 		return nil, err
 	}
+	if err := r.readPolicy(); err != nil {
+		return nil, err
+	}
 	if err := r.listPackages(ctx); err != nil {
 		return nil, err
 	}
@@ -105,8 +114,7 @@ func Run(ctx context.Context, o Options) (*verdict.Result, error) {
 		return nil, err
 	}
 	if len(r.packages) == 0 && len(r.result.Unchanged) > 0 {
-		r.result.Conclude(o.Policy)
-		return r.result, nil
+		return r.result, r.conclude(ctx)
 	}
 	r.chooseMethod(ctx)
 	if err := r.buildPackages(ctx); err != nil {
@@ -120,7 +128,9 @@ func Run(ctx context.Context, o Options) (*verdict.Result, error) {
 		return nil, err
 	}
 	r.record()
-	r.result.Conclude(o.Policy)
+	if err := r.conclude(ctx); err != nil {
+		return nil, err
+	}
 	if err := r.findCulprits(ctx); err != nil {
 		return nil, err
 	}

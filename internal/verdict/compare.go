@@ -30,7 +30,7 @@ func Compare(base, head *benchfile.File, p Policy) (*Result, error) {
 	if procs := benchfile.TrimProcs(base, head); procs != nil && procs[0] != procs[1] && len(head.Benchmarks) > 0 {
 		r.Warnf("GOMAXPROCS was %s for the base and %s for the head.", procs[0], procs[1])
 	}
-	s := filePair{base, head}
+	s := filePair{base, head, p}
 	ranOnHead := func(b *benchfile.Benchmark) bool { return s.counterpart(b) != nil || s.failedOnHead(b) }
 	if !slices.ContainsFunc(base.Benchmarks, ranOnHead) {
 		example := strings.TrimPrefix(base.Benchmarks[0].Package+"."+base.Benchmarks[0].Name, ".")
@@ -46,7 +46,11 @@ func Compare(base, head *benchfile.File, p Policy) (*Result, error) {
 		return nil, err
 	}
 	r.Warnings = slices.Concat(r.Warnings, base.Warnings, head.Warnings)
-	s.judge(r, p.Thresholds)
+	s.judge(r)
+	if len(r.Benchmarks) == 0 && len(r.Findings) == 0 {
+		return nil, fmt.Errorf("the policy skips every benchmark that %s and %s have in common", base.Name, head.Name)
+	}
+	s.judgeBudgets(r)
 	r.Conclude(p)
 	return r, nil
 }
@@ -69,7 +73,16 @@ func sideOf(f *benchfile.File) Side {
 }
 
 // A filePair is the two files that are compared.
-type filePair struct{ base, head *benchfile.File }
+type filePair struct {
+	base, head *benchfile.File
+	policy     Policy
+}
+
+func (s filePair) skips(id benchfile.ID) bool {
+	return slices.ContainsFunc(s.policy.SkipSaved, func(skip Selector) bool {
+		return skip.Matches(ID{id.Name, id.Package})
+	})
+}
 
 // counterpart returns head's version of b, or nil. If either file names no
 // package, benchmarks are matched by name alone.
@@ -98,11 +111,13 @@ func (s filePair) failedOnHead(b *benchfile.Benchmark) bool {
 	})
 }
 
-func (s filePair) judge(r *Result, t Thresholds) {
+func (s filePair) judge(r *Result) {
 	for _, f := range s.head.Failures {
 		failed := Finding{ID: ID{f.Name, f.Package}, Kind: KindFailed, Summary: "fails on head", Output: f.Message}
 		if f.Name == "" {
 			failed.Benchmark, failed.Summary = "(package)", "fails on head, outside any benchmark"
+		} else if s.skips(f.ID) {
+			continue
 		}
 		r.Add(Worse, failed)
 	}
@@ -111,9 +126,10 @@ func (s filePair) judge(r *Result, t Thresholds) {
 	for _, b := range s.base.Benchmarks {
 		h := s.counterpart(b)
 		switch {
+		case s.skips(b.ID):
 		case h != nil:
 			matched[h] = true
-			s.judgeBenchmark(r, b, h, t)
+			s.judgeBenchmark(r, b, h)
 			few = few || tooFew(len(b.Iters), len(h.Iters))
 		case s.failedOnHead(b): // That is a finding already.
 		case slices.Contains(s.head.Skipped, b.ID):
@@ -123,8 +139,10 @@ func (s filePair) judge(r *Result, t Thresholds) {
 		}
 	}
 	for _, h := range s.head.Benchmarks {
-		if !matched[h] {
-			r.New = append(r.New, ID{h.Name, h.Package})
+		if id := (ID{h.Name, h.Package}); s.skips(h.ID) {
+			r.NotCompared = append(r.NotCompared, Omission{id, "is skipped by the policy"})
+		} else if !matched[h] {
+			r.New, r.NotCompared = append(r.New, id), append(r.NotCompared, Omission{id, "is new"})
 		}
 	}
 	if few {
@@ -132,7 +150,20 @@ func (s filePair) judge(r *Result, t Thresholds) {
 	}
 }
 
-func (s filePair) judgeBenchmark(r *Result, b, h *benchfile.Benchmark, t Thresholds) {
+func (s filePair) judgeBudgets(r *Result) {
+	var ran []ID
+	for _, h := range s.head.Benchmarks {
+		if id := (ID{h.Name, h.Package}); !s.skips(h.ID) {
+			ran = append(ran, id)
+			r.JudgeBudgets(id, s.policy.Limits(id), h.Samples)
+		}
+	}
+	// A file does not say which benchmarks its run left out.
+	r.CheckBudgetsRan(s.policy.Budgets, ran, func(Selector) bool { return true })
+}
+
+func (s filePair) judgeBenchmark(r *Result, b, h *benchfile.Benchmark) {
+	t := s.policy.For(ID{h.Name, h.Package}).Thresholds
 	// The looser wall-time threshold is for the gate's short samples, and only files
 	// that the gate wrote have CPU time too.
 	if b.Samples[UnitCPU] == nil || h.Samples[UnitCPU] == nil {
@@ -158,20 +189,19 @@ func (s filePair) judgeBenchmark(r *Result, b, h *benchfile.Benchmark, t Thresho
 	r.addBenchmark(compared)
 }
 
-// rule returns the rule for any unit in the files. It is the zero rule if neither
-// file tells whether higher or lower is better.
+// rule returns the rule for any unit in the files. It is the zero rule if neither the
+// policy nor a file tells whether higher or lower is better.
 func (s filePair) rule(unit string, t Thresholds) rule {
 	if r, ok := t.rule(unit); ok {
 		return r
 	}
-	switch better := cmp.Or(s.head.Better(unit), s.base.Better(unit)); {
-	case better == 0:
-		return rule{}
-	case isTimeOrRate(unit):
-		return rule{kind: KindTime, threshold: t.Wall, higherIsBetter: better > 0}
-	default:
-		return rule{kind: KindMetric, threshold: t.Time, higherIsBetter: better > 0}
+	if m, ok := s.policy.Metrics[unit]; ok {
+		return t.metricRule(unit, m)
 	}
+	if better := cmp.Or(s.head.Better(unit), s.base.Better(unit)); better != 0 {
+		return t.metricRule(unit, Metric{HigherIsBetter: better > 0})
+	}
+	return rule{}
 }
 
 // isTimeOrRate recognises units such as "req/s" and "p99-ms/op".

@@ -46,20 +46,35 @@ func (b Benchmark) mostlyWaits() bool {
 }
 
 // Conclude finishes a result once all its benchmarks are in. It judges growth,
-// sorts the findings, sets aside those that p allows, and sets the verdict.
+// sorts the findings, sets aside those that p allows or accepts, and sets the verdict.
 func (r *Result) Conclude(p Policy) {
 	r.Thresholds, r.Strict = p.Thresholds, p.Strict
-	r.judgeGrowth()
-	order := []Kind{KindFailed, KindGrowth, KindTime, KindBytes, KindAllocs, KindMetric, KindMissing}
+	r.judgeGrowth(p)
+	order := []Kind{KindFailed, KindGrowth, KindTime, KindBytes, KindAllocs, KindMetric, KindBudget, KindMissing}
 	slices.SortStableFunc(r.Findings, func(a, b Finding) int {
 		return cmp.Compare(slices.Index(order, a.Kind), slices.Index(order, b.Kind))
 	})
-	for _, f := range r.Findings {
-		if p.allows(f) {
-			r.Allowed = append(r.Allowed, f)
-		}
-	}
-	r.Findings = slices.DeleteFunc(r.Findings, p.allows)
-	r.Inconclusive = slices.DeleteFunc(r.Inconclusive, p.allows)
+	var allowed []Finding
+	r.Findings, allowed = r.sift(r.Findings, Worse, p)
+	r.Allowed = append(r.Allowed, allowed...)
+	r.Inconclusive, _ = r.sift(r.Inconclusive, Unclear, p)
 	r.Settle()
+}
+
+// sift splits findings of one status into those that stand and those that p lets pass.
+// Those that stand get the lines that would accept them.
+func (r *Result) sift(findings []Finding, status Status, p Policy) (standing, passed []Finding) {
+	for _, f := range findings {
+		sizes := r.sizesOf(f, status)
+		if p.allows(f) || slices.ContainsFunc(p.Accept, func(a Acceptance) bool { return a.covers(f, sizes) }) {
+			passed = append(passed, f)
+			continue
+		}
+		// Noise is not a change to accept, so of the open questions only KindChanged gets lines.
+		if status == Worse || f.Kind == KindChanged {
+			f.Accept = acceptanceOf(f, sizes, r.Base.Fingerprint()).yaml()
+		}
+		standing = append(standing, f)
+	}
+	return standing, passed
 }

@@ -37,7 +37,7 @@ const minSpan = 2
 // judgeGrowth compares the exponents of each family in r.Benchmarks. Head is
 // compared with the base and not with a theoretical exponent, because cache
 // effects make even linear code fit an exponent other than 1.
-func (r *Result) judgeGrowth() {
+func (r *Result) judgeGrowth(policy Policy) {
 	for _, inPackage := range groupBy(r.Benchmarks, func(b Benchmark) string { return b.Package }) {
 		var names []string
 		byName := map[string]Benchmark{}
@@ -50,7 +50,7 @@ func (r *Result) judgeGrowth() {
 				f.sizes, f.members = append(f.sizes, p.Size), append(f.members, byName[p.Name])
 			}
 			if slices.Max(f.sizes) >= minSpan*slices.Min(f.sizes) {
-				r.judgeFamily(f)
+				r.judgeFamily(f, policy.For(f.members[len(f.members)-1].ID).Thresholds.Growth)
 			}
 		}
 	}
@@ -65,11 +65,11 @@ type family struct {
 
 // judgeFamily makes at most one finding for f. It tries CPU time first, since
 // that is less noisy than wall time.
-func (r *Result) judgeFamily(f family) {
+func (r *Result) judgeFamily(f family, threshold float64) {
 	var worst *Growth
 	timed := false
 	for _, unit := range []string{UnitCPU, UnitWall, "sec/op", UnitBytes} {
-		g, ok := f.growth(unit, r.Thresholds.Growth)
+		g, ok := f.growth(unit, threshold)
 		if !ok {
 			continue
 		}

@@ -55,7 +55,7 @@ func Merge(shards []*Result) (*Result, error) {
 		all.addShard(s)
 	}
 	all.Warnings, all.Notes = unique(all.Warnings), unique(all.Notes)
-	all.New = unique(all.New)
+	all.New, all.Loosened = unique(all.New), first.Loosened
 	if len(shards) > 1 {
 		all.Notef("Merged from %d shards. Both sides of each benchmark ran on one machine.", len(shards))
 	}

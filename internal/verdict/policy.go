@@ -1,14 +1,16 @@
 package verdict
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"math"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/loopbench/loopbench/internal/benchfile"
 )
 
 // A Policy says what fails a comparison, however the samples were taken.
@@ -23,6 +25,58 @@ type Policy struct {
 	IgnoreCorpus, IgnoreCPU bool
 	// Benchtime, unless it is zero, is the length of every sample that the gate takes.
 	Benchtime Benchtime
+	// Overrides change Thresholds and Benchtime for some benchmarks. Later ones win.
+	Overrides []Override
+	// FixedWall says that the user chose the threshold of wall time. Otherwise it is
+	// raised to match an override's larger threshold of CPU time.
+	FixedWall bool
+	// Metrics holds the custom units that are judged in every benchmark that reports them.
+	Metrics map[string]Metric
+	Budgets []Budget
+	// Accept holds the acceptances that are in force.
+	Accept []Acceptance
+	// SkipSaved chooses the saved results that [Compare] leaves out.
+	SkipSaved []Selector
+}
+
+// A Selector chooses benchmarks by name, and by package.
+type Selector struct {
+	Bench   string // as for go test -bench
+	Package string // an import path, or "" for any
+	pattern benchfile.Pattern
+}
+
+// ParseSelector returns the selector of a pattern, in any package.
+func ParseSelector(bench string) (Selector, error) {
+	pattern, err := benchfile.ParsePattern(bench)
+	return Selector{Bench: bench, pattern: pattern}, err
+}
+
+// Matches reports whether s chooses the benchmark.
+func (s Selector) Matches(id ID) bool { return id.in(s.Package) && s.pattern.Matches(id.Benchmark) }
+
+// Reaches reports whether s could choose a benchmark function or any of its sub-benchmarks.
+func (s Selector) Reaches(function ID) bool {
+	return function.in(s.Package) && s.pattern.Within(function.Benchmark) != ""
+}
+
+// String describes s in a sentence.
+func (s Selector) String() string {
+	if s.Package == "" {
+		return `"` + s.Bench + `"`
+	}
+	return `"` + s.Bench + `" in ` + s.Package
+}
+
+// in reports whether the benchmark may be in pkg. Either package may be unknown.
+func (id ID) in(pkg string) bool { return pkg == "" || id.Package == "" || id.Package == pkg }
+
+// An Override holds the settings that differ for some benchmarks.
+type Override struct {
+	Selector
+	// Thresholds has the keys of [Thresholds.ByFlag].
+	Thresholds map[string]float64
+	Benchtime  Benchtime
 }
 
 // Settings are what a policy says of one benchmark.
@@ -72,8 +126,27 @@ type Metric struct {
 }
 
 // For returns the settings of one benchmark.
-func (p Policy) For(ID) Settings {
-	return Settings{Thresholds: p.Thresholds, Benchtime: p.Benchtime}
+func (p Policy) For(id ID) Settings {
+	for _, o := range p.Overrides {
+		if o.Matches(id) {
+			p = p.With(o)
+		}
+	}
+	return Settings{Thresholds: p.Thresholds, Benchtime: p.Benchtime, Metrics: p.Metrics}
+}
+
+// With returns p with the settings of o for all benchmarks.
+func (p Policy) With(o Override) Policy {
+	fields := p.Thresholds.ByFlag()
+	for name, value := range o.Thresholds {
+		*fields[name] = value
+	}
+	_, setsWall := o.Thresholds[WallThreshold]
+	if p.FixedWall = p.FixedWall || setsWall; !p.FixedWall {
+		p.Thresholds.Wall = max(p.Thresholds.Wall, o.Thresholds[TimeThreshold])
+	}
+	p.Benchtime = cmp.Or(o.Benchtime, p.Benchtime)
+	return p
 }
 
 // allows matches the patterns against the benchmark's name, its family's name and
@@ -87,41 +160,6 @@ func (p Policy) allows(f Finding) bool {
 		match := re.FindStringIndex(f.Package + "." + f.Benchmark)
 		return match != nil && match[1] > len(f.Package)+1
 	})
-}
-
-// Thresholds are the smallest changes that count. Time, Wall, Bytes and Allocs
-// are fractions of the base.
-type Thresholds struct {
-	// Time applies to CPU time, and to wall time in saved files that have no CPU time.
-	Time float64 `json:"time"`
-	// Wall applies to the wall time that the gate measures, which is noisier.
-	Wall float64 `json:"wall"`
-	// B/op must rise by both Bytes and MinBytes, and allocs/op likewise.
-	Bytes     float64 `json:"bytes"`
-	MinBytes  float64 `json:"min_bytes"`
-	Allocs    float64 `json:"allocs"`
-	MinAllocs float64 `json:"min_allocs"`
-	// Growth is a rise in the exponent of cost against size.
-	Growth float64 `json:"growth"`
-}
-
-// DefaultThresholds returns the thresholds at which scripts/gatetrials measures
-// the gate's error rates.
-func DefaultThresholds() Thresholds {
-	return Thresholds{Time: 0.05, Wall: 0.15, Bytes: 0.05, MinBytes: 64, Allocs: 0.05, MinAllocs: 1, Growth: 0.3}
-}
-
-// Validate refuses thresholds by which everything, or nothing, would be a regression.
-func (t Thresholds) Validate() error {
-	for _, v := range []float64{t.Time, t.Wall, t.Bytes, t.Allocs, t.Growth} {
-		if !(v > 0) || math.IsInf(v, 0) {
-			return errors.New("a threshold must be a number above zero")
-		}
-	}
-	if sum := t.MinBytes + t.MinAllocs; t.MinBytes < 0 || t.MinAllocs < 0 || math.IsNaN(sum) || math.IsInf(sum, 0) {
-		return errors.New("--min-bytes and --min-allocs must be numbers of zero or more")
-	}
-	return nil
 }
 
 // CheckConfig returns an error if both sides have the configuration line key, and

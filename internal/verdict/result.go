@@ -141,6 +141,8 @@ type Finding struct {
 	Change *Comparison `json:"change,omitempty"`
 	// Growth is the comparison behind a finding of growth.
 	Growth *Growth `json:"growth,omitempty"`
+	// Budget is the limit and the measurement behind a finding of budget.
+	Budget *Overrun `json:"budget,omitempty"`
 	// Output is the last lines that a failed benchmark printed, or the first of its crash.
 	Output string `json:"output,omitempty"`
 
