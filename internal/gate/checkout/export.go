@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -15,6 +16,9 @@ type Copy struct {
 	Work string
 	// Warnings say what could not be copied.
 	Warnings []string
+	// Unfetched are the changed Git LFS files whose content one side lacks, relative to Root.
+	// If both sides have such a file, the copy holds the working tree's.
+	Unfetched []string
 
 	repo    *Repo
 	modules []string // the go.mod files
@@ -31,12 +35,24 @@ func (r *Repo) Export(ctx context.Context, commit, root, work string) (*Copy, er
 	if err != nil {
 		return nil, fmt.Errorf("cannot check out the base (%.12s): %w", commit, err)
 	}
+	if len(c.Unfetched) > 0 {
+		const maxNamed = 3
+		names := strings.Join(c.Unfetched[:min(len(c.Unfetched), maxNamed)], ", ")
+		if len(c.Unfetched) > maxNamed {
+			names += fmt.Sprintf(" and %d more", len(c.Unfetched)-maxNamed)
+		}
+		c.Warnings = append(c.Warnings, fmt.Sprintf("The change to %s was not measured, since Git LFS has not "+
+			`fetched the content. Run "git lfs pull" and "git lfs fetch origin %s".`, names, commit))
+	}
 	return c, nil
 }
 
 // export copies a commit of the repository or submodule at the relative path rel.
 func (c *Copy) export(ctx context.Context, commit, rel string) error {
-	gitDir, err := c.repo.gitWith(ctx, filepath.Join(c.repo.Root, rel), nil, "rev-parse", "--absolute-git-dir")
+	inHead := func(args ...string) (string, error) {
+		return c.repo.gitWith(ctx, filepath.Join(c.repo.Root, rel), nil, args...)
+	}
+	gitDir, err := inHead("rev-parse", "--absolute-git-dir")
 	if err != nil {
 		return err
 	}
@@ -45,17 +61,26 @@ func (c *Copy) export(ctx context.Context, commit, rel string) error {
 		return err
 	}
 	index := c.repo.scratch.Path("index-" + commit)
-	env := []string{"GIT_DIR=" + gitDir, "GIT_WORK_TREE=" + dest, "GIT_INDEX_FILE=" + index}
+	env := []string{
+		"GIT_DIR=" + gitDir, "GIT_WORK_TREE=" + dest, "GIT_INDEX_FILE=" + index,
+		"GIT_LFS_SKIP_SMUDGE=0", "GIT_TERMINAL_PROMPT=0",
+	}
+	inCopy := func(args ...string) (string, error) {
+		args = append([]string{"-c", "core.sparseCheckout=false", "-c", "index.sparse=false"}, args...)
+		return c.repo.gitWith(ctx, dest, env, args...)
+	}
 	var listing string
 	for _, args := range [][]string{
 		{"read-tree", "--no-recurse-submodules", commit},
 		{"checkout-index", "--all", "--force"},
 		{"ls-files", "--stage", "-z"},
 	} {
-		args = append([]string{"-c", "core.sparseCheckout=false", "-c", "index.sparse=false"}, args...)
-		if listing, err = c.repo.gitWith(ctx, dest, env, args...); err != nil {
+		if listing, err = inCopy(slices.Concat(withoutLFS, args)...); err != nil {
 			return err
 		}
+	}
+	if err := c.matchLFS(rel, inCopy, inHead); err != nil {
+		return err
 	}
 	for entry := range strings.SplitSeq(listing, "\x00") {
 		info, name, _ := strings.Cut(entry, "\t")
