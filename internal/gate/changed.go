@@ -8,6 +8,7 @@ import (
 
 	"github.com/loopbench/loopbench/internal/gate/change"
 	"github.com/loopbench/loopbench/internal/gate/testbin"
+	"github.com/loopbench/loopbench/internal/verdict"
 )
 
 // skipUnchanged leaves out the packages that the change cannot reach, if the options ask for that.
@@ -35,6 +36,34 @@ func (r *run) skipUnchanged(ctx context.Context) error {
 	return nil
 }
 
+// doubtUnfetched makes each benchmark inconclusive that can depend on a changed Git LFS file
+// whose content is missing. Test data is exempt, since both sides run on head's anyway.
+func (r *run) doubtUnfetched(ctx context.Context) error {
+	names := slices.DeleteFunc(slices.Clone(r.copy.Unfetched), change.InTestdata)
+	if len(names) == 0 {
+		return nil
+	}
+	// Between head and itself, only these files differ.
+	diff, err := change.Compare(change.Trees{Base: r.repo.Root, Head: r.repo.Root, Changed: names})
+	if err != nil {
+		return err
+	}
+	graphs, err := r.graphs(ctx, r.packages)
+	if err != nil {
+		return err
+	}
+	for _, p := range r.packages {
+		if _, onHead := graphs.of(p); len(p.benchmarks) == 0 || !diff.Reaches(p.sides[head].Dir, onHead, onHead) {
+			continue
+		}
+		for _, b := range p.benchmarks {
+			const summary = "may depend on a changed file that Git LFS has not fetched"
+			r.result.Add(verdict.Unclear, verdict.Finding{ID: b.ID, Kind: verdict.KindChanged, Summary: summary})
+		}
+	}
+	return nil
+}
+
 // diff compares the base's copy, as it is now, with the working tree.
 func (r *run) diff(ctx context.Context) (*change.Diff, error) {
 	ignored, err := r.repo.Ignored(ctx)
@@ -42,7 +71,9 @@ func (r *run) diff(ctx context.Context) (*change.Diff, error) {
 		return nil, err
 	}
 	flags := slices.Concat(strings.Fields(r.trees[head].Go.GOFLAGS), r.Args)
-	return change.Compare(change.Trees{Base: r.copy.Root, Head: r.repo.Root, Ignored: ignored, Flags: flags})
+	return change.Compare(change.Trees{
+		Base: r.copy.Root, Head: r.repo.Root, Ignored: ignored, Changed: r.copy.Unfetched, Flags: flags,
+	})
 }
 
 // sideGraphs hold what each side builds its test binaries from.

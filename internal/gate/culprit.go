@@ -1,12 +1,15 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/loopbench/loopbench/internal/gate/change"
+	"github.com/loopbench/loopbench/internal/gate/testbin"
 	"github.com/loopbench/loopbench/internal/profiles"
 	"github.com/loopbench/loopbench/internal/progress"
 	"github.com/loopbench/loopbench/internal/verdict"
@@ -20,9 +23,12 @@ type regression struct {
 	findings []*verdict.Finding
 }
 
-func (g *regression) setCulprit(function, file string, line int) {
+// setCulprit gives the findings the culprit of another.
+func (g *regression) setCulprit(from verdict.Finding) {
 	for _, f := range g.findings {
-		f.Culprit, f.File, f.Line = function, file, line
+		f.Culprit, f.File, f.Line = from.Culprit, from.File, from.Line
+		f.CulpritUnit, f.CulpritChanged = from.CulpritUnit, from.CulpritChanged
+		f.Dependency = cmp.Or(f.Dependency, from.Dependency)
 	}
 }
 
@@ -33,19 +39,27 @@ func (r *run) findCulprits(ctx context.Context) error {
 	meter := progress.Start(r.Progress, "profiling", len(regressions))
 	defer meter.Finish()
 	r.result.Flames = map[string][]byte{}
+	sources := map[*pkg]*source{}
 	for _, g := range regressions {
 		meter.Step(g.Benchmark)
-		if err := r.findCulprit(ctx, g); err != nil && ctx.Err() == nil {
+		var err error
+		if sources[g.pkg] == nil {
+			sources[g.pkg], err = r.readSource(ctx, g.pkg)
+		}
+		if err == nil {
+			err = r.findCulprit(ctx, g, sources[g.pkg])
+		}
+		if err != nil && ctx.Err() == nil {
 			r.result.Notef("%s could not be profiled: %v.", g.Benchmark, err)
 		}
 	}
 	// Time in the garbage collector belongs to none of the user's functions. So a
 	// regression without a culprit takes that of another in the same benchmark, such
-	// as the function that allocates more.
+	// as the function that allocates more, with that other's unit.
 	for _, g := range regressions {
 		for _, other := range regressions {
 			if known := other.findings[0]; other.benchmark == g.benchmark && g.findings[0].Culprit == "" {
-				g.setCulprit(known.Culprit, known.File, known.Line)
+				g.setCulprit(*known)
 			}
 		}
 	}
@@ -59,21 +73,18 @@ func (r *run) regressions() []*regression {
 	for _, list := range [][]verdict.Finding{r.result.Findings, r.result.Allowed} {
 		for i := range list {
 			f := &list[i]
-			var unit string
-			switch {
-			case f.Growth != nil:
-				unit = f.Growth.Unit
-			case f.Change != nil:
-				unit = f.Change.Unit
-			default:
+			n := slices.IndexFunc(compared, func(b verdict.Benchmark) bool { return b.ID == f.ID })
+			if n < 0 {
 				continue
 			}
-			n := slices.IndexFunc(compared, func(b verdict.Benchmark) bool { return b.ID == f.ID })
-			change := compared[n].Unit(unit)
-			at := slices.IndexFunc(all, func(g *regression) bool { return g.change == change })
+			rise := toProfile(*f, compared[n])
+			if rise == nil {
+				continue
+			}
+			at := slices.IndexFunc(all, func(g *regression) bool { return g.change == rise })
 			if at < 0 {
 				b := benchmarks[slices.IndexFunc(benchmarks, func(b *benchmark) bool { return b.ID == f.ID })]
-				at, all = len(all), append(all, &regression{benchmark: b, change: change})
+				at, all = len(all), append(all, &regression{benchmark: b, change: rise})
 			}
 			all[at].findings = append(all[at].findings, f)
 		}
@@ -81,26 +92,92 @@ func (r *run) regressions() []*regression {
 	return all
 }
 
-func (r *run) findCulprit(ctx context.Context, g *regression) error {
-	modules, err := g.pkg.sides[head].Modules(ctx, r.repo.Root)
-	if err != nil {
-		return err
+// timeUnit matches a unit such as "ns/turn" or "p99-ms", but not a rate such as "msgs/s".
+var timeUnit = regexp.MustCompile(`^([^/]*[-_])?(ns|us|µs|ms|s|sec|seconds)([-_/]|$)`)
+
+// toProfile returns the comparison of b whose profile can explain f, or nil.
+func toProfile(f verdict.Finding, b verdict.Benchmark) *verdict.Comparison {
+	var unit string
+	switch {
+	case f.Growth != nil:
+		unit = f.Growth.Unit
+	case f.Change != nil:
+		unit = f.Change.Unit
 	}
+	units := []string{unit}
+	switch {
+	case slices.Contains([]string{verdict.UnitCPU, verdict.UnitWall, verdict.UnitBytes, verdict.UnitAllocs}, unit):
+		if f.Kind != verdict.KindBudget {
+			return b.Unit(unit)
+		}
+	case timeUnit.MatchString(unit):
+		units = []string{verdict.UnitCPU, verdict.UnitWall}
+	default:
+		return nil
+	}
+	// The base may break a budget too, and a metric may rise while the op costs what it did.
+	// Two profiles would then differ only by noise.
+	var risen *verdict.Comparison
+	for _, unit := range units {
+		if c := b.Unit(unit); c != nil && c.Significant() && c.Head.Median > c.Base.Median {
+			if risen == nil || c.Estimate > 2*risen.Estimate { // Most of the added time is then spent waiting.
+				risen = c
+			}
+		}
+	}
+	return risen
+}
+
+// A source is what is known of the code in one package's test binaries.
+type source struct {
+	modules []string // the user's own
+	graphs  [2]testbin.Graph
+	edits   [2]profiles.Edits
+}
+
+func (r *run) readSource(ctx context.Context, p *pkg) (*source, error) {
+	modules, err := p.sides[head].Modules(ctx, r.repo.Root)
+	if err != nil {
+		return nil, err
+	}
+	diff, err := r.diff(ctx)
+	if err != nil {
+		return nil, err
+	}
+	graphs, err := r.graphs(ctx, []*pkg{p})
+	if err != nil {
+		return nil, err
+	}
+	onBase, onHead := graphs.of(p)
+	return &source{modules, [2]testbin.Graph{onBase, onHead}, diff.Edits(onBase, onHead)}, nil
+}
+
+func (r *run) findCulprit(ctx context.Context, g *regression, src *source) error {
 	p, sampleType, err := r.profile(ctx, g)
 	if err != nil {
 		return err
 	}
-	var culprit *profiles.Culprit
+	p[base].Edits, p[head].Edits = src.edits[base], src.edits[head]
+	var c *profiles.Culprit
 	if sampleType == profiles.Delay {
-		culprit, err = profiles.BlameWait(p[base], p[head], modules...)
+		c, err = profiles.BlameWait(p[base], p[head], src.modules...)
 	} else {
-		culprit, err = profiles.Blame(p[base], p[head], sampleType, modules...)
+		c, err = profiles.Blame(p[base], p[head], sampleType, src.modules...)
 	}
 	if err != nil {
 		return err
 	}
-	if culprit != nil {
-		g.setCulprit(culprit.Function, culprit.File, culprit.Line)
+	if c != nil {
+		found := verdict.Finding{
+			Culprit: c.Function, File: c.File, Line: c.Line, CulpritUnit: g.change.Unit, CulpritChanged: c.Edited,
+		}
+		if c.Module != "" {
+			found.Dependency = &verdict.Dependency{
+				Module: c.Module,
+				Base:   change.Version(src.graphs[base], c.Module), Head: change.Version(src.graphs[head], c.Module),
+			}
+		}
+		g.setCulprit(found)
 	}
 	view := profiles.View{Title: g.Benchmark + ": head against base", SampleType: sampleType}
 	page, err := profiles.DiffFlame(p[base], p[head], view)

@@ -7,37 +7,58 @@ import (
 	"slices"
 )
 
-// A Culprit is the function in the user's modules whose cost per op grew most. Its
-// cost is that of its own code, and of the code outside those modules that it calls.
+// A Culprit is the function in the user's modules that a rise in cost per op is blamed on.
+// Its cost is that of its own code, and of the code outside those modules that it calls. If
+// the function was edited, its cost includes the unedited functions that it calls.
 type Culprit struct {
-	Function   string  // with its import path
+	Function   string  // with its import path; "" if the cost grew in goroutines that Module started
 	File       string  // on head, with forward slashes
-	Line       int     // where in the function the cost grew most
-	Via        string  // the outside function called there, or "" if the cost is its own
+	Line       int     // where in the function the cost grew most, or the nearest edited line
+	Via        string  // the function called where the cost grew, or "" if the cost is its own
 	Base, Head float64 // per op
 	Unit       string  // pprof's: "nanoseconds", "bytes" or "count"
+	Edited     bool    // Line is one that head's Edits list
+	Module     string  // the module among head's Edits in which the cost grew, if any
 }
 
-// Blame finds the culprit for one sample type among the functions of the given
-// modules. It returns nil if none of them grew. For a slowdown in wall time
-// alone, see [Waits] and [BlameWait].
+// Blame finds the culprit for one sample type among the functions of the given modules. That
+// is the edited function whose cost grew most, unless a function that no edit leads to grew far
+// more. It returns nil if nothing grew. For a slowdown in wall time alone, see [Waits] and
+// [BlameWait].
 func Blame(base, head Side, sampleType string, modules ...string) (*Culprit, error) {
+	// An innocent edit grows by noise alone, which the gate's profiles keep well under this
+	// part of a slowdown. The cause may then be far from the cost, as in a constructor.
+	const fairPart = 1.0 / 3
 	baseIndex, headIndex, err := sharedIndex(base.Profile, head.Profile, sampleType)
 	if err != nil {
 		return nil, err
 	}
-	before, after := attribute(base, baseIndex, modules), attribute(head, headIndex, modules)
+	before, after := readStacks(base, baseIndex, modules), readStacks(head, headIndex, modules)
+	c := blameCalls(withoutEdits(before), withoutEdits(after))
+	if edit, growth := blameEdit(before, after); edit != nil && (c == nil || growth >= fairPart*(c.Head-c.Base)) {
+		c = edit
+	}
+	if c == nil {
+		return nil, nil
+	}
+	if edit := head.Edits.function(place{c.File, c.Line}); edit != nil && edit.Lines != nil {
+		c.Line, c.Edited = edit.nearestLine(c.Line), true
+	}
+	c.Unit = head.Profile.SampleType[headIndex].Unit
+	return c, nil
+}
+
+// blameCalls returns the function whose cost grew most, or nil.
+func blameCalls(base, head []stack) *Culprit {
+	before, after := tally(base), tally(head)
 	function, ok := grewMost(before, after, functionCosts.total)
 	if !ok {
-		return nil, nil
+		return nil
 	}
 	was, now := before[function], after[function]
 	via, _ := grewMost(was, now, lineCosts.total)
 	at := grownLine(was[via], now[via])
-	return &Culprit{
-		Function: function, File: at.file, Line: at.line, Via: via,
-		Base: was.total(), Head: now.total(), Unit: head.Profile.SampleType[headIndex].Unit,
-	}, nil
+	return &Culprit{Function: function, File: at.file, Line: at.line, Via: via, Base: was.total(), Head: now.total()}
 }
 
 type place struct {
@@ -47,7 +68,7 @@ type place struct {
 
 type lineCosts map[place]float64
 
-// A functionCosts is one function's cost, by the outside function that it called.
+// A functionCosts is one function's cost, by the function that it called.
 // The key is "" for its own code.
 type functionCosts map[string]lineCosts
 
@@ -64,37 +85,6 @@ func (a functionCosts) total() (sum float64) {
 		sum += a[via].total()
 	}
 	return sum
-}
-
-// attribute assigns each sample to the innermost frame in the user's modules, and
-// returns the costs by function. Samples without such a frame, like the garbage
-// collector's background work, are left out.
-func attribute(side Side, index int, modules []string) map[string]functionCosts {
-	own := newOwner(side, modules)
-	costs := map[string]functionCosts{}
-	for sample, cost := range side.samples(index) {
-		via := ""
-		for f := range frames(sample) {
-			file, ok := own.file(f)
-			if !ok {
-				via = f.function
-				continue
-			}
-			if via == "runtime.asyncPreempt" { // an interruption, not a call
-				via = ""
-			}
-			f.function = enclosing(f.function)
-			if costs[f.function] == nil {
-				costs[f.function] = functionCosts{}
-			}
-			if costs[f.function][via] == nil {
-				costs[f.function][via] = lineCosts{}
-			}
-			costs[f.function][via][place{file, f.line}] += cost
-			break
-		}
-	}
-	return costs
 }
 
 func grewMost[V any](before, after map[string]V, total func(V) float64) (key string, ok bool) {

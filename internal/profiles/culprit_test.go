@@ -166,7 +166,8 @@ func TestWaitsOfARealTrace(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, p.CheckValid())
 	const pkg = thisModule + "/internal/profiles."
-	stalls, delays := attribute(Side{Profile: p}, 0, []string{thisModule}), attribute(Side{Profile: p}, 1, []string{thisModule})
+	stalls := tally(readStacks(Side{Profile: p}, 0, []string{thisModule}))
+	delays := tally(readStacks(Side{Profile: p}, 1, []string{thisModule}))
 	assert.Positive(t, stalls[pkg+"plantedSleep"]["time.Sleep"].total())
 	assert.Positive(t, stalls[pkg+"plantedLock"].total())
 	assert.Positive(t, delays[pkg+"plantedTimer"].total())

@@ -15,6 +15,8 @@ type Side struct {
 	// Dir is where the user's code was when it was built, if that is known.
 	// A [Culprit]'s file is relative to it.
 	Dir string
+	// Edits, which need Dir, make [Blame] prefer the code that differs from the other side's.
+	Edits Edits
 }
 
 // Join returns one side that holds several runs of the same code.

@@ -25,9 +25,11 @@ const base, head = 0, 1
 
 // Trees are the revisions to compare.
 type Trees struct {
-	Base, Head string // their top folders, without symbolic links
+	Base, Head string // their top folders, without symbolic links; they may be one
 	// Ignored are the files and folders of Head that git ignores.
 	Ignored []string
+	// Changed are files that count as changed, whatever the trees hold.
+	Changed []string
 	// Flags are those that both are built and run with. They may name files.
 	Flags []string
 }
@@ -62,6 +64,9 @@ func Compare(t Trees) (*Diff, error) {
 			d.strays[name] = true
 		}
 	}
+	for _, name := range t.Changed {
+		d.files[name] = true
+	}
 	var found [2]map[string]bool
 	for side := range found {
 		var err error
@@ -81,15 +86,6 @@ func Compare(t Trees) (*Diff, error) {
 	}
 	d.addLinked()
 	return d, nil
-}
-
-// Add counts files as changed, whatever the trees hold.
-func (d *Diff) Add(names ...string) {
-	for _, name := range names {
-		d.files[name] = true
-	}
-	d.addLinked()
-	clear(d.sameNodes)
 }
 
 func (d *Diff) path(side int, name string) string {
@@ -112,13 +108,13 @@ func (d *Diff) list(side int) (map[string]bool, error) {
 			return nil
 		case err != nil:
 			return err
-		case e.Name() == ".git" || d.strays[name] || path == d.roots[1-side]:
+		case e.Name() == ".git" || d.strays[name] || path == d.roots[1-side] && name != ".":
 			if e.IsDir() {
 				return filepath.SkipDir
 			}
 		case e.Type().IsRegular():
 			files[name] = true
-			if isGo(name) && !inTestdata(name) {
+			if isGo(name) && !InTestdata(name) {
 				d.packages[filepath.ToSlash(filepath.Dir(name))] = true
 			}
 		case e.Type() == fs.ModeSymlink:

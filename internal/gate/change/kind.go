@@ -20,7 +20,7 @@ var (
 // isData reports whether a file may be there for a program to read, which it is unless it
 // is known to have another purpose. A name that starts with a dot belongs to a tool.
 func isData(name string) bool {
-	if inTestdata(name) {
+	if InTestdata(name) {
 		return true
 	}
 	name = strings.ToLower(name)
@@ -35,8 +35,9 @@ func isData(name string) bool {
 // isModuleFile reports whether a file matters only by what the go command makes of it. Tests
 // do name go.mod, but to find the top of their module.
 func isModuleFile(name string) bool {
-	return !inTestdata(name) && (strings.HasSuffix("/"+name, "/vendor/modules.txt") ||
+	return !InTestdata(name) && (strings.HasSuffix("/"+name, "/vendor/modules.txt") ||
 		slices.Contains([]string{"go.mod", "go.sum", "go.work", "go.work.sum"}, path.Base(name)))
 }
 
-func inTestdata(name string) bool { return strings.Contains("/"+name, "/testdata/") }
+// InTestdata reports whether a path with forward slashes lies in a testdata folder.
+func InTestdata(name string) bool { return strings.Contains("/"+name, "/testdata/") }

@@ -42,12 +42,15 @@ func (d *Diff) sameNode(p nodePair) bool {
 		return false
 	case was.Module.GoVersion != now.Module.GoVersion || was.DefaultGODEBUG != now.DefaultGODEBUG:
 		return false
-	case was.Dir == now.Dir: // The same toolchain, the same download, or one folder outside the trees.
-		return true
-	case !d.samePlace(p) || d.moved(p) || !slices.Equal(was.OtherFiles(), now.OtherFiles()):
+	case !d.sameFolder(was.Dir, now.Dir) || d.moved(was.Module, now.Module):
+		return false
+	case !slices.Equal(was.OtherFiles(), now.OtherFiles()):
 		return false
 	}
-	dir, _ := d.name(head, now.Dir)
+	dir, inside := d.name(head, now.Dir)
+	if !inside || was.Dir != d.path(base, dir) { // Both use one toolchain, download or outside folder.
+		return true
+	}
 	for _, file := range now.OtherFiles() {
 		if d.differs(path.Join(dir, file)) {
 			return false
@@ -85,24 +88,25 @@ func (d *Diff) differs(name string) bool {
 	return false
 }
 
-// samePlace reports whether each side has the package at the same place in its own tree.
-func (d *Diff) samePlace(p nodePair) bool {
-	was, inBase := d.name(base, p[base].Dir)
-	now, inHead := d.name(head, p[head].Dir)
-	return inBase && inHead && was == now
+// sameFolder reports whether the two are one folder, or at the same place in their trees.
+func (d *Diff) sameFolder(onBase, onHead string) bool {
+	was, inBase := d.name(base, onBase)
+	now, inHead := d.name(head, onHead)
+	return onBase == onHead || inBase && inHead && was == now
 }
 
-// moved reports whether the sides take a package from different versions of its module.
-// The version says nothing where one folder stands in for the module on both sides.
-func (d *Diff) moved(p nodePair) bool {
-	was, now := p[base].Module, p[head].Module
-	if isFolder(was) && isFolder(now) && (p[base].Dir == p[head].Dir || d.samePlace(p)) {
+// moved reports whether the sides take different versions of a module. The version says
+// nothing where one folder stands in for the module on both sides.
+func (d *Diff) moved(was, now testbin.Module) bool {
+	if isFolder(was) && isFolder(now) && d.sameFolder(was.Dir, now.Dir) {
 		return false
 	}
 	return version(was) != version(now)
 }
 
-func isFolder(m testbin.Module) bool { return m.Version == "" || m.Replace != nil && m.Replace.Version == "" }
+func isFolder(m testbin.Module) bool {
+	return m.Version == "" || m.Replace != nil && m.Replace.Version == ""
+}
 
 // version returns the version that is built, with the path of a fork that replaces the module.
 func version(m testbin.Module) string {

@@ -28,8 +28,8 @@ const nodeFields = "ImportPath,Dir,Standard,Module,Imports,DefaultGODEBUG,Error,
 
 // A Module is the module of a [Node]. It is zero for the standard library.
 type Module struct {
-	Path, Version, GoVersion string
-	Replace                  *Module // without a Version if it is a folder
+	Path, Version, GoVersion, Dir string
+	Replace                       *Module // without a Version if it is a folder
 }
 
 // OtherFiles returns the files, besides Go source, that the package is built from.
