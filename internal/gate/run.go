@@ -128,6 +128,9 @@ func Run(ctx context.Context, o Options) (*verdict.Result, error) {
 		return nil, err
 	}
 	r.record()
+	if err := r.doubtUnfetched(ctx); err != nil {
+		return nil, err
+	}
 	if err := r.conclude(ctx); err != nil {
 		return nil, err
 	}
