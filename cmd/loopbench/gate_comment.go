@@ -47,7 +47,7 @@ The exit code is 0 once the verdict is delivered, whatever the verdict is.`,
 	flags.StringVar(&o.comment.ID, "id", "gate",
 		"update the comment with this `name`; give each gate of a repository its own")
 	flags.StringVar(&o.comment.Author, "author", "", "`login` that the token posts as; needed for a GitHub App's token")
-	flags.StringVar(&o.label, "label", "", "say in the comment that adding this `label` accepts a regression")
+	flags.StringVar(&o.label, "label", "", "say in the comment that adding this `label` accepts every regression")
 	flags.BoolVar(&o.summaryOnly, "summary-only", false,
 		"write only the job summary, or stdout outside a job, and post nothing")
 	flags.BoolVar(&o.allowMissing, "allow-missing", false,

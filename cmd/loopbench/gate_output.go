@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/loopbench/loopbench/internal/github"
 	"github.com/loopbench/loopbench/internal/outdir"
 	"github.com/loopbench/loopbench/internal/verdict"
 	"github.com/loopbench/loopbench/internal/verdict/render"
@@ -31,8 +32,10 @@ func (o *verdictOutput) deliver(cmd *cobra.Command, out *outdir.Dir, r *verdict.
 	}
 	// The verdict is printed even if the disk is full, since it took minutes.
 	saveErr := out.Save(files)
+	log := cmd.OutOrStdout()
 	switch {
 	case o.json:
+		log = cmd.ErrOrStderr() // GitHub reads its commands from either stream.
 		fmt.Fprintf(cmd.OutOrStdout(), "%s", files[verdict.ResultFile])
 		if r.Verdict == verdict.Inconclusive {
 			fmt.Fprintln(cmd.ErrOrStderr(), render.Headline(r))
@@ -41,6 +44,10 @@ func (o *verdictOutput) deliver(cmd *cobra.Command, out *outdir.Dir, r *verdict.
 		render.Text(cmd.OutOrStdout(), r, func(string) string { return "(not saved)" })
 	default:
 		render.Text(cmd.OutOrStdout(), r, out.Path)
+	}
+	// A shard's findings are annotated once, by the merge.
+	if github.InActions() && r.Shard == nil {
+		render.Annotations(log, r)
 	}
 	if saveErr == nil && r.Failed() {
 		return errCheckFailed

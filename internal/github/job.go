@@ -23,6 +23,9 @@ type Job struct {
 	summaryPath   string
 }
 
+// InActions reports whether this process is part of a job of GitHub Actions.
+func InActions() bool { return os.Getenv("GITHUB_ACTIONS") == "true" }
+
 // CurrentJob reads the environment, and the event file that it names.
 func CurrentJob() (Job, error) {
 	job := Job{

@@ -3,10 +3,8 @@ package verdict
 import (
 	"fmt"
 	"math"
-	"strconv"
 
 	"github.com/loopbench/loopbench/internal/stats"
-	"github.com/loopbench/loopbench/internal/view"
 )
 
 // benchstatAlpha is the significance level that benchstat uses.
@@ -15,7 +13,7 @@ const benchstatAlpha = 0.05
 // A Status is the outcome of one comparison.
 type Status string
 
-// The statuses. A change below its threshold is Same.
+// The statuses. Same means that no change passed the threshold, not that there was none.
 const (
 	Same    Status = "same"
 	Worse   Status = "worse"
@@ -106,40 +104,53 @@ func (s Summary) Spread() float64 {
 	return distance / math.Abs(s.Median)
 }
 
-// describe returns the [Finding.Summary] of the comparison.
-func (c Comparison) describe() string {
-	what, format := c.Unit, formatAmount
-	switch c.Unit {
+// UnitName returns what a unit measures, as a sentence calls it.
+func UnitName(unit string) string {
+	switch unit {
 	case UnitCPU:
-		what, format = "CPU time", view.Nanoseconds
+		return "CPU time"
 	case UnitWall:
-		what, format = "wall time", view.Nanoseconds
+		return "wall time"
 	}
-	medians := format(c.Base.Median) + " to " + format(c.Head.Median)
+	return unit
+}
+
+// describe returns the [Finding.Summary] of the comparison, whose samples were taken by m.
+func (c Comparison) describe(m Method) string {
+	what, f := UnitName(c.Unit), c.Figures(m)
+	base, head := f.Values()
+	values := base + " to " + head
+	interval := fmt.Sprintf("the change is between %s and %s", Percent(f.Low), Percent(f.High))
 	switch {
 	case c.Status == Unclear && tooFew(c.Base.N, c.Head.N):
 		return fmt.Sprintf("%s went from %s, but %d and %d samples are too few to tell",
-			what, medians, c.Base.N, c.Head.N)
-	case c.Base.Median == 0 && c.Status == Unclear:
-		return fmt.Sprintf("%s went from %s, but is too noisy to tell", what, medians)
-	case c.Base.Median == 0:
-		return fmt.Sprintf("%s went from %s", what, medians)
+			what, values, c.Base.N, c.Head.N)
+	case f.Base == 0 && c.Status == Unclear:
+		return fmt.Sprintf("%s went from %s, but is too noisy to tell", what, values)
+	case f.Base == 0:
+		return fmt.Sprintf("%s went from %s", what, values)
+	case c.Status == Unclear && f.Low <= 0 && f.High >= 0:
+		return fmt.Sprintf("%s is too noisy to tell: %s", what, interval)
 	case c.Status == Unclear:
-		return fmt.Sprintf("%s is too noisy to tell: the change is between %+.0f%% and %+.0f%%",
-			what, 100*c.Low, 100*c.High)
-	case c.Estimate >= 1:
-		return fmt.Sprintf("%s is %s times what it was (%s)", what, formatAmount(1+c.Estimate), medians)
-	case c.Estimate < 0:
-		return fmt.Sprintf("%s is down %s (%s)", what, view.Percent(-c.Estimate), medians)
+		return fmt.Sprintf("%s may be %s (%s), but that is not confirmed: %s",
+			what, describeSize(f.Change), values, interval)
+	case f.Change*c.Estimate <= 0:
+		return fmt.Sprintf("%s is %s in its samples as a whole, though not in their median (%s)",
+			what, c.Status, values)
+	case c.Status == Better && m != MethodUnpaired && Percent(f.Low) != Percent(f.High):
+		return fmt.Sprintf("%s is %s (%s); with 95%% confidence, %s", what, describeSize(f.Change), values, interval)
 	}
-	return fmt.Sprintf("%s is up %s (%s)", what, view.Percent(c.Estimate), medians)
+	return fmt.Sprintf("%s is %s (%s)", what, describeSize(f.Change), values)
 }
 
-// formatAmount rounds to three significant digits but, unlike [view.Decimal],
-// never rounds a whole number: 1024 B/op stays 1024.
-func formatAmount(v float64) string {
-	if math.Abs(v) >= 100 && math.Abs(v) < 1e15 {
-		return strconv.FormatFloat(v, 'f', 0, 64)
+// describeSize returns "up 19.4%", "down 53.0%" or "6.57 times what it was".
+func describeSize(change float64) string {
+	percent, _ := roundPercent(change)
+	switch {
+	case percent >= 100:
+		return fmt.Sprintf("%.15g times what it was", 1+percent/100)
+	case percent < 0:
+		return "down " + Percent(change)[1:]
 	}
-	return strconv.FormatFloat(v, 'g', 3, 64)
+	return "up " + Percent(change)[1:]
 }

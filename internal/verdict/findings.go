@@ -31,7 +31,7 @@ func (r *Result) addBenchmark(b Benchmark) {
 			}
 			if c.Status == status && !reported[topic] && (c.Unit != UnitCPU || !b.mostlyWaits()) {
 				reported[topic] = true
-				r.Add(status, Finding{ID: b.ID, Kind: c.kind, Summary: c.describe(), Change: &c})
+				r.Add(status, Finding{ID: b.ID, Kind: c.kind, Summary: c.describe(r.Method), Change: &c})
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"cmp"
 	"math"
 	"slices"
 )
@@ -32,16 +33,48 @@ func (r *Result) Tables(keep func(Comparison) bool) []Table {
 	return tables
 }
 
-// Geomean returns the geometric mean of each side's medians, and the change between
-// the two as a fraction. It reports false if there is only one row, or if a median
-// is not positive.
-func (t Table) Geomean() (base, head, delta float64, ok bool) {
+// Geomean returns the geometric mean of each side's [Figures], with no interval. It
+// reports false if there is only one row, or if a value is not positive.
+func (t Table) Geomean(m Method) (Figures, bool) {
+	var base, head float64
 	for _, row := range t {
-		base += math.Log(row.Base.Median) / float64(len(t))
-		head += math.Log(row.Head.Median) / float64(len(t))
+		f := row.Figures(m)
+		base += math.Log(f.Base) / float64(len(t))
+		head += math.Log(f.Head) / float64(len(t))
 	}
 	base, head = math.Exp(base), math.Exp(head)
-	return base, head, head/base - 1, len(t) > 1 && base > 0 && head > 0
+	mean := Figures{Unit: t[0].Unit, Base: base, Head: head, Change: fraction(head-base, base)}
+	return mean, len(t) > 1 && base > 0 && head > 0
+}
+
+// Changed reports whether c deserves a reader's attention: it was judged anything but
+// the same, or it clearly moved by as much as noisy wall time must. The latter is for a
+// unit that is not judged, and for a count whose change is large only as a fraction.
+func (r *Result) Changed(c Comparison) bool {
+	f := c.Figures(r.Method)
+	large := f.FromZero() || f.Change != 0 && math.Abs(f.Change) >= r.Thresholds.Wall
+	return c.Status == Worse || c.Status == Better || c.Status == Unclear || c.Significant() && large
+}
+
+// Omitted returns the benchmarks of head that were not compared, apart from the new ones.
+func (r *Result) Omitted() []Omission {
+	isNew := map[ID]bool{}
+	for _, id := range r.New {
+		isNew[id] = true
+	}
+	return slices.DeleteFunc(slices.Clone(r.NotCompared), func(o Omission) bool { return isNew[o.ID] })
+}
+
+// Costliest returns up to n benchmarks that took longest to measure, the longest first,
+// and the seconds that all benchmarks took.
+func (r *Result) Costliest(n int) (costliest []Benchmark, total float64) {
+	for _, b := range r.Benchmarks {
+		if b.Seconds > 0 {
+			costliest, total = append(costliest, b), total+b.Seconds
+		}
+	}
+	slices.SortStableFunc(costliest, func(a, b Benchmark) int { return cmp.Compare(b.Seconds, a.Seconds) })
+	return costliest[:min(n, len(costliest))], total
 }
 
 // GroupFindings gathers the findings of each [Finding.ReportedID]. Growth comes first,

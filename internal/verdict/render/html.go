@@ -1,7 +1,6 @@
 package render
 
 import (
-	"cmp"
 	_ "embed" // for the template
 	"fmt"
 	"html/template"
@@ -20,7 +19,7 @@ var body string
 // writePage writes the page of a comparison, which links to the files saved beside it.
 func writePage(w io.Writer, r *verdict.Result, files []string) error {
 	p := page.Page[*verdict.Result]{
-		Command: "gate", Finding: Headline(r), Warnings: r.Warnings, Notes: r.Notes, Body: r, Files: files,
+		Command: "gate", Finding: Headline(r), Warnings: r.Warnings, Notes: notes(r), Body: r, Files: files,
 		Facts: []page.Fact{
 			{Name: "Base", Value: describeSide(r.Base)},
 			{Name: "Head", Value: describeSide(r.Head)},
@@ -33,13 +32,31 @@ func writePage(w io.Writer, r *verdict.Result, files []string) error {
 	if note := advice(r); note != "" {
 		p.Notes = append([]string{note}, p.Notes...)
 	}
-	axis := newChangeAxis(r.Benchmarks)
+	axis := newChangeAxis(r)
 	return p.Write(w, body, template.FuncMap{
-		"sections": sections, "name": namer(r),
-		"change": describeChange, "culprit": describeCulprit, "growth": growthChart,
-		"value": showValue, "unit": unitTitle,
-		"estimate": showEstimate, "mark": mark, "at": axis.position, "axis": func() changeAxis { return axis },
+		"sections": sections, "name": namer(r), "change": describeChange, "leads": leads,
+		"growth": growthChart, "unit": verdict.UnitName, "legend": legend, "foldTitle": foldTitle,
+		"loosenedHeading": func() string { return loosenedHeading },
+		"omittedHeading":  func() string { return omittedHeading },
+		"acceptAdvice":    func() string { return acceptAdvice },
+		"accept":          func() string { return acceptBlock(acceptances(r)) },
+		"changedRows":     func() []verdict.Benchmark { return changedBenchmarks(r) },
+		"folds":           func() bool { return countRows(r, r.Changed) < countRows(r, allRows) },
+		"figures":         func(c verdict.Comparison) verdict.Figures { return c.Figures(r.Method) },
+		"show":            showFigures, "mark": mark, "remark": remark,
+		"at": axis.position, "axis": func() changeAxis { return axis },
 	})
+}
+
+// changedBenchmarks returns the benchmarks that changed, with only the units that did.
+func changedBenchmarks(r *verdict.Result) (changed []verdict.Benchmark) {
+	for _, b := range r.Benchmarks {
+		b.Units = slices.DeleteFunc(slices.Clone(b.Units), func(c verdict.Comparison) bool { return !r.Changed(c) })
+		if len(b.Units) > 0 {
+			changed = append(changed, b)
+		}
+	}
+	return changed
 }
 
 // A changeAxis places changes on a logarithmic scale, on which half and double
@@ -48,11 +65,11 @@ type changeAxis float64
 
 // newChangeAxis fits the axis to the changes, up to a doubling. A larger change is
 // drawn at the end of the axis, so that the small ones stay visible.
-func newChangeAxis(benchmarks []verdict.Benchmark) changeAxis {
+func newChangeAxis(r *verdict.Result) changeAxis {
 	var widest float64
-	for _, b := range benchmarks {
+	for _, b := range r.Benchmarks {
 		for _, c := range b.Units {
-			widest = max(widest, math.Abs(math.Log1p(max(c.Estimate, -1))))
+			widest = max(widest, math.Abs(math.Log1p(max(c.Figures(r.Method).Change, -1))))
 		}
 	}
 	ends := []float64{1.25, 1.5, 2}
@@ -72,11 +89,9 @@ func (a changeAxis) Left() string { return fmt.Sprintf("%+.0f%%", 100/float64(a)
 // Right labels the axis's right end.
 func (a changeAxis) Right() string { return fmt.Sprintf("%+.0f%%", 100*float64(a)-100) }
 
-func showEstimate(c verdict.Comparison) string {
-	if c.FromZero {
-		return "from 0"
-	}
-	return view.Change(c.Estimate)
+func showFigures(f verdict.Figures) string {
+	base, head := f.Values()
+	return base + " → " + head + ", " + showChange(f)
 }
 
 // showValue writes a value that is in one of the units of go test.
@@ -101,14 +116,7 @@ func growthChart(g *verdict.Growth) (template.HTML, error) {
 		head.Points = append(head.Points, page.Point{Size: p.Size, Cost: p.Head})
 	}
 	return page.Chart{
-		SizeLabel: "N", CostLabel: unitTitle(g.Unit), Curves: []page.Curve{head, base},
+		SizeLabel: "N", CostLabel: verdict.UnitName(g.Unit), Curves: []page.Curve{head, base},
 		FormatCost: func(v float64) string { return showValue(g.Unit, v) },
 	}.SVG()
-}
-
-func unitTitle(unit string) string {
-	return cmp.Or(map[string]string{
-		verdict.UnitCPU: "CPU time", verdict.UnitWall: "wall time",
-		verdict.UnitBytes: "bytes", verdict.UnitAllocs: "allocations",
-	}[unit], unit)
 }

@@ -26,6 +26,7 @@ func TestPage(t *testing.T) {
 	for _, want := range []string{
 		"<h1>Regression: ", "head: about N^2.0 per op", "chat.Render at chat/render.go:12", "wall time: 1.50 µs → 24.0 µs",
 		`href="./flames/render.html"`, `href="./base.txt"`, "panic: no", "BenchmarkFresh", "0123456789ab",
+		"from 5% to 50%", "(for CPU time, edited by this change)", "moved from v1.2.0 to v1.3.0", "accept:\n  - benchmark:", "fails on the base", "--skip",
 	} {
 		assert.Contains(t, page, want)
 	}
@@ -33,7 +34,7 @@ func TestPage(t *testing.T) {
 }
 
 func TestChangeAxis(t *testing.T) {
-	axis := newChangeAxis([]verdict.Benchmark{{Units: []verdict.Comparison{{Estimate: 0.02}, {Estimate: 15}}}})
+	axis := newChangeAxis(example(pagetest.AsIs))
 	assert.Equal(t, []string{"-50%", "+100%"}, []string{axis.Left(), axis.Right()})
 	for change, want := range map[float64]string{0: "50.0%", 1: "96.0%", 15: "96.0%", -0.5: "4.0%", -1: "4.0%"} {
 		assert.Equal(t, want, axis.position(change), change)

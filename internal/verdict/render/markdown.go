@@ -1,7 +1,6 @@
 package render
 
 import (
-	"cmp"
 	"fmt"
 	"regexp"
 	"strings"
@@ -15,7 +14,7 @@ import (
 // so they hold for characters too, and leave room for a comment's marker and last line.
 const (
 	maxMarkdown   = 64_000
-	firstListRoom = 22_000 // for the most serious list of findings
+	firstListRoom = 18_000 // for the most serious list of findings
 	listRoom      = 3_500  // for each other list; the tables get what is left
 	maxText       = 400    // of one name or sentence
 	maxOutput     = 1_500  // of a failed benchmark's output
@@ -28,13 +27,19 @@ func markdown(r *verdict.Result) string {
 	var out strings.Builder
 	plainName := namer(r)
 	name := func(id verdict.ID) string { return code(plainName(id)) }
-	reason := mainReason(r, prose, name)
+	reason := explain(r, prose, name)
 	fmt.Fprintf(&out, "## Benchmark gate: %s\n\n", title(r))
 	reason = strings.ToUpper(reason[:1]) + reason[1:]
 	if r.Verdict == verdict.Inconclusive {
 		fmt.Fprintf(&out, "> [!WARNING]\n> **%s** %s\n", reason, prose(advice(r)))
 	} else {
 		fmt.Fprintln(&out, reason)
+	}
+	if len(r.Loosened) > 0 {
+		var list strings.Builder
+		writeList(&list, "", listRoom, r.Loosened, bullet)
+		fmt.Fprintf(&out, "\n> [!IMPORTANT]\n> **%s.** Review its edits to `%s`.%s\n", loosenedHeading, policyFile,
+			strings.ReplaceAll(strings.TrimSuffix(list.String(), "\n"), "\n", "\n> "))
 	}
 	writeList(&out, "", listRoom, r.Warnings, func(s string) string {
 		return "- **Warning:** " + prose(s) + "\n"
@@ -46,26 +51,28 @@ func markdown(r *verdict.Result) string {
 		})
 		room = listRoom
 	}
+	writeAcceptances(&out, acceptances(r))
+	writeList(&out, omittedHeading, listRoom, r.Omitted(), func(o verdict.Omission) string {
+		return "- " + name(o.ID) + " " + prose(o.Reason) + "\n"
+	})
 	writeList(&out, "New", listRoom, r.New, func(id verdict.ID) string { return "- " + name(id) + "\n" })
-	writeList(&out, "Notes", listRoom, r.Notes, func(s string) string { return "- " + prose(s) + "\n" })
+	writeList(&out, "Notes", listRoom, notes(r), bullet)
 
 	var foot strings.Builder
 	writeList(&foot, "", listRoom, facts(r), func(fact string) string {
 		key, value, _ := strings.Cut(fact, ": ")
 		return "- " + key + ": " + code(value) + "\n"
 	})
-	if len(r.Benchmarks) > 0 {
-		out.WriteString(foldedTables(r, maxMarkdown-out.Len()-foot.Len()))
-	}
+	writeTables(&out, r, maxMarkdown-out.Len()-foot.Len())
 	return out.String() + foot.String()
 }
 
 // Comment returns r as a pull-request comment that is safe to post, wherever r came
-// from. It ends with the label that accepts a regression and the address of the CI
+// from. It ends with the label that accepts all regressions and the address of the CI
 // run, either of which may be "". A nil r means that the gate could not measure.
 func Comment(r *verdict.Result, label, runURL string) string {
 	text := "## Benchmark gate: NO VERDICT\n\n> [!WARNING]\n" +
-		"> **The gate could not measure this change.** Its log gives the cause and the remedy.\n"
+		"> **The gate could not measure this change, or its result was not uploaded.** Its log gives the cause.\n"
 	if r != nil {
 		text = markdown(r)
 	}
@@ -74,7 +81,8 @@ func Comment(r *verdict.Result, label, runURL string) string {
 	case r == nil:
 		text += "\nIf the cause is a deliberate change of corpus, add the label " + label + ".\n"
 	case r.Verdict == verdict.Regression:
-		text += "\nIf the change is deliberate, add the label " + label + ".\n"
+		text += "\nAccept a deliberate change in `" + policyFile + "`, which names each benchmark. " +
+			"Failing that, add the label " + label + ", which accepts every regression.\n"
 	}
 	if runURL != "" {
 		text += "\n[The run](" + runURL + ") has the log, and flame graphs and samples among its artifacts.\n"
@@ -101,6 +109,26 @@ func writeList[T any](out *strings.Builder, heading string, room int, items []T,
 	}
 }
 
+func bullet(sentence string) string { return "- " + prose(sentence) + "\n" }
+
+// writeAcceptances writes the items that fit. None is clipped, since it would not parse.
+func writeAcceptances(out *strings.Builder, items []string) {
+	if len(items) == 0 {
+		return
+	}
+	fmt.Fprintf(out, "\n### To accept\n\n%s\n", prose(acceptAdvice))
+	n := 0
+	for n < len(items) && len(escape.Block(acceptBlock(items[:n+1]))) <= listRoom {
+		n++
+	}
+	if n > 0 {
+		out.WriteString("\n" + escape.Block(acceptBlock(items[:n])))
+	}
+	if n < len(items) {
+		fmt.Fprintf(out, "\nThe lines for %d more are in `gate.html`.\n", len(items)-n)
+	}
+}
+
 func details(group []verdict.Finding) string {
 	const mostShown = 12 // A benchmark with many custom units must leave room for the next.
 	group = group[:min(len(group), mostShown)]
@@ -113,37 +141,43 @@ func details(group []verdict.Finding) string {
 			}
 		}
 	}
-	culprits, flames := culpritsAndFlames(group)
-	for _, culprit := range culprits {
-		out.WriteString("  - **culprit:** " + code(culprit) + "\n")
+	for _, l := range leads(group) {
+		detail := strings.TrimRight(" "+prose(l.Detail), " ")
+		out.WriteString("  - **" + l.Label + ":** " + code(l.Name) + detail + "\n")
 	}
-	for _, flame := range flames {
+	for _, flame := range flames(group) {
 		out.WriteString("  - flame graph: " + code(flame) + "\n")
 	}
 	return out.String()
 }
 
-// foldedTables returns as much of the tables as fits in room, in a section
-// that opens on a click.
-func foldedTables(r *verdict.Result, room int) string {
-	note := "Medians and changes are benchstat's, for `base.txt` and `head.txt`."
-	if r.Method != verdict.MethodUnpaired {
-		note += " The p-values are from the paired test, which is more sensitive than benchstat's."
+// writeTables writes the rows that changed and, in a section that opens on a click,
+// all rows. It leaves out those that do not fit in room.
+func writeTables(out *strings.Builder, r *verdict.Result, room int) {
+	const words = 600 // the room for all that is not a table
+	room -= words
+	all, changed := countRows(r, allRows), countRows(r, r.Changed)
+	if changed > 0 {
+		block := fitBlock(tables(r, r.Changed), room/2)
+		fmt.Fprintf(out, "\n### Changed rows\n\n%s\n%s\n", block, legend(r.Method))
+		room -= len(block)
 	}
-	rows := tables(r, allRows)
-	folded := func() string {
-		return "\n<details>\n<summary>benchstat comparison</summary>\n\n" +
-			escape.Block(rows) + "\n" + note + "\n\n</details>\n"
+	if changed < all {
+		fmt.Fprintf(out, "\n<details>\n<summary>%s</summary>\n\n%s\n%s\n\n</details>\n",
+			foldTitle(r), fitBlock(tables(r, allRows), room), legend(r.Method))
 	}
-	if len(folded()) > room {
-		note += " Not all rows fit here: run `benchstat base.txt head.txt` for the rest."
-		rows = cmp.Or(tables(r, markedRows), rows)
+}
+
+// fitBlock returns a code block of as many of the lines as fit in room.
+func fitBlock(lines string, room int) string {
+	const cut = "\nNot all rows fit here: `gate.html` has them all.\n"
+	block := escape.Block(lines)
+	for len(block) > room && lines != "" {
+		lines = lines[:max(0, len(lines)-(len(block)-room))]
+		lines = lines[:strings.LastIndexByte(lines, '\n')+1]
+		block = escape.Block(lines) + cut
 	}
-	for len(folded()) > room && rows != "" {
-		rows = rows[:max(0, len(rows)-(len(folded())-room))]
-		rows = rows[:strings.LastIndexByte(rows, '\n')+1]
-	}
-	return folded()
+	return block
 }
 
 func code(s string) string { return escape.Code(view.Clip(s, maxText)) }

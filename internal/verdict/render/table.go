@@ -5,8 +5,6 @@ import (
 	"math"
 	"strings"
 
-	"golang.org/x/perf/benchunit"
-
 	"github.com/loopbench/loopbench/internal/escape"
 	"github.com/loopbench/loopbench/internal/verdict"
 	"github.com/loopbench/loopbench/internal/view"
@@ -17,10 +15,18 @@ const maxName = 200
 
 func allRows(verdict.Comparison) bool { return true }
 
-func markedRows(c verdict.Comparison) bool { return mark(c.Status) != "" }
+// countRows returns how many comparisons keep accepts.
+func countRows(r *verdict.Result, keep func(verdict.Comparison) bool) (n int) {
+	for _, t := range r.Tables(keep) {
+		n += len(t)
+	}
+	return n
+}
 
-// tables returns the comparisons that keep accepts, laid out as benchstat does.
+// tables lays out the comparisons that keep accepts, grouped as benchstat groups them.
 func tables(r *verdict.Result, keep func(verdict.Comparison) bool) string {
+	// A mean of only the rows that changed would overstate the change.
+	withMeans := countRows(r, keep) == countRows(r, allRows)
 	var out strings.Builder
 	var pkg string
 	for _, t := range r.Tables(keep) {
@@ -28,35 +34,50 @@ func tables(r *verdict.Result, keep func(verdict.Comparison) bool) string {
 			fmt.Fprintf(&out, "pkg: %s\n", cell(t[0].Package))
 		}
 		pkg = t[0].Package
-		out.WriteString(table(t) + "\n")
+		rows := [][]string{{cell(verdict.UnitName(t[0].Unit)), "base", "head", "vs base"}}
+		for _, row := range t {
+			rows = append(rows, tableRow(row, r.Method))
+		}
+		if mean, ok := t.Geomean(r.Method); ok && withMeans {
+			base, head := mean.Values()
+			rows = append(rows, []string{"geomean", base, head, showChange(mean)})
+		}
+		out.WriteString(view.Table(rows) + "\n")
 	}
 	return out.String()
 }
 
-func table(t verdict.Table) string {
-	factor, unit := benchunit.Tidy(1, t[0].Unit)
-	format := func(base, head float64) (string, string) {
-		scale := benchunit.CommonScale([]float64{base * factor, head * factor}, benchunit.ClassOf(unit))
-		return scale.Format(base * factor), scale.Format(head * factor)
+func tableRow(row verdict.Row, m verdict.Method) []string {
+	f := row.Figures(m)
+	base, head := f.Values()
+	n := fmt.Sprint(row.Base.N)
+	if row.Head.N != row.Base.N {
+		n += fmt.Sprint("+", row.Head.N)
 	}
-	rows := [][]string{{cell(unit), "base", "head", "vs base"}}
-	for _, row := range t {
-		base, head := format(row.Base.Median, row.Head.Median)
-		n := fmt.Sprint(row.Base.N)
-		if row.Head.N != row.Base.N {
-			n += fmt.Sprint("+", row.Head.N)
-		}
-		rows = append(rows, []string{
-			cell(strings.TrimPrefix(row.Benchmark, "Benchmark")),
-			base + " ± " + showSpread(row.Base.Spread()), head + " ± " + showSpread(row.Head.Spread()),
-			showDelta(row.Comparison), fmt.Sprintf("(p=%.3f n=%s)", row.P, n), mark(row.Status),
-		})
+	evidence := fmt.Sprintf("p=%.3f n=%s", row.P, n)
+	if m == verdict.MethodUnpaired {
+		base, head = base+" ± "+showSpread(row.Base.Spread()), head+" ± "+showSpread(row.Head.Spread())
+	} else if f.Base != 0 {
+		evidence = verdict.Percent(f.Low) + " to " + verdict.Percent(f.High) + ", " + evidence
 	}
-	if baseMean, headMean, delta, ok := t.Geomean(); ok {
-		base, head := format(baseMean, headMean)
-		rows = append(rows, []string{"geomean", base, head, fmt.Sprintf("%+.2f%%", 100*delta)})
+	name := cell(strings.TrimPrefix(row.Benchmark, "Benchmark"))
+	return []string{name, base, head, showChange(f), "(" + evidence + ")", remark(row.Comparison)}
+}
+
+// foldTitle names the section that holds every row.
+func foldTitle(r *verdict.Result) string {
+	all := countRows(r, allRows)
+	return fmt.Sprintf("The whole table: %s, %s with no change past a threshold",
+		view.Count(all, "row"), view.Number(int64(all-countRows(r, r.Changed))))
+}
+
+// legend says what the figures of a table are.
+func legend(m verdict.Method) string {
+	if m == verdict.MethodUnpaired {
+		return "Medians per op and their change, as benchstat gives them."
 	}
-	return view.Table(rows)
+	return "Base is the median per op. The change and its 95% interval come from paired samples, " +
+		"and head is base with that change."
 }
 
 func cell(name string) string { return escape.Line(view.Clip(name, maxName)) }
@@ -71,14 +92,26 @@ func showSpread(spread float64) string {
 	return fmt.Sprintf("%.0f%%", 100*spread)
 }
 
-func showDelta(c verdict.Comparison) string {
-	switch {
-	case !c.Significant():
-		return "~"
-	case c.FromZero:
+func showChange(f verdict.Figures) string {
+	if f.FromZero() {
 		return "from 0"
 	}
-	return fmt.Sprintf("%+.2f%%", 100*c.Delta)
+	return verdict.Percent(f.Change)
+}
+
+// remark says what was made of a comparison.
+func remark(c verdict.Comparison) string {
+	switch {
+	case mark(c.Status) != "":
+		return mark(c.Status)
+	case !c.Significant() || c.Estimate == 0 && !c.FromZero:
+		return "no clear change"
+	case c.Status == verdict.Unjudged:
+		return "not judged"
+	case (c.Estimate < 0) != c.HigherIsBetter:
+		return "leans better"
+	}
+	return "under threshold"
 }
 
 // mark returns the word for a status that deserves attention, or "".
