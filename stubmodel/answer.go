@@ -27,6 +27,9 @@ func (s *stub) answer(x *exchange, n uint64, random *rand.Rand) *endpoint.Answer
 		a.Text = generateText(random, s.config.ReplyTokens)
 	}
 	a.PromptTokens = x.promptTokens
+	if x.cached != nil {
+		a.Cache = &x.cached.Usage
+	}
 	count := s.tokens.encoding(a.Model).Count
 	a.OutputTokens = count(a.Text)
 	for _, call := range a.Calls {

@@ -27,7 +27,8 @@ type Config struct {
 	// its reply. Zero means [DefaultDelay]; for none, use [NoDelay].
 	Delay time.Duration
 	// PromptTokenDelay is added before the first token for each token of the
-	// prompt, so that the model slows down as the history grows.
+	// prompt that was not read from the prompt cache, so that the model slows
+	// down as the history grows.
 	PromptTokenDelay time.Duration
 	// OutputTokenDelay is the time that each generated token takes.
 	OutputTokenDelay time.Duration
@@ -59,6 +60,11 @@ type Config struct {
 	// client. It discards each body unparsed and answers "ok" with no usage, as a
 	// stream if the Accept header asks for one. A zero Delay then means none.
 	DrainOnly bool
+
+	// PromptCache simulates the prompt cache of each API's provider, with its
+	// markers, least size and lifetime, and reports cached and written tokens in
+	// each reply's usage. All clients of a stub share one cache, of bounded size.
+	PromptCache bool
 }
 
 // A Fault is a way in which a request fails.
@@ -90,6 +96,8 @@ func (c *Config) check() error {
 		c.ReplyTokens != 0 || c.ToolRounds != 0 || c.Transcript != nil):
 		return errors.New("a stub that only drains does not parse requests, " +
 			"so it cannot have token delays, a reply length, tool rounds or a transcript")
+	case c.DrainOnly && c.PromptCache:
+		return errors.New("a stub that only drains does not parse requests, so it cannot have a prompt cache")
 	case c.Transcript != nil && (c.ReplyTokens != 0 || c.ToolRounds != 0):
 		return errors.New("a transcript decides the replies, so a reply length or tool rounds cannot be set too")
 	}

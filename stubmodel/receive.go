@@ -50,7 +50,7 @@ func (s *stub) receive(x *exchange) bool {
 	return err == nil
 }
 
-// parse sets the query and the prompt tokens of x.
+// parse sets the query, the prompt tokens and the cache lookup of x.
 func (s *stub) parse(x *exchange, body []byte) (err error) {
 	if s.config.DrainOnly {
 		x.query = endpoint.Query{Stream: strings.Contains(x.r.Header.Get("Accept"), eventStream), StreamUsage: true}
@@ -70,6 +70,9 @@ func (s *stub) parse(x *exchange, body []byte) (err error) {
 	}
 	if err != nil {
 		return cmp.Or(endpoint.CheckJSON(body), err)
+	}
+	if s.prompts != nil {
+		return s.prompts.lookUp(x, body)
 	}
 	return nil
 }

@@ -21,7 +21,7 @@ func (c *Config) pace(a *endpoint.Answer, jitter float64) pace {
 	// The cap keeps a huge delay from overflowing to a negative one.
 	scale := func(ns float64) time.Duration { return time.Duration(min(ns*jitter, 1<<61)) }
 	return pace{
-		first: scale(float64(c.Delay) + float64(c.PromptTokenDelay)*float64(a.PromptTokens)),
+		first: scale(float64(c.Delay) + float64(c.PromptTokenDelay)*float64(a.PromptTokens-a.CacheUsage().Read)),
 		rest:  scale(float64(c.OutputTokenDelay) * float64(a.OutputTokens)),
 	}
 }
@@ -33,7 +33,7 @@ func (x *exchange) send(a *endpoint.Answer, p pace, cut bool) bool {
 		return x.stream(a, p, cut)
 	}
 	body := x.endpoint.Body(a)
-	if !x.waitUntil(p.first + p.rest) {
+	if !x.awaitFirstToken(p, cut) || !x.waitUntil(p.first+p.rest) {
 		return false
 	}
 	x.beginJSON(http.StatusOK, len(body))
@@ -48,7 +48,7 @@ func (x *exchange) send(a *endpoint.Answer, p pace, cut bool) bool {
 
 func (x *exchange) stream(a *endpoint.Answer, p pace, cut bool) bool {
 	events := x.endpoint.Events(a, x.query.StreamUsage)
-	if !x.waitUntil(p.first) {
+	if !x.awaitFirstToken(p, cut) {
 		return false
 	}
 	x.w.Header().Set("Content-Type", eventStream)
@@ -56,6 +56,10 @@ func (x *exchange) stream(a *endpoint.Answer, p pace, cut bool) bool {
 	if !x.query.StreamUsage {
 		x.w.Header().Set(provider.PromptTokensHeader, strconv.Itoa(a.PromptTokens))
 		x.w.Header().Set(provider.GeneratedTokensHeader, strconv.Itoa(a.OutputTokens))
+		if a.Cache != nil {
+			x.w.Header().Set(provider.CachedTokensHeader, strconv.Itoa(a.Cache.Read))
+			x.w.Header().Set(provider.CacheWriteTokensHeader, strconv.Itoa(a.Cache.Written))
+		}
 	}
 	defer x.flush()
 	generated, size := 0, a.Size()

@@ -3,8 +3,9 @@
 //
 // It answers POST /v1/chat/completions and /v1/responses as OpenAI does, and
 // /v1/messages as Anthropic does: plain or streamed, with tool calls, token
-// usage and errors. It asks for no key, and keeps no conversation: a reply
-// depends only on the request.
+// usage and errors. It asks for no key, and keeps no conversation: what
+// a reply says depends only on the request. With [Config.PromptCache], its usage
+// and its delay also depend on what earlier requests left in the cache.
 //
 // Real models slow down as the history grows, so the stub's delay can grow with
 // the prompt and with the reply. The stub reads and counts a request, and then
@@ -25,7 +26,9 @@ import (
 
 	"github.com/loopbench/loopbench/internal/chat"
 	"github.com/loopbench/loopbench/internal/httpbody"
+	"github.com/loopbench/loopbench/internal/promptcache"
 	"github.com/loopbench/loopbench/stubmodel/internal/endpoint"
+	"github.com/loopbench/loopbench/tokencount"
 )
 
 // New returns the handler of a stub model. It is safe for concurrent use, and
@@ -51,12 +54,16 @@ func New(config Config) (http.Handler, error) {
 	if s.tokens, err = newCounter(); err != nil {
 		return nil, fmt.Errorf("stubmodel: %w", err)
 	}
+	if config.PromptCache {
+		s.prompts = &promptCache{texts: tokencount.NewCache(s.tokens.fallback)}
+	}
 	return s, nil
 }
 
 type stub struct {
 	config   Config
 	tokens   *counter
+	prompts  *promptCache   // nil if there is none
 	replies  []chat.Message // nil if they are generated
 	requests atomic.Uint64  // the number of valid requests so far
 	bodies   *httpbody.Limiter
@@ -70,7 +77,8 @@ type exchange struct {
 	endpoint     endpoint.Endpoint
 	query        endpoint.Query
 	promptTokens int
-	received     time.Time // when the last byte of the request arrived
+	cached       *promptcache.Lookup // nil if the stub has no prompt cache
+	received     time.Time           // when the last byte of the request arrived
 }
 
 func (s *stub) ServeHTTP(w http.ResponseWriter, r *http.Request) {

@@ -57,7 +57,7 @@ money, so replay says what it would send, and sends it only with --yes.`,
 		"send `n` requests in each run (default: the whole transcript, 50 without one, 12 with --payload)")
 	flags.StringVar(&o.payload, "payload", "",
 		"use no transcript, and add a file listing of this `size` in characters each round, such as 100k")
-	addStubDelayFlags(cmd, &o.stub)
+	addStubModelFlags(cmd, &o.stub)
 	flags.StringVar(&o.target.BaseURL, "base-url", "",
 		"send the requests to the live endpoint at this `URL` (default $LLM_BASE_URL, or else the stub)")
 	flags.StringVar(&o.target.Model, "model", "",
@@ -157,9 +157,9 @@ func (o *replayOptions) connect(cmd *cobra.Command, script *loop.Script) (*loop.
 	if target.BaseURL == "" {
 		return loop.NewWithStub(script, target, withStubDelayFlags(cmd, o.stub), stderr)
 	}
-	if i := slices.IndexFunc(stubDelayFlags, cmd.Flags().Changed); i >= 0 {
+	if i := slices.IndexFunc(stubModelFlags, cmd.Flags().Changed); i >= 0 {
 		return nil, fmt.Errorf(`--%s is for the stub, but --base-url or LLM_BASE_URL names a live endpoint; `+
-			`--base-url "" chooses the stub`, stubDelayFlags[i])
+			`--base-url "" chooses the stub`, stubModelFlags[i])
 	}
 	if target.Model = cmp.Or(target.Model, os.Getenv("LLM_MODEL")); target.Model == "" {
 		return nil, errors.New("a live endpoint needs a model: give --model, or set LLM_MODEL")

@@ -25,6 +25,7 @@ either provider's SDK, with any key.`,
 		Example: `  loopbench stub --addr 127.0.0.1:8080
   loopbench stub --prompt-token-delay 20us --output-token-delay 10ms --jitter 0.2
   loopbench stub --record spans.jsonl      # profile an agent in any language
+  loopbench stub --prompt-cache --record spans.jsonl   # and find its cache misses
   loopbench stub --faults ok:9,429         # rate-limit every tenth request`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
@@ -46,7 +47,7 @@ either provider's SDK, with any key.`,
 	flags.StringVar(&o.Addr, "addr", "127.0.0.1:0", "`HOST:PORT` to listen on; port 0 takes a free one")
 	flags.BoolVar(&o.TLS, "tls", false,
 		"serve HTTPS, and save the certificate that clients must trust as "+stubserver.AuthorityFile+" under --out")
-	addStubDelayFlags(cmd, &o.Stub)
+	addStubModelFlags(cmd, &o.Stub)
 	flags.IntVar(&o.Stub.ReplyTokens, "reply-tokens", 0, "number of tokens in each generated text reply (default 32)")
 	flags.IntVar(&o.Stub.ToolRounds, "tool-rounds", 0,
 		"number of replies that call a tool after each user message, if the request offers tools (default 1)")
@@ -65,20 +66,22 @@ either provider's SDK, with any key.`,
 	return cmd
 }
 
-// stubDelayFlags are the names that addStubDelayFlags defines.
-var stubDelayFlags = []string{"delay", "prompt-token-delay", "output-token-delay", "jitter", "seed"}
+// stubModelFlags are the names that addStubModelFlags defines.
+var stubModelFlags = []string{"delay", "prompt-token-delay", "output-token-delay", "jitter", "seed", "prompt-cache"}
 
-func addStubDelayFlags(cmd *cobra.Command, c *stubmodel.Config) {
+func addStubModelFlags(cmd *cobra.Command, c *stubmodel.Config) {
 	flags := cmd.Flags()
 	flags.DurationVar(&c.Delay, "delay", stubmodel.DefaultDelay,
 		"fixed time that the stub model waits before the first token of each reply")
 	flags.DurationVar(&c.PromptTokenDelay, "prompt-token-delay", 0,
-		"time that the stub model adds before its first token for each prompt token, such as 20us")
+		"time that the stub model adds before its first token for each prompt token that is not cached, such as 20us")
 	flags.DurationVar(&c.OutputTokenDelay, "output-token-delay", 0,
 		"time that the stub model takes for each generated token, such as 10ms")
 	flags.Float64Var(&c.Jitter, "jitter", 0,
 		"vary the stub model's delays at random by up to this `fraction`, from 0 to 1")
 	flags.Uint64Var(&c.Seed, "seed", 0, "random seed for the stub model's jitter and generated text")
+	flags.BoolVar(&c.PromptCache, "prompt-cache", false,
+		"make the stub model simulate the provider's prompt cache, and report cached and written tokens")
 }
 
 // withStubDelayFlags returns c with the meaning that the stub gives to a delay of

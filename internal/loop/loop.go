@@ -58,6 +58,7 @@ type Loop struct {
 
 	stub            *localserver.Server // nil unless the loop started its own model
 	stubDescription string
+	restartStub     func() error // nil unless the stub has a prompt cache to empty
 }
 
 // New does all the set-up that a run needs, so that none of it is timed.

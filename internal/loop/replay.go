@@ -50,6 +50,11 @@ func (l *Loop) Replay(ctx context.Context, impl Impl, runs int, log io.Writer) (
 func (l *Loop) record(ctx context.Context, impl Impl, runs int, afterRound func()) (*recording, error) {
 	r := &recording{afterRound: afterRound}
 	for run := 1; run <= runs; run++ {
+		if run > 1 && l.restartStub != nil {
+			if err := l.restartStub(); err != nil {
+				return r, err
+			}
+		}
 		runtime.GC() // No run pays for the garbage of the one before.
 		config := span.Config{Run: fmt.Sprintf("%s-%d", impl, run), Cold: run == 1, Corpus: l.script.Hash}
 		// The recorder is not closed, as that would write a round that failed.

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
+	"sync/atomic"
 
 	"github.com/loopbench/loopbench/internal/localserver"
 	"github.com/loopbench/loopbench/stubmodel"
@@ -15,10 +17,16 @@ import (
 // Timeout apply. The server logs connection errors to warnings.
 func NewWithStub(script *Script, target Target, config stubmodel.Config, warnings io.Writer) (*Loop, error) {
 	config.Transcript = script.replies()
-	handler, err := stubmodel.New(config)
-	if err != nil {
-		return nil, cmp.Or(errors.Unwrap(err), err) // The wrapper only adds the package's name.
+	var stub atomic.Pointer[http.Handler]
+	start := func() error {
+		handler, err := stubmodel.New(config)
+		stub.Store(&handler)
+		return cmp.Or(errors.Unwrap(err), err) // The wrapper only adds the package's name.
 	}
+	if err := start(); err != nil {
+		return nil, err
+	}
+	handler := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { (*stub.Load()).ServeHTTP(w, r) })
 	server, err := localserver.Start("127.0.0.1:0", false, handler, warnings)
 	if err != nil {
 		return nil, err
@@ -29,6 +37,10 @@ func NewWithStub(script *Script, target Target, config stubmodel.Config, warning
 		return nil, err
 	}
 	l.stub, l.stubDescription = server, describeStub(config)
+	if config.PromptCache {
+		// Otherwise each run would read all its prompts from what the run before wrote.
+		l.restartStub = start
+	}
 	return l, nil
 }
 
@@ -43,6 +55,9 @@ func describeStub(config stubmodel.Config) string {
 	}
 	if config.Jitter > 0 {
 		text += fmt.Sprintf(", ±%.3g%%", 100*config.Jitter)
+	}
+	if config.PromptCache {
+		text += ", with a prompt cache"
 	}
 	return text
 }

@@ -38,6 +38,7 @@ func ForModel(model string) (Rules, bool) {
 			r.MinTokens = cmp.Or(f.minTokens, r.MinTokens)
 			r.ReadPrice = cmp.Or(f.readPrice, r.ReadPrice)
 			r.Lifetime = cmp.Or(f.lifetime, r.Lifetime)
+			r.tokenRatio = cmp.Or(f.tokenRatio, r.tokenRatio)
 			r.DropsThinking = f.dropsThinking
 			return r, true
 		}

@@ -6,9 +6,12 @@ import "time"
 // copies and excerpts, and from the comments in the official Go SDKs:
 //
 //   - https://platform.claude.com/docs/en/build-with-claude/prompt-caching
+//   - https://platform.claude.com/docs/en/about-claude/pricing, for the tokens that tools add
 //   - https://developers.openai.com/api/docs/guides/prompt-caching
 //   - https://ai.google.dev/gemini-api/docs/caching, whose least sizes have changed several times
 //   - https://docs.cloud.google.com/gemini-enterprise-agent-platform/models/context-cache/context-cache-overview
+//
+// The ratios between tokenizers are rounded from recorded bills.
 
 // Rules say how a provider caches the prompts of one model.
 type Rules struct {
@@ -39,6 +42,10 @@ type Rules struct {
 
 	// Settings are the members of a request, besides its prompt, that the cache is keyed by.
 	Settings []Setting
+
+	// These two let a count in OpenAI's vocabulary be compared with MinTokens.
+	tokenRatio float64 // the model's tokens for each of OpenAI's, roughly; 0 means 1
+	toolPrompt int     // the tokens of the instructions that the provider adds for tools
 }
 
 // NeedsMarker reports whether nothing is cached unless the request marks it.
@@ -69,6 +76,7 @@ var anthropic = Rules{
 	MinTokens: 1024, Markers: 4, LookBack: 20,
 	Lifetime: 5 * time.Minute, LongLifetime: time.Hour,
 	ReadPrice: 0.1, WritePrice: 1.25, LongWritePrice: 2,
+	tokenRatio: 1.05, toolPrompt: 500,
 	Settings: []Setting{
 		{"model", ToolsLevel},
 		{"speed", SystemLevel},
@@ -120,26 +128,31 @@ type family struct {
 	minTokens     int
 	readPrice     float64
 	lifetime      time.Duration
+	tokenRatio    float64
 	dropsThinking bool
 }
 
+// finer is the tokenRatio of the tokenizer that came with Claude Opus 4.7.
+const finer = 1.4
+
 // families is searched in order, so a later version stands before an earlier one.
 var families = []family{
-	{word: "fable", since: 51, provider: &anthropic, minTokens: 512, readPrice: 0.025},
-	{word: "fable", provider: &anthropic, minTokens: 512},
-	{word: "mythos", since: 51, provider: &anthropic, minTokens: 512, readPrice: 0.025},
-	{word: "mythos", since: 50, provider: &anthropic, minTokens: 512},
-	{word: "mythos", provider: &anthropic, minTokens: 2048},
-	{word: "opus", since: 55, provider: &anthropic, minTokens: 512, readPrice: 0.05},
-	{word: "opus", since: 50, provider: &anthropic, minTokens: 512},
-	{word: "opus", since: 48, provider: &anthropic},
-	{word: "opus", since: 47, provider: &anthropic, minTokens: 2048},
+	{word: "fable", since: 51, provider: &anthropic, minTokens: 512, readPrice: 0.025, tokenRatio: finer},
+	{word: "fable", provider: &anthropic, minTokens: 512, tokenRatio: finer},
+	{word: "mythos", since: 51, provider: &anthropic, minTokens: 512, readPrice: 0.025, tokenRatio: finer},
+	{word: "mythos", since: 50, provider: &anthropic, minTokens: 512, tokenRatio: finer},
+	{word: "mythos", provider: &anthropic, minTokens: 2048, tokenRatio: finer},
+	{word: "opus", since: 55, provider: &anthropic, minTokens: 512, readPrice: 0.05, tokenRatio: finer},
+	{word: "opus", since: 50, provider: &anthropic, minTokens: 512, tokenRatio: finer},
+	{word: "opus", since: 48, provider: &anthropic, tokenRatio: finer},
+	{word: "opus", since: 47, provider: &anthropic, minTokens: 2048, tokenRatio: finer},
 	{word: "opus", since: 45, provider: &anthropic, minTokens: 4096},
 	{word: "opus", since: 30, provider: &anthropic, dropsThinking: true},
-	{word: "sonnet", since: 55, provider: &anthropic, minTokens: 512},
+	{word: "sonnet", since: 55, provider: &anthropic, minTokens: 512, tokenRatio: finer},
+	{word: "sonnet", since: 50, provider: &anthropic, tokenRatio: finer},
 	{word: "sonnet", since: 46, provider: &anthropic},
 	{word: "sonnet", since: 30, provider: &anthropic, dropsThinking: true},
-	{word: "haiku", since: 55, provider: &anthropic, minTokens: 512},
+	{word: "haiku", since: 55, provider: &anthropic, minTokens: 512, tokenRatio: finer},
 	{word: "haiku", since: 45, provider: &anthropic, minTokens: 4096, dropsThinking: true},
 	{word: "haiku", provider: &anthropic, minTokens: 2048},
 	{word: "claude", provider: &anthropic},

@@ -3,6 +3,8 @@ package endpoint
 import (
 	"iter"
 	"unicode/utf8"
+
+	"github.com/loopbench/loopbench/internal/promptcache"
 )
 
 // An Answer is a model's reply, before it takes the shape of an endpoint.
@@ -16,6 +18,16 @@ type Answer struct {
 	Truncated bool // the request's limit on tokens ended the reply
 
 	PromptTokens, OutputTokens int
+	// Cache is the part of PromptTokens that was read and written, or nil if there is no prompt cache.
+	Cache *promptcache.Usage
+}
+
+// CacheUsage returns Cache, or zeros if it is nil.
+func (a *Answer) CacheUsage() promptcache.Usage {
+	if a.Cache == nil {
+		return promptcache.Usage{}
+	}
+	return *a.Cache
 }
 
 // A Call is a call of a tool.

@@ -70,9 +70,13 @@ func (completions) callMembers(c Call, arguments string) string {
 }
 
 func (completions) usage(a *Answer) string {
+	written := ""
+	if a.Cache != nil {
+		written = fmt.Sprintf(`,"cache_write_tokens":%d`, a.Cache.Written)
+	}
 	return fmt.Sprintf(`{"prompt_tokens":%d,"completion_tokens":%d,"total_tokens":%d,`+
-		`"prompt_tokens_details":{"cached_tokens":0}}`,
-		a.PromptTokens, a.OutputTokens, a.PromptTokens+a.OutputTokens)
+		`"prompt_tokens_details":{"cached_tokens":%d%s}}`,
+		a.PromptTokens, a.OutputTokens, a.PromptTokens+a.OutputTokens, a.CacheUsage().Read, written)
 }
 
 func (completions) finishReason(a *Answer) string {

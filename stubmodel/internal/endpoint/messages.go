@@ -85,9 +85,15 @@ func (messages) toolUse(c Call, input string) string {
 		rawjson.Quote(c.ID), rawjson.Quote(c.Name), input)
 }
 
+// usage gives as input_tokens only those that were neither read from the cache nor written to it.
 func (messages) usage(a *Answer, outputTokens int) string {
-	return fmt.Sprintf(`{"input_tokens":%d,"cache_creation_input_tokens":0,"cache_read_input_tokens":0,`+
-		`"output_tokens":%d}`, a.PromptTokens, outputTokens)
+	cache, byLifetime := a.CacheUsage(), ""
+	if a.Cache != nil {
+		byLifetime = fmt.Sprintf(`"cache_creation":{"ephemeral_5m_input_tokens":%d,"ephemeral_1h_input_tokens":%d},`,
+			cache.Written-cache.WrittenLong, cache.WrittenLong)
+	}
+	return fmt.Sprintf(`{"input_tokens":%d,"cache_creation_input_tokens":%d,"cache_read_input_tokens":%d,%s`+
+		`"output_tokens":%d}`, a.PromptTokens-cache.Read-cache.Written, cache.Written, cache.Read, byLifetime, outputTokens)
 }
 
 func (messages) stopReason(a *Answer) string {

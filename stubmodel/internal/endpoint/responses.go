@@ -66,9 +66,10 @@ func (e responses) Body(a *Answer) []byte {
 	for i, call := range a.Calls {
 		items = append(items, e.call(a, i, "completed", call.Arguments))
 	}
-	usage := fmt.Sprintf(`{"input_tokens":%d,"input_tokens_details":{"cached_tokens":0,"cache_write_tokens":0},`+
+	cache := a.CacheUsage()
+	usage := fmt.Sprintf(`{"input_tokens":%d,"input_tokens_details":{"cached_tokens":%d,"cache_write_tokens":%d},`+
 		`"output_tokens":%d,"output_tokens_details":{"reasoning_tokens":0},"total_tokens":%d}`,
-		a.PromptTokens, a.OutputTokens, a.PromptTokens+a.OutputTokens)
+		a.PromptTokens, cache.Read, cache.Written, a.OutputTokens, a.PromptTokens+a.OutputTokens)
 	return []byte(e.response(a, e.status(a), items, usage))
 }
 

@@ -1,0 +1,100 @@
+package promptcache
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/loopbench/loopbench/internal/provider"
+	"github.com/loopbench/loopbench/internal/rawjson"
+)
+
+const (
+	// replyTokens open the model's reply. They follow the last block, and are never cached.
+	replyTokens = 3
+	// mediaTokens stands for an image or a file, whose size is not read. It is about a screenshot, or a page.
+	mediaTokens = 1500
+	// encryptedBytesPerToken is for text that was encrypted and then written in base64.
+	encryptedBytesPerToken = 6
+)
+
+// divideTokens sets the Tokens of each block's prefix, and returns those of the whole prompt.
+func (p *Prompt) divideTokens(blocks []shownBlock, tokens int, count func(string) int) int {
+	e := estimate{count: count}
+	tools := 0
+	for i := range blocks {
+		if blocks[i].Level == ToolsLevel {
+			tools++
+		}
+		e.add(blocks[i].JSON, 0)
+		blocks[i].Tokens = e.tokens
+	}
+	if e.opaque || len(blocks) < len(p.Blocks) || tools < len(p.Request.Tools.Items) {
+		return e.tokens + replyTokens
+	}
+	for i := range blocks {
+		blocks[i].Tokens = share(max(tokens-replyTokens, 0), blocks[i].Tokens, max(e.tokens, 1))
+	}
+	return tokens
+}
+
+// share returns part/whole of n.
+func share(n, part, whole int) int { return int(int64(n) * int64(part) / int64(whole)) }
+
+// An estimate adds up the tokens of blocks.
+type estimate struct {
+	count  func(string) int
+	tokens int
+	opaque bool // some of what was added is not text
+}
+
+// add adds a value whose keys, if it has any, are the provider's.
+func (e *estimate) add(value []byte, depth int) {
+	switch {
+	case value[0] == '[' && depth < maxDepth:
+		for _, element := range rawjson.ElementsOf(value) {
+			e.add(element, depth+1)
+		}
+	case value[0] == '{' && depth < maxDepth:
+		e.addObject(value, depth)
+	case value[0] == '"':
+		e.tokens += e.count(rawjson.Unquote(value))
+	default:
+		e.tokens += e.count(string(value))
+	}
+}
+
+var fileTypes = []string{"document", "file", "input_file", "input_audio"}
+
+func (e *estimate) addObject(object []byte, depth int) {
+	members := rawjson.ObjectOf(object)
+	kind, file := members.Text("type"), slices.Contains(fileTypes, members.Text("type"))
+	source := rawjson.Unquote(rawjson.Member(members["source"], "type"))
+	e.opaque = e.opaque || file
+	if provider.IsImageType(members["type"]) || file && source != "text" && source != "content" {
+		e.tokens, e.opaque = e.tokens+mediaTokens, true
+		return
+	}
+	for key, value := range members {
+		e.tokens++
+		switch field := provider.FieldOf([]byte(key)); {
+		case key == "signature":
+			e.opaque = true
+		case key == "encrypted_content", key == "data" && kind == "redacted_thinking":
+			e.tokens, e.opaque = e.tokens+len(value)/encryptedBytesPerToken, true
+		case field == provider.NestedField, field == provider.ContentField:
+			e.add(value, depth+1)
+		default:
+			e.add(value, maxDepth)
+		}
+	}
+}
+
+// leastCounted returns MinTokens as a count in OpenAI's vocabulary, of a prefix
+// that lacks what the provider adds for tools.
+func (r Rules) leastCounted(tools bool) int {
+	least := r.MinTokens
+	if tools {
+		least -= r.toolPrompt
+	}
+	return int(float64(least) / cmp.Or(r.tokenRatio, 1))
+}
