@@ -45,7 +45,7 @@ mv -- "$samples" "$out/bench.txt"
 while read -r family forms; do
 	grep -q "^Benchmark$family/" "$out/bench.txt" || continue
 	printf '\n== %s\n' "$family"
-	go -C "$root" tool benchstat -filter ".name:$family .unit:(ns/turn OR B/op)" -col "/impl@($forms)" "$out/bench.txt"
+	go -C "$root" tool benchstat -filter ".name:$family .unit:(ns/turn OR B/op OR lost-tokens/op)" -col "/impl@($forms)" "$out/bench.txt"
 done <<FAMILIES
 Rebuild join quadratic parallel incremental
 Encode full layers incremental

@@ -21,6 +21,8 @@ const (
 	editLast     = "last"     // changes, in place, the message that was last
 	editDrop     = "drop"     // removes the oldest message
 	editRerender = "rerender" // passes equal copies of all messages
+	editTrim     = "trim"     // trims to a limit, behind a pinned head
+	editTrimTo   = "trimto"   // does so with Budget.TrimTo
 )
 
 var edits = []variant{
@@ -109,6 +111,9 @@ func rendered(m chat.Message) string { return m.Role + ": " + m.Text() + "\n" }
 // onParts returns the prepare function of a form that works on rendered messages.
 func onParts(start func() step[string]) preparer {
 	return func(c Case) (workload, error) {
+		if c.variant.name == editTrim || c.variant.name == editTrimTo {
+			return trimmedWorkload(c, start)
+		}
 		return historyWorkload(c, c.corpus.History(c.Size), rendered, start), nil
 	}
 }

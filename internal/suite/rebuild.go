@@ -2,6 +2,7 @@ package suite
 
 import (
 	"runtime"
+	"slices"
 	"sync"
 	"unsafe"
 
@@ -12,7 +13,7 @@ const separator = "\n"
 
 var rebuildFamily = &Family{
 	Name: "Rebuild", About: "assembling the prompt", Baseline: "join", Fast: "incremental",
-	SizeUnit: inMessages, sizeKey: messagesKey, variants: edits,
+	SizeUnit: inMessages, sizeKey: messagesKey, variants: slices.Concat(edits, trimEdits),
 	forms: []form{
 		{name: "quadratic", limit: quadraticCap, prepare: joining(rebuild.Quadratic)},
 		{name: "join", prepare: joining(rebuild.Join)},

@@ -50,8 +50,8 @@ type FamilyResult struct {
 // An Edit is a family's results under one workload: one table, or one chart.
 type Edit struct {
 	// Name is what the loop does to its history each turn ("append", "last",
-	// "drop" or "rerender"), a cache's hit rate ("hit=50"), or "" in a family
-	// with one workload.
+	// "drop", "rerender", "trim" or "trimto"), a cache's hit rate ("hit=50"), or
+	// "" in a family with one workload.
 	Name   string  `json:"name"`
 	Curves []Curve `json:"forms"`
 	// SpeedUps has an entry, by rising size, wherever both the family's baseline
@@ -93,6 +93,8 @@ type Point struct {
 
 	BytesPerTurn  float64 `json:"bytes_per_turn"` // allocated
 	AllocsPerTurn float64 `json:"allocs_per_turn"`
+	// LostTokens is what one op loses of a provider's prompt cache. Only the edits that trim have it.
+	LostTokens *int `json:"lost_tokens,omitempty"`
 }
 
 // A Profile holds the profiles of one benchmark, and the names of their files. A
@@ -120,6 +122,16 @@ func (e Edit) Label() string {
 // SpeedUpAt returns the speed-up at a size, or 0 if there is none.
 func (e Edit) SpeedUpAt(size int) float64 {
 	return find(e.SpeedUps, func(s SpeedUp) bool { return s.Size == size }).Factor
+}
+
+// LostTokensAt returns the tokens lost at a size, which are the same for every form, or nil.
+func (e Edit) LostTokensAt(size int) *int {
+	for _, curve := range e.Curves {
+		if p := curve.At(size); p != nil {
+			return p.LostTokens
+		}
+	}
+	return nil
 }
 
 // At returns the point at a size, or nil if the form was not run there.

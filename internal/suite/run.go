@@ -94,10 +94,14 @@ func format(measured []measurement, cpu string, source CorpusInfo) []byte {
 
 // values returns what "go test -benchmem" prints of a sample.
 func values(s testing.BenchmarkResult) []benchfile.Value {
-	return []benchfile.Value{
+	all := []benchfile.Value{
 		{Amount: float64(s.T) / float64(s.N), Unit: "ns/op"},
 		{Amount: s.Extra[perTurn], Unit: perTurn},
 		{Amount: float64(s.AllocedBytesPerOp()), Unit: "B/op"},
 		{Amount: float64(s.AllocsPerOp()), Unit: "allocs/op"},
 	}
+	if lost, ok := s.Extra[lostPerOp]; ok {
+		all = append(all, benchfile.Value{Amount: lost, Unit: lostPerOp})
+	}
+	return all
 }

@@ -80,6 +80,8 @@ type workload struct {
 	// early once ctx is done.
 	op    func(ctx context.Context, out *output) error
 	close func() // may be nil
+	// lostTokens is what the prompts of one op lose of a provider's cache, or nil if that is not simulated.
+	lostTokens *int
 }
 
 // An output receives what the turns produce. A benchmark discards it, and a test
@@ -144,7 +146,10 @@ func (c Case) withWorkload(use func(workload) error) error {
 	return nil
 }
 
-const perTurn = "ns/turn"
+const (
+	perTurn   = "ns/turn"
+	lostPerOp = "lost-tokens/op"
+)
 
 func (w workload) benchmark(ctx context.Context, b *testing.B) error {
 	out := &output{Writer: io.Discard}
@@ -155,5 +160,8 @@ func (w workload) benchmark(ctx context.Context, b *testing.B) error {
 		}
 	}
 	b.ReportMetric(float64(b.Elapsed())/float64(b.N)/float64(w.turns), perTurn)
+	if w.lostTokens != nil {
+		b.ReportMetric(float64(*w.lostTokens), lostPerOp)
+	}
 	return nil
 }

@@ -69,6 +69,9 @@ func (m measurement) point() Point {
 	p.Confidence = stats.MedianConfidence(ns)
 	p.BytesPerTurn, _, _ = stats.Median(bytes)
 	p.AllocsPerTurn, _, _ = stats.Median(allocs)
+	if lost, ok := m.samples[0].Extra[lostPerOp]; ok {
+		p.LostTokens = new(int(lost))
+	}
 	return p
 }
 

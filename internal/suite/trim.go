@@ -31,7 +31,8 @@ func trimming(trim func([]part, rebuild.Budget[part]) ([]part, error)) preparer 
 		}
 		history := c.corpus.History(c.Size)
 		head := corpus.Head(history)
-		limit := tokenLimit(enc, history, head)
+		total, least := tokenBounds(history, tokensOfEach(enc, history), head)
+		limit := max(total/4, least)
 		asPart := func(m chat.Message) part { return part{rendered(m), m.TiedToPrevious()} }
 		return historyWorkload(c, history, asPart, func() step[part] {
 			cache := tokencount.NewCache(enc)
@@ -49,12 +50,20 @@ func trimming(trim func([]part, rebuild.Budget[part]) ([]part, error)) preparer 
 	}
 }
 
-// tokenLimit returns a quarter of the history's tokens, or more if that is needed to
-// fit the pinned head and the largest group of messages that are tied together.
-func tokenLimit(enc *tokencount.Encoding, history []chat.Message, head int) int {
-	var total, pinned, group, largest int
+func tokensOfEach(enc *tokencount.Encoding, history []chat.Message) []int {
+	counts := make([]int, len(history))
 	for i, m := range history {
-		tokens := enc.Count(rendered(m))
+		counts[i] = enc.Count(rendered(m))
+	}
+	return counts
+}
+
+// tokenBounds returns the tokens of the whole history, and the least limit that
+// fits the pinned head and the largest group of messages that are tied together.
+func tokenBounds(history []chat.Message, counts []int, head int) (total, least int) {
+	var pinned, group, largest int
+	for i, m := range history {
+		tokens := counts[i]
 		total += tokens
 		switch {
 		case i < head || i == head && m.TiedToPrevious():
@@ -66,5 +75,5 @@ func tokenLimit(enc *tokencount.Encoding, history []chat.Message, head int) int 
 		}
 		largest = max(largest, group)
 	}
-	return max(total/4, pinned+largest)
+	return total, pinned + largest
 }

@@ -55,8 +55,11 @@ func rows(family suite.FamilyResult) [][]string {
 		return append(cells, growth)
 	}
 	times := [][]string{row(family.SizeUnit, "growth/turn", strconv.Itoa)}
-	var speedUps [][]string
+	var speedUps, losses [][]string
 	for i, edit := range family.Edits {
+		if loses(edit) {
+			losses = append(losses, row("  "+edit.Label(), "", func(size int) string { return lostCell(edit, size) }))
+		}
 		if len(edit.SpeedUps) > 0 {
 			label := "  " + cmp.Or(edit.Label(), family.Fast)
 			speedUps = append(speedUps, row(label, "", func(size int) string { return speedUpCell(edit, size) }))
@@ -72,11 +75,28 @@ func rows(family suite.FamilyResult) [][]string {
 			times = append(times, row("  "+curve.Impl, growthCell(curve.Exponent), cell))
 		}
 	}
-	if speedUps == nil {
-		return times
+	return slices.Concat(times,
+		headed(fmt.Sprintf("speed-up of %s over %s", family.Fast, family.Baseline), speedUps),
+		headed("tokens lost from the prompt cache", losses))
+}
+
+// headed returns rows under a heading, or nothing if there are none.
+func headed(heading string, rows [][]string) [][]string {
+	if rows == nil {
+		return nil
 	}
-	heading := fmt.Sprintf("speed-up of %s over %s", family.Fast, family.Baseline)
-	return slices.Concat(times, [][]string{{heading}}, speedUps)
+	return append([][]string{{heading}}, rows...)
+}
+
+func loses(edit suite.Edit) bool {
+	return slices.ContainsFunc(sizes(edit), func(size int) bool { return edit.LostTokensAt(size) != nil })
+}
+
+func lostCell(edit suite.Edit, size int) string {
+	if lost := edit.LostTokensAt(size); lost != nil {
+		return view.Number(int64(*lost))
+	}
+	return ""
 }
 
 // sizes returns every size at which some form ran under the edits, in rising order.
