@@ -151,8 +151,10 @@ func (w *replyWriter) start(status int) {
 	default:
 		w.parser = newReplyParser(w.Header())
 		w.stated = Usage{
-			PromptTokens:    headerCount(w.Header(), provider.PromptTokensHeader),
-			GeneratedTokens: headerCount(w.Header(), provider.GeneratedTokensHeader),
+			PromptTokens:     headerCount(w.Header(), provider.PromptTokensHeader),
+			GeneratedTokens:  headerCount(w.Header(), provider.GeneratedTokensHeader),
+			CachedTokens:     headerCount(w.Header(), provider.CachedTokensHeader),
+			CacheWriteTokens: headerCount(w.Header(), provider.CacheWriteTokensHeader),
 		}
 		c.answered, c.promptBytes, c.release = true, w.promptBytes(), w.parser.stop
 	}
