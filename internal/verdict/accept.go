@@ -142,6 +142,16 @@ const (
 	exponentHeadroom  = 0.15
 )
 
+// changeWithHeadroom rounds up to a whole percentage. A fall must stay short of 100%,
+// which would accept any fall at all.
+func (s size) changeWithHeadroom() float64 {
+	limit := math.Ceil(100*(s.change+max(changeHeadroom*s.change, minChangeHeadroom))-1e-9) / 100
+	if s.higherIsBetter && s.change < 1 {
+		return min(limit, s.change+changeHeadroom*(1-s.change))
+	}
+	return limit
+}
+
 // acceptanceOf returns an acceptance that covers f, which has these sizes.
 func acceptanceOf(f Finding, sizes []size, base string) Acceptance {
 	a := f.subject()
@@ -151,11 +161,11 @@ func acceptanceOf(f Finding, sizes []size, base string) Acceptance {
 	}
 	change, lowest, highest := 0.0, math.Inf(1), math.Inf(-1)
 	for _, s := range sizes {
-		change, lowest, highest = max(change, s.change), min(lowest, s.value), max(highest, s.value)
+		change, lowest, highest = max(change, s.changeWithHeadroom()), min(lowest, s.value), max(highest, s.value)
 	}
 	switch {
 	case !math.IsNaN(change):
-		a.UpTo, a.Relative = math.Ceil(100*(change+max(changeHeadroom*change, minChangeHeadroom)))/100, true
+		a.UpTo, a.Relative = change, true
 	case f.Kind == KindGrowth:
 		a.UpTo = highest + exponentHeadroom
 	case sizes[0].higherIsBetter:
