@@ -1,26 +1,15 @@
 package stubmodel
 
-import (
-	"time"
+import "time"
 
-	"github.com/loopbench/loopbench/internal/promptcache"
-	"github.com/loopbench/loopbench/tokencount"
-)
-
-// A promptCache is the simulated cache, with the token counts of the texts that recur in prompts.
-type promptCache struct {
-	cache promptcache.Cache
-	texts *tokencount.Cache
-}
-
-// lookUp sets what x finds in the cache, and corrects its prompt tokens for
-// what is not text. The body must be valid.
-func (c *promptCache) lookUp(x *exchange, body []byte) error {
-	request, err := promptcache.ReadRequest(x.endpoint.API(), body, x.promptTokens, c.texts.Count)
+// lookUp sets what x finds in the prompt cache, and corrects its prompt tokens
+// for what is not text. The body must be valid.
+func (s *stub) lookUp(x *exchange, body []byte) error {
+	request, err := s.cache.ReadRequest(x.endpoint.API(), body, x.promptTokens, s.tokens.fallback.Count)
 	if err != nil {
 		return err
 	}
-	x.cached = new(c.cache.Lookup(request, x.received))
+	x.cached = new(s.cache.Lookup(request, x.received))
 	x.promptTokens = x.cached.Tokens
 	return nil
 }

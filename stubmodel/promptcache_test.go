@@ -253,7 +253,9 @@ func TestOnlyUncachedTokensArePrefilled(t *testing.T) {
 		// Nothing can be read before the first reply starts.
 		var calls sync.WaitGroup
 		for range 4 {
-			calls.Go(func() { assert.Contains(t, post(stub, messagesPath, body).Body.String(), `"cache_read_input_tokens":0`) })
+			calls.Go(func() {
+				assert.Contains(t, post(stub, messagesPath, body).Body.String(), `"cache_read_input_tokens":0`)
+			})
 		}
 		start := time.Now()
 		calls.Wait()

@@ -71,8 +71,8 @@ func (s *stub) parse(x *exchange, body []byte) (err error) {
 	if err != nil {
 		return cmp.Or(endpoint.CheckJSON(body), err)
 	}
-	if s.prompts != nil {
-		return s.prompts.lookUp(x, body)
+	if s.cache != nil {
+		return s.lookUp(x, body)
 	}
 	return nil
 }

@@ -28,7 +28,6 @@ import (
 	"github.com/loopbench/loopbench/internal/httpbody"
 	"github.com/loopbench/loopbench/internal/promptcache"
 	"github.com/loopbench/loopbench/stubmodel/internal/endpoint"
-	"github.com/loopbench/loopbench/tokencount"
 )
 
 // New returns the handler of a stub model. It is safe for concurrent use, and
@@ -55,7 +54,7 @@ func New(config Config) (http.Handler, error) {
 		return nil, fmt.Errorf("stubmodel: %w", err)
 	}
 	if config.PromptCache {
-		s.prompts = &promptCache{texts: tokencount.NewCache(s.tokens.fallback)}
+		s.cache = new(promptcache.Cache)
 	}
 	return s, nil
 }
@@ -63,9 +62,9 @@ func New(config Config) (http.Handler, error) {
 type stub struct {
 	config   Config
 	tokens   *counter
-	prompts  *promptCache   // nil if there is none
-	replies  []chat.Message // nil if they are generated
-	requests atomic.Uint64  // the number of valid requests so far
+	cache    *promptcache.Cache // nil if there is none
+	replies  []chat.Message     // nil if they are generated
+	requests atomic.Uint64      // the number of valid requests so far
 	bodies   *httpbody.Limiter
 	counting chan struct{} // a semaphore for the large bodies that are being counted
 }

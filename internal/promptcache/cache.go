@@ -1,9 +1,7 @@
 package promptcache
 
 import (
-	"cmp"
 	"slices"
-	"sync"
 	"time"
 )
 
@@ -29,14 +27,9 @@ type Usage struct {
 // forgets the least recently used when it is full. The zero value is empty and
 // ready, and it is safe for concurrent use.
 type Cache struct {
-	mu sync.Mutex
-	// When recent is full it replaces older, so what was not used in the meantime is forgotten.
-	recent, older map[uint64]entry
-	size          int // of each map when it is full; 0 means generationSize
+	entries table[entry]
+	sizes   table[size] // by a block's hash, since most blocks are sent again and again
 }
-
-// generationSize is the most entries in each of a cache's two maps, which then take 17 MB each.
-const generationSize = 400_000
 
 type entry struct {
 	tokens   int
@@ -58,8 +51,6 @@ type Lookup struct {
 // It changes nothing until [Lookup.Commit].
 func (c *Cache) Lookup(r Request, now time.Time) Lookup {
 	rules, prefixes := r.Rules, r.Prefixes
-	c.mu.Lock()
-	defer c.mu.Unlock()
 	l := Lookup{cache: c}
 	hit := -1
 	reach := 0 // the places that the nearest later marker has yet to try
@@ -101,26 +92,17 @@ func (c *Cache) Lookup(r Request, now time.Time) Lookup {
 // Commit stores what the request wrote and renews what it read, as a provider
 // does when it starts to reply.
 func (l Lookup) Commit(now time.Time) {
-	c := l.cache
-	c.mu.Lock()
-	defer c.mu.Unlock()
 	for _, p := range l.kept {
-		e, live := c.find(p.Key, now)
+		e, live := l.cache.find(p.Key, now)
 		if !live {
 			e = entry{tokens: p.Tokens, lifetime: p.Lifetime}
 		}
 		e.used = now.UnixNano()
-		if c.recent == nil || len(c.recent) >= cmp.Or(c.size, generationSize) {
-			c.recent, c.older = map[uint64]entry{}, c.recent
-		}
-		c.recent[p.Key] = e
+		l.cache.entries.put(p.Key, e)
 	}
 }
 
 func (c *Cache) find(key uint64, now time.Time) (e entry, live bool) {
-	e, found := c.recent[key]
-	if !found {
-		e, found = c.older[key]
-	}
+	e, found := c.entries.get(key)
 	return e, found && time.Duration(now.UnixNano()-e.used) <= e.lifetime
 }

@@ -50,7 +50,7 @@ func TestLookupEqualsItsTwin(t *testing.T) {
 }
 
 func TestAFullCacheForgetsWhatIsNotUsed(t *testing.T) {
-	cache, now := Cache{size: 1000}, time.Now()
+	cache, now := Cache{entries: table[entry]{size: 1000}}, time.Now()
 	send := func(from, n int) (read int) {
 		r := Request{Tokens: 1, Prefixes: make([]Prefix, n)}
 		for i := range r.Prefixes {
@@ -65,7 +65,7 @@ func TestAFullCacheForgetsWhatIsNotUsed(t *testing.T) {
 	for i := range 21 {
 		send(i*batch, batch)
 		require.Equal(t, 1, send(used, 1))
-		require.LessOrEqual(t, len(cache.recent)+len(cache.older), 2*cache.size)
+		require.LessOrEqual(t, len(cache.entries.recent)+len(cache.entries.older), 2000)
 	}
 	assert.Zero(t, send(unused, 1))
 }

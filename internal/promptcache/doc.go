@@ -7,8 +7,8 @@
 // report uses them to price it. The table holds no prices, only their ratios.
 //
 // [ReadPrompt] cuts a request into the blocks that a provider caches. To simulate
-// a call, [ReadRequest] turns those into prefixes, [Cache.Lookup] says how many
-// tokens are read and written, and [Lookup.Commit] stores them.
+// a call, [Cache.ReadRequest] turns those into prefixes, [Cache.Lookup] says how
+// many tokens are read and written, and [Lookup.Commit] stores them.
 //
 // The rules are what a provider documents. A real cache may also miss for
 // reasons of its own, such as routing, so a simulation is the best case.

@@ -24,11 +24,11 @@ type Request struct {
 const chunk = 256
 
 // ReadRequest reads a valid request to api, which has the given tokens by the
-// caller's count. count counts text in OpenAI's vocabulary, and finds each
-// prefix's share of them. If the prompt holds more than text, or the model is
-// not shown all of it, the total is estimated afresh. The error is one that
-// the provider would give.
-func ReadRequest(api *provider.API, body []byte, tokens int, count func(string) int) (Request, error) {
+// caller's count. Each prefix's share of them is found with count, which counts
+// text in OpenAI's vocabulary and must be the same on every call. If the prompt
+// holds more than text, or the model is not shown all of it, the total is
+// estimated afresh. The error is for a request that the provider would refuse.
+func (c *Cache) ReadRequest(api *provider.API, body []byte, tokens int, count func(string) int) (Request, error) {
 	p, err := ReadPrompt(api, body)
 	if err != nil {
 		return Request{}, err
@@ -42,7 +42,7 @@ func ReadRequest(api *provider.API, body []byte, tokens int, count func(string) 
 	if err := p.placeMarkers(blocks); err != nil {
 		return Request{}, err
 	}
-	tokens = p.divideTokens(blocks, tokens, count)
+	tokens = p.divideTokens(blocks, tokens, func(b Block) size { return c.sizeOf(b, count) })
 	return Request{Rules: p.Rules, Prefixes: p.prefixes(blocks), Tokens: tokens}, nil
 }
 

@@ -18,21 +18,22 @@ const (
 )
 
 // divideTokens sets the Tokens of each block's prefix, and returns those of the whole prompt.
-func (p *Prompt) divideTokens(blocks []shownBlock, tokens int, count func(string) int) int {
-	e := estimate{count: count}
+func (p *Prompt) divideTokens(blocks []shownBlock, tokens int, sizeOf func(Block) size) int {
+	var sum size
 	tools := 0
 	for i := range blocks {
 		if blocks[i].Level == ToolsLevel {
 			tools++
 		}
-		e.add(blocks[i].JSON, 0)
-		blocks[i].Tokens = e.tokens
+		s := sizeOf(blocks[i].Block)
+		sum = size{sum.tokens + s.tokens, sum.opaque || s.opaque}
+		blocks[i].Tokens = sum.tokens
 	}
-	if e.opaque || len(blocks) < len(p.Blocks) || tools < len(p.Request.Tools.Items) {
-		return e.tokens + replyTokens
+	if sum.opaque || len(blocks) < len(p.Blocks) || tools < len(p.Request.Tools.Items) {
+		return sum.tokens + replyTokens
 	}
 	for i := range blocks {
-		blocks[i].Tokens = share(max(tokens-replyTokens, 0), blocks[i].Tokens, max(e.tokens, 1))
+		blocks[i].Tokens = share(max(tokens-replyTokens, 0), blocks[i].Tokens, max(sum.tokens, 1))
 	}
 	return tokens
 }
@@ -40,11 +41,27 @@ func (p *Prompt) divideTokens(blocks []shownBlock, tokens int, count func(string
 // share returns part/whole of n.
 func share(n, part, whole int) int { return int(int64(n) * int64(part) / int64(whole)) }
 
-// An estimate adds up the tokens of blocks.
-type estimate struct {
-	count  func(string) int
+// A size is the estimated size of one block or more.
+type size struct {
 	tokens int
-	opaque bool // some of what was added is not text
+	opaque bool // some of it is not text
+}
+
+func (c *Cache) sizeOf(b Block, count func(string) int) size {
+	s, known := c.sizes.get(b.Hash)
+	if !known {
+		e := estimate{count: count}
+		e.add(b.JSON, 0)
+		s = e.size
+		c.sizes.put(b.Hash, s)
+	}
+	return s
+}
+
+// An estimate adds up the size of a block.
+type estimate struct {
+	size
+	count func(string) int
 }
 
 // add adds a value whose keys, if it has any, are the provider's.
