@@ -93,7 +93,8 @@ func (messages) usage(a *Answer, outputTokens int) string {
 			cache.Written-cache.WrittenLong, cache.WrittenLong)
 	}
 	return fmt.Sprintf(`{"input_tokens":%d,"cache_creation_input_tokens":%d,"cache_read_input_tokens":%d,%s`+
-		`"output_tokens":%d}`, a.PromptTokens-cache.Read-cache.Written, cache.Written, cache.Read, byLifetime, outputTokens)
+		`"output_tokens":%d}`,
+		a.PromptTokens-cache.Read-cache.Written, cache.Written, cache.Read, byLifetime, outputTokens)
 }
 
 func (messages) stopReason(a *Answer) string {
