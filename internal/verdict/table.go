@@ -51,6 +51,9 @@ func (t Table) Geomean(m Method) (Figures, bool) {
 // the same, or it clearly moved by as much as noisy wall time must. The latter is for a
 // unit that is not judged, and for a count whose change is large only as a fraction.
 func (r *Result) Changed(c Comparison) bool {
+	if c.Unit == unitThroughput && c.Status == Unjudged {
+		return false // It only repeats wall time.
+	}
 	f := c.Figures(r.Method)
 	large := f.FromZero() || f.Change != 0 && math.Abs(f.Change) >= r.Thresholds.Wall
 	return c.Status == Worse || c.Status == Better || c.Status == Unclear || c.Significant() && large

@@ -26,7 +26,7 @@ func TestPage(t *testing.T) {
 	for _, want := range []string{
 		"<h1>Regression: ", "head: about N^2.0 per op", "chat.Render at chat/render.go:12", "wall time: 1.50 µs → 24.0 µs",
 		`href="./flames/render.html"`, `href="./base.txt"`, "panic: no", "BenchmarkFresh", "0123456789ab",
-		"from 5% to 50%", "(for CPU time, edited by this change)", "moved from v1.2.0 to v1.3.0", "accept:\n  - benchmark:", "fails on the base", "--skip",
+		"from 5% to 50%", "(for CPU time; edited by this change)", "moved from v1.2.0 to v1.3.0", "accept:\n  - benchmark:", "fails on the base", "--skip",
 	} {
 		assert.Contains(t, page, want)
 	}

@@ -17,44 +17,50 @@ type lead struct {
 	Detail string // follows Name directly, and may be ""
 }
 
+func (l lead) String() string { return l.Label + ": " + l.Name + l.Detail }
+
 // leads returns the culprits and the dependencies of a group of findings, each once.
 func leads(group []verdict.Finding) (all []lead) {
-	add := func(l lead) {
-		if !slices.Contains(all, l) {
-			all = append(all, l)
-		}
-	}
 	for _, f := range group {
 		if f.Culprit != "" {
-			add(culprit(f))
+			all = appendNew(all, lead{"culprit", describeCulprit(f), culpritDetail(f, group)})
 		}
 		if d := f.Dependency; d != nil {
-			add(lead{"dependency", d.Module, describeMove(*d)})
+			all = appendNew(all, lead{"dependency", d.Module, describeMove(*d)})
 		}
 	}
 	return all
 }
 
-func (l lead) String() string { return l.Label + ": " + l.Name + l.Detail }
-
-func culprit(f verdict.Finding) lead {
+// describeCulprit returns "history.Render at history/render.go:42".
+func describeCulprit(f verdict.Finding) string {
 	symbol, _, _ := strings.Cut(f.Culprit, "[")
 	dir, _ := path.Split(symbol)
-	l := lead{Label: "culprit", Name: f.Culprit[len(dir):]}
-	if f.File != "" {
-		l.Name += fmt.Sprintf(" at %s:%d", f.File, f.Line)
+	if f.File == "" {
+		return f.Culprit[len(dir):]
 	}
-	var about []string
-	if f.CulpritUnit != "" {
-		about = append(about, "for "+verdict.UnitName(f.CulpritUnit))
+	return fmt.Sprintf("%s at %s:%d", f.Culprit[len(dir):], f.File, f.Line)
+}
+
+// culpritDetail names all the costs in group that grew in f's culprit, and says whether
+// the change edited it.
+func culpritDetail(f verdict.Finding, group []verdict.Finding) string {
+	var units, about []string
+	for _, other := range group {
+		if other.CulpritUnit != "" && describeCulprit(other) == describeCulprit(f) {
+			units = appendNew(units, verdict.UnitName(other.CulpritUnit))
+		}
+	}
+	if units != nil {
+		about = append(about, "for "+view.Join(units...))
 	}
 	if f.CulpritChanged {
 		about = append(about, "edited by this change")
 	}
-	if about != nil {
-		l.Detail = " (" + view.Join(about...) + ")"
+	if about == nil {
+		return ""
 	}
-	return l
+	return " (" + strings.Join(about, "; ") + ")"
 }
 
 func describeMove(d verdict.Dependency) string {
@@ -70,9 +76,16 @@ func describeMove(d verdict.Dependency) string {
 // flames returns the flame graphs of a group of findings, each once.
 func flames(group []verdict.Finding) (names []string) {
 	for _, f := range group {
-		if f.Flame != "" && !slices.Contains(names, f.Flame) {
-			names = append(names, f.Flame)
+		if f.Flame != "" {
+			names = appendNew(names, f.Flame)
 		}
 	}
 	return names
+}
+
+func appendNew[T comparable](list []T, item T) []T {
+	if slices.Contains(list, item) {
+		return list
+	}
+	return append(list, item)
 }

@@ -35,6 +35,7 @@ func example(text func(string) string) *verdict.Result {
 	grown := slower
 	grown.Kind, grown.Summary = verdict.KindGrowth, text("was about N^1.0, now about N^2.0")
 	grown.Growth = &verdict.Growth{Family: text("BenchmarkRender/msgs=N")}
+	grown.CulpritUnit = text(verdict.UnitBytes)
 	grown.Dependency = &verdict.Dependency{Module: text("example.com/dep"), Base: text("v1.2.0"), Head: text("v1.3.0")}
 	r := &verdict.Result{
 		Coverage: verdict.Coverage{

@@ -21,7 +21,7 @@ const (
 
 // describeChange says what changed: "growth: was about N^1.0, now about N^2.0".
 func describeChange(f verdict.Finding) string {
-	if strings.HasPrefix(f.Summary, string(f.Kind)) {
+	if f.Kind == verdict.KindChanged && strings.HasPrefix(f.Summary, "changed") {
 		return f.Summary
 	}
 	return string(f.Kind) + ": " + f.Summary
@@ -130,6 +130,9 @@ func describeSide(s verdict.Side) string {
 	}
 	if s.Corpus != "" {
 		corpus = "corpus " + s.Corpus
+	}
+	if s.Name == s.Commit {
+		s.Name = "" // CI names the base by its hash.
 	}
 	return view.Join(s.Name, commit, corpus)
 }

@@ -57,7 +57,7 @@ func tableRow(row verdict.Row, m verdict.Method) []string {
 	evidence := fmt.Sprintf("p=%.3f n=%s", row.P, n)
 	if m == verdict.MethodUnpaired {
 		base, head = base+" ± "+showSpread(row.Base.Spread()), head+" ± "+showSpread(row.Head.Spread())
-	} else if f.Base != 0 {
+	} else if f.Base != 0 && verdict.Percent(f.Low) != verdict.Percent(f.High) {
 		evidence = verdict.Percent(f.Low) + " to " + verdict.Percent(f.High) + ", " + evidence
 	}
 	name := cell(strings.TrimPrefix(row.Benchmark, "Benchmark"))

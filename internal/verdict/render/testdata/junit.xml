@@ -2,7 +2,7 @@
 <testsuites>
   <testsuite name="loopbench gate" tests="7" failures="2" errors="0" skipped="4">
     <testcase classname="example.com/chat" name="BenchmarkRender/msgs=256" file="chat/render.go" time="3.000">
-      <failure message="time: CPU time +1500.0%">time: CPU time +1500.0%&#xA;culprit: chat.Render at chat/render.go:12 (for CPU time, edited by this change)&#xA;growth: was about N^1.0, now about N^2.0&#xA;culprit: chat.Render at chat/render.go:12 (for CPU time, edited by this change)&#xA;dependency: example.com/dep moved from v1.2.0 to v1.3.0&#xA;</failure>
+      <failure message="time: CPU time +1500.0%">time: CPU time +1500.0%&#xA;culprit: chat.Render at chat/render.go:12 (for CPU time; edited by this change)&#xA;growth: was about N^1.0, now about N^2.0&#xA;culprit: chat.Render at chat/render.go:12 (for B/op; edited by this change)&#xA;dependency: example.com/dep moved from v1.2.0 to v1.3.0&#xA;</failure>
     </testcase>
     <testcase classname="example.com/chat" name="BenchmarkSend" time="297.000">
       <skipped message="time: between -3.0% and +14.0%">time: between -3.0% and +14.0%&#xA;</skipped>
