@@ -53,6 +53,15 @@ func Change(change float64) string { return fmt.Sprintf("%+.1f%%", 100*change) }
 // Percent spells a share from 0 to 1.
 func Percent(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }
 
+// Dollars spells an amount of zero or more to the cent, or to three significant digits if it is under ten cents.
+func Dollars(amount float64) string {
+	if amount > 0 && amount < 0.1 {
+		return "$" + Decimal(amount)
+	}
+	cents := int64(math.Round(100 * amount))
+	return fmt.Sprintf("$%s.%02d", Number(cents/100), cents%100)
+}
+
 // Ratio spells a ratio to one, such as 12.9:1.
 func Ratio(r float64) string { return fmt.Sprintf("%.1f:1", r) }
 
