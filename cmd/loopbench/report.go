@@ -30,23 +30,32 @@ type reportOptions struct {
 	base             []string
 	maxShare, maxP95 []string
 	maxBreaks        int
+	maxLost          string
+	prices           []string
 }
 
 func newReportCommand() *cobra.Command {
 	var o reportOptions
 	cmd := &cobra.Command{
 		Use:   "report FILE...",
-		Short: "Show where an agent run's time went, and what to fix first",
-		Long: `Report reads span files, your own timers (JSON Lines, CSV, or an object of lists)
-and traces (OTLP, Tempo, Jaeger, Langfuse, flat spans, the stdout exporter). It
-recognises each by its content, gzipped or not, and "-" is stdin.
+		Short: "Show where an agent run's time and money went, and what to fix first",
+		Long: `Report reads span files, the session logs of pi, Claude Code and Codex, your own
+timers (JSON Lines, CSV, or an object of lists) and traces (OTLP, Tempo, Jaeger,
+Langfuse, flat spans, the stdout exporter). It recognises each by its content,
+gzipped or not, and "-" is stdin.
 
 It prints each phase's share of the time, its percentiles and what to fix first,
-and saves the same as an HTML page. The --max flags set budgets: the exit code is
-1 if one is exceeded, and otherwise 2 if the input cannot show whether one holds.`,
+and saves the same as an HTML page. If misses of the provider's prompt cache are a
+tenth of the input bill or more, it leads with those, their causes and remedies.
+Money comes from the log's own costs, or from --price.
+
+The --max flags set budgets: the exit code is 1 if one is exceeded, and otherwise
+2 if the input cannot show whether one holds.`,
 		Example: `  loopbench report spans.jsonl
   loopbench report --unit ms timers.csv
   loopbench report --base before.jsonl after.jsonl
+  loopbench report --price input=3,read=0.30,write=3.75,output=15 --max-lost-share 10% spans.jsonl
+  loopbench report --price big-model:input=5,output=25 --price small-model:input=1,output=5 spans.jsonl
   loopbench report --max-share build=20% --max-p95 encode=5ms --max-prefix-breaks 0 spans.jsonl`,
 		RunE: o.run,
 	}
@@ -56,13 +65,19 @@ and saves the same as an HTML page. The --max flags set budgets: the exit code i
 	f.StringVar(&o.read.Unit, "unit", "", "`unit` of times that state none: s (the default), ms, us, ns or min")
 	f.StringVar(&o.read.Decimal, "decimal", "",
 		"decimal `mark` of the input, for numbers such as 1,234 that can be read both ways: comma or point")
-	f.StringArrayVar(&o.base, "base", nil, "compare each phase's p95 with that in this earlier `file`; repeatable")
+	f.StringArrayVar(&o.base, "base", nil,
+		"compare each phase's p95 and the prompt cache's figures with those in this earlier `file`; repeatable")
+	f.StringArrayVar(&o.prices, "price", nil,
+		"US dollars per million tokens, given as `[model:]input=3,read=0.30,write=3.75,output=15`, "+
+			"where read and write are the prompt cache's; repeat it for each model")
 	f.StringSliceVar(&o.maxShare, "max-share", nil,
 		"fail if a phase takes more than a share of wall time, given as `phase=20%`; repeatable")
 	f.StringSliceVar(&o.maxP95, "max-p95", nil,
 		"fail if a phase's 95th percentile is over a time, given as `phase=5ms`; repeatable")
 	f.IntVar(&o.maxBreaks, "max-prefix-breaks", 0,
 		"fail if more than this `number` of requests changed a prompt other than by appending to it")
+	f.StringVar(&o.maxLost, "max-lost-share", "",
+		"fail if more than this `share` of the prompt tokens, such as 10%, was sent again but not read from the cache")
 	addOutFlag(cmd, &o.out)
 	for flag, values := range map[string][]string{
 		"format": reportFormats, "unit": {"s", "ms", "us", "ns", "min"}, "decimal": {"comma", "point"},
@@ -81,6 +96,10 @@ func (o *reportOptions) run(cmd *cobra.Command, files []string) error {
 	if err != nil {
 		return err
 	}
+	prices, err := phases.ParsePrices(o.prices)
+	if err != nil {
+		return err
+	}
 	// A folder that the user names must be writable, which is checked before the input is read.
 	var dir *outdir.Dir
 	if cmd.Flags().Changed("out") {
@@ -89,7 +108,7 @@ func (o *reportOptions) run(cmd *cobra.Command, files []string) error {
 		}
 		defer dir.Close()
 	}
-	summary, err := o.summarize(cmd, files)
+	summary, err := o.summarize(cmd, files, prices)
 	if err != nil {
 		return err
 	}
@@ -151,19 +170,22 @@ func (o *reportOptions) budgets(cmd *cobra.Command) ([]phases.Budget, error) {
 	if cmd.Flags().Changed("max-prefix-breaks") {
 		add(phases.PrefixBreakBudget(o.maxBreaks))
 	}
+	if cmd.Flags().Changed("max-lost-share") {
+		add(phases.LostShareBudget(o.maxLost))
+	}
 	return budgets, errors.Join(errs...)
 }
 
-func (o *reportOptions) summarize(cmd *cobra.Command, files []string) (*phases.Summary, error) {
+func (o *reportOptions) summarize(cmd *cobra.Command, files []string, prices []phases.Price) (*phases.Summary, error) {
 	// The heap is mostly times, which hold no pointers and so are cheap for the
 	// garbage collector. By default it would let garbage grow as large as they are.
 	defer debug.SetGCPercent(debug.SetGCPercent(30))
 	o.read.Stdin = cmd.InOrStdin()
-	summary, err := phases.Analyze(cmd.Context(), files, o.read)
+	summary, err := phases.Analyze(cmd.Context(), files, o.read, prices...)
 	if err != nil || len(o.base) == 0 {
 		return summary, err
 	}
-	base, err := phases.Analyze(cmd.Context(), o.base, o.read)
+	base, err := phases.Analyze(cmd.Context(), o.base, o.read, prices...)
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -37,6 +38,12 @@ func TestStoredReportsStillHold(t *testing.T) {
 	}
 }
 
+// correctedAdvice has the stored advice that could raise a bill, and what is said in its place.
+var correctedAdvice = map[string]string{
+	"encode incrementally, cache counts and static context, write bytes once, trim":               "encode incrementally, cache counts and static context, write bytes once, trim rarely and deeply with rebuild.Budget.TrimTo",
+	"A token ratio over 10:1 suggests a bloated prompt: trim the history and the static context.": "A token ratio over 10:1 suggests a bloated prompt, unless the provider caches it. Shorten the static context first. Each cut of the history loses the cache, so if you must cut, do it rarely and deeply, as rebuild.Budget.TrimTo does.",
+}
+
 // assertStillHolds checks that today has every key and value of stored.
 func assertStillHolds(t *testing.T, path string, stored, today any) {
 	t.Helper()
@@ -54,6 +61,8 @@ func assertStillHolds(t *testing.T, path string, stored, today any) {
 				assertStillHolds(t, fmt.Sprintf("%s[%d]", path, i), value, list[i])
 			}
 		}
+	case string:
+		assert.Equal(t, cmp.Or(correctedAdvice[stored], stored), today, path)
 	case float64:
 		// Processors that fuse a multiplication and an addition round differently.
 		assert.InDelta(t, stored, today, 1e-9*max(stored, -stored, 1e-3), path)

@@ -33,7 +33,7 @@ type remedy struct {
 var (
 	rebuildRemedy = remedy{
 		"rebuild", []string{span.Build, span.Encode, span.Count},
-		"encode incrementally, cache counts and static context, write bytes once, trim", "swap models",
+		rebuildLess + ", trim rarely and deeply with rebuild.Budget.TrimTo", "swap models",
 	}
 	modelRemedy = remedy{
 		span.Model, []string{span.Model},
@@ -66,6 +66,16 @@ var (
 	}
 )
 
+const rebuildLess = "encode incrementally, cache counts and static context, write bytes once"
+
+// firstIfCached replaces the advice for some targets where the prompts are cached, or ought to
+// be. Cutting the history, or changing the model on the way, would then raise the bill.
+var firstIfCached = map[string]string{
+	rebuildRemedy.target: rebuildLess,
+	modelRemedy.target: "shorter replies, or a smaller model for whole conversations; " +
+		"local tuning will not move a queue",
+}
+
 func (r remedy) advice(seconds, share float64) Advice {
 	return Advice{Target: r.target, First: r.first, DoNot: r.doNot, MaxSaving: seconds, MaxShare: share}
 }
@@ -81,6 +91,8 @@ const (
 	// minAdviceShare is the least share that gets advice, unless it is the largest.
 	minAdviceShare = 0.10
 	maxAdvice      = 3
+	// negligibleLostShare is how much the calls that were not checked may hide, without changing the advice.
+	negligibleLostShare = 0.01
 )
 
 const notWorthOptimising = "at a few milliseconds, no phase is worth optimising."
@@ -123,8 +135,26 @@ func (s *Summary) judge() {
 			"With %s there are too few samples for a p95, which needs %d: take any advice as a first look.",
 			view.Count(s.Rounds, "round"), MinForP95))
 	}
-	s.Remarks = append(s.Remarks, judgeRatio(s.Prompts.TokenRatio)...)
-	if len(s.Prompts.BreakPaths) > 0 {
+	// Long prompts are cheap where they are cached, and where they ought to be, the misses come first.
+	if !s.Cache.carriesPrompts() {
+		s.Remarks = append(s.Remarks, judgeRatio(s.Prompts.TokenRatio)...)
+	}
+	s.judgeCache()
+}
+
+// judgeCache leads with the cache's misses if they matter, and otherwise weighs the prefix breaks.
+func (s *Summary) judgeCache() {
+	switch c := &s.Cache; {
+	case c.Matters:
+		if len(s.Advice) == 0 || s.NonInference.Share == nil { // The advice does not repeat such a finding.
+			s.Remarks = slices.Insert(s.Remarks, 0, s.Finding)
+		}
+		s.Finding = c.finding()
+	case len(s.Prompts.BreakPaths) == 0:
+	case c.LostShare != nil && c.mostLostShare <= *c.LostShare+negligibleLostShare:
+		s.Remarks = append(s.Remarks, "The prefix breaks cost little: in all, "+view.Percent(*c.LostShare)+
+			" of the prompt tokens were lost from the cache.")
+	default:
 		s.Remarks = append(s.Remarks, "Providers cache by prefix, so each prefix break loses the discount "+
 			"on all that follows it: keep that place the same from round to round.")
 	}
@@ -161,6 +191,9 @@ func (s *Summary) figures() {
 
 func (s *Summary) advise() {
 	for _, r := range remedies {
+		if s.Cache.carriesPrompts() {
+			r.first = cmp.Or(firstIfCached[r.target], r.first)
+		}
 		if seconds, share, ok := s.sum(r.phases...); ok {
 			s.Advice = append(s.Advice, r.advice(seconds, share))
 		}
@@ -209,7 +242,9 @@ func judgeRatio(ratio *float64) []string {
 	if ratio == nil || *ratio <= bloatedTokenRatio {
 		return nil
 	}
-	return []string{"A token ratio over 10:1 suggests a bloated prompt: trim the history and the static context."}
+	return []string{"A token ratio over 10:1 suggests a bloated prompt, unless the provider caches it. " +
+		"Shorten the static context first. Each cut of the history loses the cache, " +
+		"so if you must cut, do it rarely and deeply, as rebuild.Budget.TrimTo does."}
 }
 
 func sentence(s string) string { return strings.ToUpper(s[:1]) + s[1:] + "." }

@@ -1,4 +1,5 @@
-// Package phases works out where the time of agent runs went, and what to fix first.
+// Package phases works out where the time of agent runs went, what they lost of
+// the provider's prompt cache, and what to fix first.
 //
 // [Analyze] takes rounds from package rounds, one at a time, and adds each to a
 // tally. The tallies then become one [Summary], which can be compared with an
@@ -22,9 +23,10 @@ import (
 	"github.com/loopbench/loopbench/span"
 )
 
-// Analyze summarises the runs in the files at paths.
-func Analyze(ctx context.Context, paths []string, opts rounds.Options) (*Summary, error) {
-	a := analysis{warm: newTally(), cold: newTally(), onlyTraces: true}
+// Analyze summarises the runs in the files at paths. Any prices take the place of
+// the costs that the files give.
+func Analyze(ctx context.Context, paths []string, opts rounds.Options, prices ...Price) (*Summary, error) {
+	a := analysis{warm: newTally(), cold: newTally(), cache: newCacheTally(), prices: prices, onlyTraces: true}
 	a.prefixes.paths = map[string]int64{}
 	inputs, err := rounds.Read(ctx, paths, opts, &a.log, a.add)
 	if err != nil {
@@ -41,21 +43,23 @@ type analysis struct {
 	log        round.Log
 	warm, cold *tally
 	prefixes   prefixTally
+	cache      *cacheTally
+	prices     []Price
 	corpora    []string
 	onlyTraces bool
 }
 
 func (a *analysis) add(r *round.Round) {
 	if r.Cold {
-		a.cold.add(r)
+		a.cold.add(r, a.cache)
 	} else {
-		a.warm.add(r)
+		a.warm.add(r, a.cache)
 	}
 	a.prefixes.add(r)
 	a.onlyTraces = a.onlyTraces && r.File == round.FromTrace
 	if r.PromptTokens > 0 && r.CachedTokens > r.PromptTokens {
 		a.log.Note("Some rounds have more cached tokens than prompt tokens, so their provider counts the two apart. " +
-			"The prompts were larger than is shown, and the cached share is too high.")
+			"The prompts were larger than is shown. The figures of the prompt cache add the two up.")
 	}
 	if r.Corpus != "" && len(a.corpora) < maxCorpora {
 		if corpus := round.Clip(r.Corpus); !slices.Contains(a.corpora, corpus) {
@@ -80,7 +84,7 @@ func (a *analysis) summary(inputs []rounds.Input) (*Summary, error) {
 	slices.Sort(a.corpora)
 	s := &Summary{
 		Version: version, Inputs: inputs, Corpus: strings.Join(a.corpora, ", "),
-		ByRound: main.series.rows(main.phases), Prompts: main.prompts.summary(),
+		ByRound: main.series.rows(main.phases, a.cache.readKnown), Prompts: main.prompts.summary(),
 		hasWall: main.byName[round.Unaccounted] != nil, onlyTraces: a.onlyTraces,
 	}
 	s.Totals, s.ByRun = main.finish(inputs, main == a.cold)
@@ -94,6 +98,7 @@ func (a *analysis) summary(inputs []rounds.Input) (*Summary, error) {
 		s.Crossover = stats.FindCrossover(main.series.costs())
 	}
 	a.prefixes.report(&s.Prompts)
+	s.Cache = a.cache.summary(a.prices, &a.log)
 	s.Growth = main.growth(s.Phases)
 	s.judge()
 	a.addCaveats(s, main)

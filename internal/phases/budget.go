@@ -45,12 +45,8 @@ type Budget struct {
 // ShareBudget parses the value of --max-share, such as build=20%.
 func ShareBudget(text string) (Budget, error) {
 	name, value := cutBudget(text)
-	digits, isPercent := strings.CutSuffix(value, "%")
-	limit, err := strconv.ParseFloat(strings.TrimSpace(digits), 64)
-	if isPercent {
-		limit /= 100
-	}
-	if name == "" || err != nil || !(limit >= 0 && limit <= 1) {
+	limit, ok := parseShare(value)
+	if name == "" || !ok {
 		return Budget{}, fmt.Errorf(
 			"--max-share %s: want a phase and a share from 0%% to 100%%, such as build=20%%", text)
 	}
@@ -89,13 +85,54 @@ func PrefixBreakBudget(limit int) (Budget, error) {
 			return 0, errors.New("requests were not compared: " +
 				"record them with the span package's Transport, or with stub --record")
 		}
-		if n := s.Prompts.uncompared; n > 0 && *s.Prompts.PrefixBreaks <= int64(limit) {
+		if n := s.Prompts.Uncompared; n > 0 && *s.Prompts.PrefixBreaks <= int64(limit) {
 			return 0, fmt.Errorf("the requests of %s were not compared, so more breaks may hide there",
 				view.Count(n, "round"))
 		}
 		return float64(*s.Prompts.PrefixBreaks), nil
 	}, func(n float64) string { return view.Count(int(n), "prefix break") }}, nil
 }
+
+// LostShareBudget parses the value of --max-lost-share, such as 10%.
+func LostShareBudget(text string) (Budget, error) {
+	limit, ok := parseShare(strings.TrimSpace(text))
+	if !ok {
+		return Budget{}, fmt.Errorf("--max-lost-share %q: want a share from 0%% to 100%%, such as 10%%", text)
+	}
+	return Budget{"--max-lost-share " + text, limit, func(s *Summary) (float64, error) {
+		switch c := &s.Cache; {
+		case c.Read == nil:
+			return 0, errors.New("the input does not say how many tokens were read from the provider's cache: " +
+				"record calls with the span package's Transport, or with stub --prompt-cache --record")
+		case c.LostShare == nil:
+			return 0, errors.New("no call could be set against the one before it in its conversation: " +
+				"give each call a round of its own, and each conversation a run")
+		case !over(*c.LostShare, limit) && over(c.mostLostShare, limit):
+			return 0, fmt.Errorf("%s is known to be lost, but with the %s that could not be checked it may be up to %s",
+				view.Percent(*c.LostShare), view.Count(int(c.Unchecked), "call"), view.Percent(c.mostLostShare))
+		default:
+			return *c.LostShare, nil
+		}
+	}, func(share float64) string {
+		if share > 0 && share < 0.0005 { // As 0.0%, it would seem to keep a limit of 0%.
+			return view.Decimal(100*share) + "%"
+		}
+		return view.Percent(share)
+	}}, nil
+}
+
+// parseShare reads 20% or 0.2.
+func parseShare(text string) (share float64, ok bool) {
+	digits, isPercent := strings.CutSuffix(text, "%")
+	share, err := strconv.ParseFloat(strings.TrimSpace(digits), 64)
+	if isPercent {
+		share /= 100
+	}
+	return share, err == nil && share >= 0 && share <= 1
+}
+
+// over allows for the rounding error of a figure that is exactly at its limit.
+func over(figure, limit float64) bool { return figure > limit*(1+1e-9) }
 
 // cutBudget splits at the last equals sign, since a phase's name may have one.
 func cutBudget(text string) (name, value string) {
@@ -132,8 +169,7 @@ func (s *Summary) Check(budgets []Budget) {
 			result.Status, result.Detail = Unmeasured, err.Error()
 		} else {
 			result.Actual, result.Detail = &actual, b.format(actual)
-			// A figure that is exactly at its limit may be a rounding error above it.
-			if actual > b.limit*(1+1e-9) {
+			if over(actual, b.limit) {
 				result.Status = Broken
 			}
 		}

@@ -7,13 +7,16 @@ import (
 
 	"golang.org/x/perf/benchmath"
 
+	"github.com/loopbench/loopbench/internal/promptcache"
 	"github.com/loopbench/loopbench/internal/rounds"
 )
 
-// A Comparison sets each phase's p95 against that of earlier runs.
+// A Comparison sets each phase's p95, and the use of the prompt cache, against those of earlier runs.
 type Comparison struct {
 	Inputs []rounds.Input `json:"inputs"`
 	Phases []Change       `json:"phases"`
+	// Cache has the figures of the prompt cache that either side knows.
+	Cache []CacheChange `json:"cache"`
 }
 
 // A Change is one phase, before and after.
@@ -31,6 +34,20 @@ type Change struct {
 	BeyondNoise bool   `json:"beyond_noise"`
 	// Basis is the evidence for the verdict, in a few words.
 	Basis string `json:"basis"`
+}
+
+// A CacheChange is one figure of a [Cache], before and after. Counts of tokens
+// are exact, so it needs no verdict on noise.
+type CacheChange struct {
+	// Name is the figure's key in a Cache, or "lost_tokens." and a cause.
+	Name  string `json:"name"`
+	Label string `json:"label"`
+	// Unit is "tokens", "share" or "usd".
+	Unit string `json:"unit"`
+	// A side is nil if its input cannot give the figure. Difference is After − Before.
+	Before     *float64 `json:"before"`
+	After      *float64 `json:"after"`
+	Difference *float64 `json:"difference"`
 }
 
 const (
@@ -59,8 +76,8 @@ func (s *Summary) Compare(base *Summary) error {
 	for _, warning := range base.Warnings {
 		s.Warnings = append(s.Warnings, "base: "+warning)
 	}
-	for _, note := range base.Notes {
-		if !slices.Contains(s.Notes, note) {
+	for _, note := range slices.Concat(base.Notes, base.Cache.Notes) {
+		if !slices.Contains(s.Notes, note) && !slices.Contains(s.Cache.Notes, note) {
 			s.Notes = append(s.Notes, "Base: "+note)
 		}
 	}
@@ -69,11 +86,51 @@ func (s *Summary) Compare(base *Summary) error {
 		names = append(names, p.Name)
 	}
 	slices.SortFunc(names, CompareNames)
-	s.Base = &Comparison{Inputs: base.Inputs}
+	s.Base = &Comparison{Inputs: base.Inputs, Cache: cacheChanges(&base.Cache, &s.Cache)}
 	for _, name := range slices.Compact(names) {
 		s.Base.Phases = append(s.Base.Phases, change(name, base.Phase(name), s.Phase(name)))
 	}
 	return nil
+}
+
+func cacheChanges(before, after *Cache) []CacheChange {
+	changes := []CacheChange{}
+	add := func(name, label, unit string, before, after *float64) {
+		c := CacheChange{Name: name, Label: label, Unit: unit, Before: before, After: after}
+		if before != nil && after != nil {
+			c.Difference = new(*after - *before)
+		}
+		if before != nil || after != nil {
+			changes = append(changes, c)
+		}
+	}
+	addTokens := func(name, label string, before, after *int64) {
+		float := func(n *int64) *float64 {
+			if n == nil {
+				return nil
+			}
+			return new(float64(*n))
+		}
+		add(name, label, "tokens", float(before), float(after))
+	}
+	add("cached_share", "cached share", "share", before.CachedShare, after.CachedShare)
+	add("possible_share", "most that was possible", "share", before.PossibleShare, after.PossibleShare)
+	addTokens("read_tokens", "tokens read", before.Read, after.Read)
+	addTokens("write_tokens", "tokens written", before.Written, after.Written)
+	addTokens("lost_tokens", "tokens lost", before.Lost, after.Lost)
+	var causes []promptcache.Cause
+	for _, c := range slices.Concat(before.Causes, after.Causes) {
+		if !slices.Contains(causes, c.Cause) && len(causes) < MaxShownCauses {
+			causes = append(causes, c.Cause)
+			addTokens("lost_tokens."+string(c.Cause), "lost: "+nameOf(c.Cause),
+				before.lostTo(c.Cause), after.lostTo(c.Cause))
+		}
+	}
+	add("lost_share", "lost share", "share", before.LostShare, after.LostShare)
+	add("lost_bill_share", "lost share of the input bill", "share", before.LostBillShare, after.LostBillShare)
+	add("cost_usd", "bill", "usd", before.Cost, after.Cost)
+	add("lost_usd", "money lost", "usd", before.LostCost, after.LostCost)
+	return changes
 }
 
 func change(name string, before, after *Phase) Change {

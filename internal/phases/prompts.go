@@ -27,9 +27,8 @@ type Prompts struct {
 	PrefixBreaks      *int64 `json:"prefix_breaks"`
 	// BreakPaths has the commonest places where the prefix broke, commonest first.
 	BreakPaths []BreakPath `json:"prefix_break_paths"`
-
-	// uncompared counts the rounds whose requests were not compared, though others were.
-	uncompared int
+	// Uncompared counts the rounds with a request that was not compared, though others were.
+	Uncompared int `json:"uncompared_rounds"`
 }
 
 // A BreakPath is a place in a request, such as messages[0].content.
@@ -68,6 +67,7 @@ func (f fraction) share() *float64 {
 type promptTally struct {
 	tokens, generated, retries   int64
 	cached, resent, resentAtMost fraction
+	cacheKnown                   bool
 	hasSuccessor                 bool // some prompt had another before it in its run
 	firstTokens                  int
 	firstTokenSum                float64
@@ -78,6 +78,7 @@ func (t *promptTally) add(r *round.Round, run *run) {
 	t.generated += r.CompletionTokens
 	t.retries += r.Retries
 	t.cached.add(r.CachedTokens, r.PromptTokens)
+	t.cacheKnown = t.cacheKnown || r.CacheKnown || r.CachedTokens > 0
 	for _, seconds := range r.FirstTokens {
 		t.firstTokens++
 		t.firstTokenSum += seconds
@@ -102,7 +103,7 @@ func (t *promptTally) summary() Prompts {
 	if p.Resent == nil && t.hasSuccessor {
 		p.Resent, p.ResentEstimated = t.resentAtMost.share(), true
 	}
-	if t.cached.part > 0 {
+	if t.cacheKnown {
 		p.Cached = t.cached.share()
 	}
 	if t.firstTokens > 0 {
@@ -122,7 +123,7 @@ func tokenRatio(prompt, generated int64) *float64 {
 type prefixTally struct {
 	compared          bool
 	identical, breaks int64
-	uncompared        int // rounds that called the model, but whose requests were not compared
+	uncompared        int // rounds with a call whose request was not compared
 	paths             map[string]int64
 }
 
@@ -134,7 +135,7 @@ const (
 
 func (t *prefixTally) add(r *round.Round) {
 	t.compared = t.compared || r.Compared
-	if !r.Compared && r.ModelCalls > 0 {
+	if !r.Compared && r.ModelCalls > 0 || r.Uncompared > 0 {
 		t.uncompared++
 	}
 	t.identical += r.Identical
@@ -148,7 +149,7 @@ func (t *prefixTally) add(r *round.Round) {
 
 func (t *prefixTally) report(p *Prompts) {
 	if t.compared {
-		p.PrefixBreaks, p.uncompared = new(t.breaks), t.uncompared
+		p.PrefixBreaks, p.Uncompared = new(t.breaks), t.uncompared
 	}
 	if t.compared || t.identical > 0 {
 		p.IdenticalRebuilds = new(t.identical)

@@ -31,6 +31,7 @@ type run struct {
 	lastPrompt int64 // the size of its latest prompt
 	file       int32
 	rounds     uint32
+	lastCall   lastCall
 	hasModel   bool
 }
 

@@ -1,6 +1,7 @@
 package phases
 
 import (
+	"math"
 	"slices"
 
 	"github.com/loopbench/loopbench/internal/stats"
@@ -19,9 +20,34 @@ type RoundRow struct {
 	Client float64 `json:"client_s"`
 	// Times is keyed by phase name, and sums to Wall.
 	Times map[string]float64 `json:"phases_s"`
+	// Tokens is left out unless the input says what was read from the cache.
+	Tokens TokenParts `json:"prompt_tokens,omitzero"`
 }
 
-// MergeRounds returns at most n rows, by averaging neighbouring ones.
+// TokenParts splits prompt tokens by how they were billed. No token is in two parts.
+type TokenParts struct {
+	Read float64 `json:"read"`
+	// Written leaves out the lost tokens that were written to the cache again.
+	Written float64 `json:"written"`
+	Lost    float64 `json:"lost"`
+	// Other tokens were new and not written, or belong to calls that were not checked.
+	Other float64 `json:"other"`
+}
+
+// Total returns the sum of the parts.
+func (p TokenParts) Total() float64 { return p.Read + p.Written + p.Lost + p.Other }
+
+func (p *TokenParts) add(q TokenParts) {
+	*p = TokenParts{p.Read + q.Read, p.Written + q.Written, p.Lost + q.Lost, p.Other + q.Other}
+}
+
+// mean divides the parts among rounds, to the nearest token.
+func (p TokenParts) mean(rounds int) TokenParts {
+	each := func(sum float64) float64 { return math.Round(sum / float64(rounds)) }
+	return TokenParts{each(p.Read), each(p.Written), each(p.Lost), each(p.Other)}
+}
+
+// MergeRounds returns at most n rows, by averaging the times of neighbouring ones.
 func MergeRounds(rows []RoundRow, n int) []RoundRow {
 	var merged []RoundRow
 	for group := range slices.Chunk(rows, max(1, (len(rows)+n-1)/n)) {
@@ -55,6 +81,7 @@ type series struct {
 type bucket struct {
 	first, last, count int
 	client, model      float64
+	tokens             TokenParts
 	times              []float64 // by the index of the phase
 }
 
@@ -71,7 +98,10 @@ func (s *series) bucketFor(number, phases int) *bucket {
 		s.buckets = append(s.buckets, bucket{})
 	}
 	b := &s.buckets[number>>s.shift]
-	b.merge(&bucket{first: number, last: number, count: 1})
+	if b.count == 0 {
+		b.first = number
+	}
+	b.first, b.last, b.count = min(b.first, number), max(b.last, number), b.count+1
 	b.makeRoom(phases)
 	return b
 }
@@ -102,6 +132,7 @@ func (b *bucket) merge(other *bucket) {
 	b.count += other.count
 	b.client += other.client
 	b.model += other.model
+	b.tokens.add(other.tokens)
 	b.makeRoom(len(other.times))
 	for i, seconds := range other.times {
 		b.times[i] += seconds
@@ -120,7 +151,7 @@ func (s *series) costs() []stats.RoundCost {
 	return costs
 }
 
-func (s *series) rows(phases []*phaseTally) []RoundRow {
+func (s *series) rows(phases []*phaseTally, withTokens bool) []RoundRow {
 	filled := slices.DeleteFunc(slices.Clone(s.buckets), func(b bucket) bool { return b.count == 0 })
 	rows := []RoundRow{}
 	if len(filled) < 2 {
@@ -134,6 +165,9 @@ func (s *series) rows(phases []*phaseTally) []RoundRow {
 		row := RoundRow{First: sum.first, Last: sum.last, Count: sum.count}
 		row.Client = roundToNanos(sum.client / float64(sum.count))
 		row.Times, row.Wall = timesByName(phases, sum.times, sum.count)
+		if withTokens {
+			row.Tokens = sum.tokens.mean(sum.count)
+		}
 		rows = append(rows, row)
 	}
 	return rows

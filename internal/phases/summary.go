@@ -16,7 +16,7 @@ const version = 1
 // from the input, so a renderer must escape them.
 type Summary struct {
 	Version int `json:"version"`
-	// Finding is the result in one sentence.
+	// Finding is the result in one sentence. It is about the prompt cache if that matters, or else about time.
 	Finding string `json:"finding"`
 
 	// Totals leave out cold runs, unless every run is cold.
@@ -30,6 +30,7 @@ type Summary struct {
 	Rebuild Figure `json:"rebuild"`
 
 	Prompts Prompts `json:"prompts"`
+	Cache   Cache   `json:"cache"`
 	// Growth is empty unless the input gives prompt sizes that vary.
 	Growth []Growth `json:"growth"`
 

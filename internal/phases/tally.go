@@ -86,7 +86,7 @@ func (t *tally) addTime(name string, seconds float64) {
 	p.times[len(p.times)-1] += seconds
 }
 
-func (t *tally) add(r *round.Round) {
+func (t *tally) add(r *round.Round, cache *cacheTally) {
 	t.rounds++
 	t.current = t.current[:0]
 	for _, part := range r.Times {
@@ -128,6 +128,7 @@ func (t *tally) add(r *round.Round) {
 	t.sequence = append(t.sequence, endOfRound)
 	t.modelCalls += r.ModelCalls
 	t.prompts.add(r, run)
+	bucket.tokens.add(cache.add(r, &run.lastCall))
 }
 
 // roundToNanos rounds seconds to the nanosecond, which hides the error of adding floats.

@@ -15,6 +15,7 @@ import (
 type spanKey struct {
 	role  names.Role
 	phase string // for a CSV column such as build_ns
+	own   ownKey
 	// isMarker says that only span files have the key.
 	isMarker, isVersion bool
 }
@@ -27,14 +28,20 @@ var spanKeys = func() map[string]spanKey {
 		"version":       {isVersion: true},
 		"unaccountedns": {isMarker: true},
 	}
+	for key, own := range map[string]ownKey{
+		"start": startKey, "compared_calls": comparedKey, "cache_checked_calls": checkedKey,
+		"lost_tokens": lostKey, "cache_misses": missesKey, "usage_by_model": byModelKey,
+	} {
+		keys[record.Fold(key)] = spanKey{own: own}
+	}
 	for key, role := range map[string]names.Role{
 		"run": names.RunName, "round": names.RoundNumber, "cold": names.ColdFlag, "corpus": names.CorpusHash,
 		"wall_ns": names.WallTime, "phases_ns": names.PhaseGroup, "other_phases_ns": names.PhaseGroup,
 		"first_token_ns": names.FirstTokenTime, "model_calls": names.ModelCalls, "retries": names.Retries,
 		"prompt_bytes": names.PromptBytes, "prompt_tokens": names.PromptTokens, "cached_tokens": names.CachedTokens,
-		"generated_tokens": names.CompletionTokens, "compared_calls": names.ComparedCalls,
+		"generated_tokens": names.CompletionTokens, "cache_write_tokens": names.CacheWriteTokens,
 		"resent_bytes": names.ResentBytes, "identical_rebuilds": names.IdenticalRebuilds,
-		"prefix_breaks": names.PrefixBreaks,
+		"prefix_breaks": names.PrefixBreaks, "model": names.ModelName,
 	} {
 		keys[record.Fold(key)] = spanKey{role: role, isMarker: role == names.PhaseGroup}
 	}
@@ -50,6 +57,7 @@ type spanFileReader struct {
 	rows   int
 	round  round.Round
 	phases []string // those that have had a column in the current row
+	own    ownValues
 
 	// The last name at each position of a row, and its key. Rows nearly always
 	// repeat them, and a comparison takes far less time than a look-up.
@@ -105,13 +113,15 @@ func (s *spanFileReader) read(row []record.Cell) error {
 	s.rows++
 	r := &s.round
 	r.Reset()
-	s.phases = s.phases[:0]
+	s.phases, s.own = s.phases[:0], ownValues{}
 	var stored [names.NumRoles]bool
 	for i := range row {
 		c := &row[i]
 		var err error
 		switch key := s.key(i, c.Name); {
 		case c.IsBlank():
+		case key.own != 0:
+			err = s.storeOwn(key.own, c)
 		case key.role == names.PhaseGroup:
 			err = s.addPhases(c)
 		case key.role == names.PhaseTime && slices.Contains(s.phases, key.phase):
@@ -131,7 +141,7 @@ func (s *spanFileReader) read(row []record.Cell) error {
 		s.File.Warn(row[0].Line, round.UntimedWarning)
 		return nil
 	}
-	r.Compared = r.Compared || r.PrefixBreaks > 0
+	s.applyOwn()
 	s.File.Emit(r, row[0].Line)
 	return nil
 }

@@ -37,6 +37,8 @@ func HTML(w io.Writer, s *phases.Summary, commit, cpu string) error {
 	return p.Write(w, body, template.FuncMap{
 		"time": view.Duration, "share": view.Percent, "change": view.Change, "ratio": view.Ratio,
 		"byRound": barsByRound, "byRun": barsByRun, "count": view.Count,
+		"adviceTitle": adviceTitle, "tokensByRound": tokensByRound, "cacheLines": cacheLines,
+		"causes": causeCards, "cacheChanges": cacheChangeRows,
 	})
 }
 
@@ -44,6 +46,8 @@ func HTML(w io.Writer, s *phases.Summary, commit, cpu string) error {
 type barChart struct {
 	Legend []barPart
 	Rows   []barRow
+	// Spell writes a row's total or a part's amount, with its unit.
+	Spell func(float64) string
 }
 
 type barRow struct {
@@ -55,9 +59,9 @@ type barRow struct {
 }
 
 type barPart struct {
-	Phase       string
-	Fill        int     // a class in style.css
-	Time, Width float64 // Width is a percentage of the longest bar
+	Name          string
+	Fill          int     // a class in style.css
+	Amount, Width float64 // Width is a percentage of the longest bar
 }
 
 // ownFills is how many phases get a fill to themselves. The rest share the next one.
@@ -69,27 +73,27 @@ func stack(s *phases.Summary, bars []bar) barChart {
 	largest = slices.DeleteFunc(largest, func(p phases.Phase) bool { return p.Name == round.Unaccounted })
 	slices.SortStableFunc(largest, func(a, b phases.Phase) int { return cmp.Compare(b.Total, a.Total) })
 	// The largest phase gets the plainest fill, but phases are drawn in the order of a loop.
-	var chart barChart
+	chart := barChart{Spell: view.Duration}
 	for rank, p := range largest[:min(len(largest), ownFills)] {
-		chart.Legend = append(chart.Legend, barPart{Phase: p.Name, Fill: rank})
+		chart.Legend = append(chart.Legend, barPart{Name: p.Name, Fill: rank})
 	}
-	slices.SortFunc(chart.Legend, func(a, b barPart) int { return phases.CompareNames(a.Phase, b.Phase) })
+	slices.SortFunc(chart.Legend, func(a, b barPart) int { return phases.CompareNames(a.Name, b.Name) })
 	var longest float64
 	for _, b := range bars {
 		longest = max(longest, b.wall)
 	}
-	rest, hasRest := barPart{Phase: "other or unaccounted", Fill: ownFills}, false
+	rest, hasRest := barPart{Name: "other or unaccounted", Fill: ownFills}, false
 	for _, b := range bars {
 		row := barRow{Label: b.label, Total: b.wall}
 		add := func(part barPart, time float64) {
-			if part.Time, part.Width = time, 100*time/longest; part.Width >= 0.005 {
+			if part.Amount, part.Width = time, 100*time/longest; part.Width >= 0.005 {
 				row.Parts, hasRest = append(row.Parts, part), hasRest || part.Fill == ownFills
 			}
 		}
 		left := b.wall
 		for _, part := range chart.Legend {
-			add(part, b.times[part.Phase])
-			left -= b.times[part.Phase]
+			add(part, b.times[part.Name])
+			left -= b.times[part.Name]
 		}
 		add(rest, left)
 		chart.Rows = append(chart.Rows, row)
@@ -106,6 +110,36 @@ func barsByRound(s *phases.Summary) barChart {
 		if i := slices.IndexFunc(s.ByRound, func(r phases.RoundRow) bool { return c.Round <= r.Last }); i >= 0 {
 			chart.Rows[i].Above = "Crossover: from here the client takes longer than the model"
 		}
+	}
+	return chart
+}
+
+// tokensByRound splits the mean prompt of each row by how it was billed. It has no rows if that is unknown.
+func tokensByRound(s *phases.Summary) barChart {
+	chart := barChart{
+		Legend: []barPart{
+			{Name: "read from the cache", Fill: 0}, {Name: "lost", Fill: 1},
+			{Name: "new, written to the cache", Fill: 2}, {Name: "other", Fill: ownFills},
+		},
+		Spell: func(tokens float64) string { return view.Number(int64(tokens)) },
+	}
+	var longest float64
+	for _, r := range s.ByRound {
+		longest = max(longest, r.Tokens.Total())
+	}
+	if longest == 0 {
+		return chart
+	}
+	for i, b := range roundBars(s.ByRound, "–") {
+		t := s.ByRound[i].Tokens
+		row := barRow{Label: b.label, Total: t.Total()}
+		for j, tokens := range []float64{t.Read, t.Lost, t.Written, t.Other} {
+			if part := chart.Legend[j]; tokens > 0 {
+				part.Amount, part.Width = tokens, 100*tokens/longest
+				row.Parts = append(row.Parts, part)
+			}
+		}
+		chart.Rows = append(chart.Rows, row)
 	}
 	return chart
 }

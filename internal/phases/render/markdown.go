@@ -13,7 +13,11 @@ import (
 
 // Markdown writes the report for a pull request or a job summary.
 func Markdown(w io.Writer, s *phases.Summary) {
-	fmt.Fprintf(w, "## Where the time went\n\n%s\n", prose(s.Finding))
+	title := "Where the time went"
+	if s.Cache.Matters {
+		title = "Where the money and the time went"
+	}
+	fmt.Fprintf(w, "## %s\n\n%s\n", title, prose(s.Finding))
 	all := sections(s)
 	if len(s.Warnings) > 0 {
 		all = append(all, section{title: "Warnings", lines: s.Warnings})

@@ -23,7 +23,7 @@ type section struct {
 }
 
 func sections(s *phases.Summary) []section {
-	all := []section{totalsSection("Phases", &s.Totals)}
+	all := append(leadingCacheSections(&s.Cache), totalsSection("Phases", &s.Totals))
 	if s.Cold != nil {
 		all = append(all, totalsSection("Cold runs, apart from the rest", s.Cold))
 	}
@@ -31,7 +31,7 @@ func sections(s *phases.Summary) []section {
 		section{title: "Overhead", lines: []string{figureLine(s.NonInference), figureLine(s.Rebuild)}},
 		section{title: "Prompts", lines: promptLines(s)},
 		growthSection(s.Growth), runsSection(s), roundsSection(s),
-		adviceSection(s.Advice, s.Remarks), changesSection(s.Base),
+		adviceSection(adviceTitle(s), s.Advice, s.Remarks), cacheChangesSection(s.Base), changesSection(s.Base),
 		section{title: "Budgets", lines: BudgetLines(s)},
 		section{title: "Input", lines: inputLines(s)},
 	)
@@ -98,8 +98,8 @@ func promptLines(s *phases.Summary) []string {
 	default:
 		lines = append(lines, "Sent again: "+view.Percent(*p.Resent)+" of the prompts.")
 	}
-	if p.Cached != nil {
-		lines = append(lines, "Read from the provider's cache: "+view.Percent(*p.Cached)+" of the prompt tokens.")
+	if !s.Cache.Matters {
+		lines = append(lines, cacheLines(&s.Cache)...)
 	}
 	if p.FirstToken != nil {
 		lines = append(lines, "Time to first token: "+view.Duration(*p.FirstToken)+" on average.")
@@ -117,6 +117,9 @@ func promptLines(s *phases.Summary) []string {
 		}
 		if others := p.OtherBreaks(); others > 0 {
 			lines = append(lines, view.Count(int(others), "break")+" elsewhere")
+		}
+		if p.Uncompared > 0 {
+			lines = append(lines, "Not compared, so more may hide there: "+view.Count(p.Uncompared, "round")+".")
 		}
 	}
 	return lines
@@ -138,7 +141,17 @@ func growthSection(growth []phases.Growth) section {
 	return sec
 }
 
-func adviceSection(advice []phases.Advice, remarks []string) section {
+const fixFirst = "What to fix first"
+
+// adviceTitle gives the first place to the cache, if that leads the report.
+func adviceTitle(s *phases.Summary) string {
+	if s.Cache.Matters {
+		return "Where to save time"
+	}
+	return fixFirst
+}
+
+func adviceSection(title string, advice []phases.Advice, remarks []string) section {
 	sec := section{title: "Remarks"}
 	for i, a := range advice {
 		saving := fmt.Sprintf("at most %s (%s)", view.Duration(a.MaxSaving), view.Percent(a.MaxShare))
@@ -146,7 +159,7 @@ func adviceSection(advice []phases.Advice, remarks []string) section {
 			sec.lines = append(sec.lines, fmt.Sprintf("After that: %s, which could save %s.", a.Target, saving))
 			continue
 		}
-		sec.title = "What to fix first"
+		sec.title = title
 		sec.lines = append(sec.lines,
 			fmt.Sprintf("Start with %s: fixing it could save %s.", a.Target, saving),
 			"First: "+a.First+".", "Do not "+a.DoNot+".")

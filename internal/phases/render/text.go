@@ -55,5 +55,5 @@ func CalcText(w io.Writer, c *phases.Calculation) {
 	if c.CompletionTokens != nil {
 		fmt.Fprintf(w, "  Generated tokens: %d\n", *c.CompletionTokens)
 	}
-	adviceSection(c.Advice, c.Remarks).writeText(w)
+	adviceSection(fixFirst, c.Advice, c.Remarks).writeText(w)
 }

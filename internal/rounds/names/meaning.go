@@ -31,6 +31,7 @@ const (
 	ColdFlag
 	CorpusHash
 	UnitName
+	ModelName
 	PhaseName // in a table with a row for each phase of each round
 
 	ModelCalls
@@ -39,8 +40,8 @@ const (
 	PromptChars
 	PromptTokens
 	CachedTokens
+	CacheWriteTokens
 	CompletionTokens
-	ComparedCalls
 	ResentBytes
 	IdenticalRebuilds
 	PrefixBreaks

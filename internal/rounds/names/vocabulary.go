@@ -52,6 +52,7 @@ var (
 		ColdFlag:   "cold iscold coldstart coldrun warmup iswarmup",
 		CorpusHash: "corpus corpushash corpussha corpussha256",
 		UnitName:   "unit units timeunit",
+		ModelName:  "modelname modelid",
 		PhaseName:  "phase phasename stage span spanname name",
 
 		ModelCalls:  "modelcalls llmcalls",
@@ -60,7 +61,8 @@ var (
 		PromptChars: "promptchars promptcharacters promptlen promptlength contextchars chars",
 		PromptTokens: `prompttokens inputtokens tokensin intokens tokensprompt tokensinput prompttokencount
 			inputtokencount prompttoks prompttok promptevalcount contexttokens`,
-		CachedTokens: "cachedtokens cachereadtokens cachedprompttokens",
+		CachedTokens:     "cachedtokens cachereadtokens cachedprompttokens cachereadinputtokens cachedinputtokens",
+		CacheWriteTokens: "cachewritetokens cachecreationtokens cachewriteinputtokens cachecreationinputtokens",
 		CompletionTokens: `completiontokens generatedtokens gentokens outputtokens tokensout outtokens
 			tokensgenerated tokenscompletion tokensoutput responsetokens completiontokencount outputtokencount
 			gentoks gentok evalcount`,

@@ -43,7 +43,7 @@ func (p *Parser) Store(r *round.Round, role names.Role, c *Cell, unit round.Unit
 	case names.RoundNumber:
 		// A round with a label such as "plan" is numbered by its position in the run.
 		if c.kind == parsed || StartsWithDigit(c.Text) {
-			if n, err := p.count(c); err == nil && n < 1e9 {
+			if n, err := p.Count(c); err == nil && n < 1e9 {
 				r.Number, r.Numbered = int(n), true
 			}
 		}
@@ -52,31 +52,32 @@ func (p *Parser) Store(r *round.Round, role names.Role, c *Cell, unit round.Unit
 		r.Cold, err = p.flag(c)
 	case names.CorpusHash:
 		r.Corpus = c.String()
+	case names.ModelName:
+		r.Model = c.String()
 	case names.ModelCalls:
-		r.ModelCalls, err = p.count(c)
+		r.ModelCalls, err = p.Count(c)
 	case names.Retries:
-		r.Retries, err = p.count(c)
+		r.Retries, err = p.Count(c)
 	case names.PromptBytes:
-		r.PromptBytes, err = p.count(c)
+		r.PromptBytes, err = p.Count(c)
 	case names.PromptChars:
-		r.PromptChars, err = p.count(c)
+		r.PromptChars, err = p.Count(c)
 	case names.PromptTokens:
-		r.PromptTokens, err = p.count(c)
+		r.PromptTokens, err = p.Count(c)
 	case names.CachedTokens:
-		r.CachedTokens, err = p.count(c)
+		r.CachedTokens, err = p.Count(c)
+		r.CacheKnown = true
+	case names.CacheWriteTokens:
+		r.CacheWriteTokens, err = p.Count(c)
 	case names.CompletionTokens:
-		r.CompletionTokens, err = p.count(c)
+		r.CompletionTokens, err = p.Count(c)
 	case names.ResentBytes:
-		r.ResentBytes, err = p.count(c)
+		r.ResentBytes, err = p.Count(c)
 	case names.IdenticalRebuilds:
-		r.Identical, err = p.count(c)
-	case names.ComparedCalls:
-		var calls int64
-		calls, err = p.count(c)
-		r.Compared = calls > 0
+		r.Identical, err = p.Count(c)
 	case names.PrefixBreaks:
 		if !c.HoldsList() {
-			r.PrefixBreaks, err = p.count(c)
+			r.PrefixBreaks, err = p.Count(c)
 			break
 		}
 		for path := range Elements(c.Text) {
@@ -131,8 +132,8 @@ func (p *Parser) eachTime(c *Cell, unit round.Unit, visit func(seconds float64))
 	return nil
 }
 
-// count returns the whole number in a cell that is not blank.
-func (p *Parser) count(c *Cell) (int64, error) {
+// Count returns the whole number in a cell that is not blank.
+func (p *Parser) Count(c *Cell) (int64, error) {
 	n, ok := c.number, true
 	switch c.kind {
 	case freeText:

@@ -66,6 +66,8 @@ type Round struct {
 	Compared                             bool
 	ResentBytes, Identical, PrefixBreaks int64
 	BreakPaths                           []string
+	// Uncompared is how many of the calls were not compared, although others were.
+	Uncompared int64
 
 	// Model is the model that was called, if the input names it.
 	Model string
@@ -81,6 +83,50 @@ type Round struct {
 	// Cost is what the log itself says that the round cost, if HasCost.
 	Cost    Cost
 	HasCost bool
+	// ByModel, unless it is empty, splits the tokens and the cost among the models that were called.
+	ByModel []Usage
+	// CallStart is when the model was called, in seconds since 1970. It serves in
+	// place of Idle where the reader does not follow each conversation.
+	CallStart float64
+
+	// MayMix says that the input does not promise that a run is one conversation.
+	// Conversation then tells apart those of a trace, as far as its spans do.
+	MayMix       bool
+	Conversation uint64
+	// FromSpanFile says that an unknown count of cached tokens was written as zero,
+	// and that a round which was compared has its ResentBytes.
+	FromSpanFile bool
+
+	// CacheChecked is the number of calls whose lost tokens were measured when they
+	// were recorded. Misses has those that lost any.
+	CacheChecked int64
+	Misses       []span.CacheMiss
+}
+
+// A Usage is what some calls to one model used.
+type Usage struct {
+	Model                            string
+	Prompt, Read, Written, Generated int64 // tokens; Read and Written are parts of Prompt
+	Cost                             Cost
+	HasCost                          bool
+}
+
+// Usage returns the usage of all of r's calls.
+func (r *Round) Usage() Usage {
+	return Usage{r.Model, r.PromptTokens, r.CachedTokens, r.CacheWriteTokens, r.CompletionTokens, r.Cost, r.HasCost}
+}
+
+// Add adds the tokens and the cost of v to u.
+func (u *Usage) Add(v *Usage) {
+	u.Prompt += v.Prompt
+	u.Read += v.Read
+	u.Written += v.Written
+	u.Generated += v.Generated
+	u.Cost.Total += v.Cost.Total
+	u.Cost.Input += v.Cost.Input
+	u.Cost.CacheRead += v.Cost.CacheRead
+	u.Cost.CacheWrite += v.Cost.CacheWrite
+	u.Cost.Output += v.Cost.Output
 }
 
 // A Cost is an amount in US dollars. Its parts are zero if the log gives only a total.
@@ -91,7 +137,10 @@ type Cost struct {
 
 // Reset empties r and keeps its memory.
 func (r *Round) Reset() {
-	*r = Round{Times: r.Times[:0], FirstTokens: r.FirstTokens[:0], BreakPaths: r.BreakPaths[:0]}
+	*r = Round{
+		Times: r.Times[:0], FirstTokens: r.FirstTokens[:0], BreakPaths: r.BreakPaths[:0],
+		ByModel: r.ByModel[:0], Misses: r.Misses[:0],
+	}
 }
 
 // Timed returns the sum of r's times.

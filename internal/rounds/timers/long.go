@@ -1,6 +1,7 @@
 package timers
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/loopbench/loopbench/internal/rounds/names"
@@ -32,7 +33,8 @@ func (t *Table) addLong(row *round.Round, name string, line int) {
 	}
 	t.long.line, t.file.HasRounds = line, true
 	open.Run, open.Number, open.Numbered = row.Run, row.Number, row.Numbered
-	open.Cold, open.Corpus = row.Cold, row.Corpus
+	open.Cold, open.Corpus, open.MayMix = row.Cold, row.Corpus, row.MayMix
+	open.Model = cmp.Or(open.Model, row.Model)
 	if m.Role == names.WallTime {
 		open.Wall, open.HasWall = row.Wall, true
 	} else {
@@ -46,6 +48,8 @@ func (t *Table) addLong(row *round.Round, name string, line int) {
 	open.PromptChars = max(open.PromptChars, row.PromptChars)
 	open.PromptTokens = max(open.PromptTokens, row.PromptTokens)
 	open.CachedTokens = max(open.CachedTokens, row.CachedTokens)
+	open.CacheWriteTokens = max(open.CacheWriteTokens, row.CacheWriteTokens)
+	open.CacheKnown = open.CacheKnown || row.CacheKnown
 	open.CompletionTokens = max(open.CompletionTokens, row.CompletionTokens)
 	open.FirstTokens = append(open.FirstTokens, row.FirstTokens...)
 }

@@ -33,7 +33,7 @@ func (t *Table) readRow(row []cell) (err error) {
 			return err
 		}
 	}
-	r.Compared = state.ranks[names.PrefixBreaks] > 0
+	r.Compared, r.MayMix = state.ranks[names.PrefixBreaks] > 0, true
 	isModel := func(t round.Time) bool { return t.Phase == span.Model }
 	if state.ranks[names.ModelCalls] == 0 && slices.ContainsFunc(r.Times, isModel) {
 		r.ModelCalls = 1

@@ -142,8 +142,10 @@ func (t *Table) decide(col *column) {
 		t.drop(col, "its name is that of a setting or a statistic, and not of a phase")
 	case s.long && seen.numbers && (col.Role == names.WallTime || col.Phase == "value"):
 		col.Role = names.WallTime
+	case unitless && col.Stem == "model" && !seen.numbers && (s.long || s.withUnit[col.Phase]):
+		col.Role = names.ModelName
 	case unitless && s.withUnit[col.Phase]:
-		col.Role = names.Ignored // "model": "gpt-4o" or "tools": 3, beside the real time
+		col.Role = names.Ignored // "tools": 3, beside the real time
 	case !seen.numbers && (col.Unit == 0 || col.Setting):
 		if col.Known && !s.long {
 			t.drop(col, "it holds text, and not times")

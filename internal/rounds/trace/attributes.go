@@ -26,6 +26,8 @@ const (
 	promptTokens
 	completionTokens
 	cachedTokens
+	writtenTokens
+	dollars
 	factCount
 )
 
@@ -48,7 +50,12 @@ var spellings = [factCount]string{
 		llm.usage.completion_tokens llm.usage.output_tokens gen_ai.response.completion_tokens
 		ai.usage.outputTokens ai.usage.completionTokens`,
 	cachedTokens: `gen_ai.usage.cache_read.input_tokens gen_ai.usage.input_tokens.cached gen_ai.usage.cached_tokens
-		gen_ai.usage.details.cache_read_tokens llm.token_count.prompt_details.cache_read ai.usage.cachedInputTokens`,
+		gen_ai.usage.details.cache_read_tokens llm.token_count.prompt_details.cache_read ai.usage.cachedInputTokens
+		gen_ai.usage.cache_read_tokens`,
+	writtenTokens: `gen_ai.usage.cache_creation.input_tokens gen_ai.usage.cache_write.input_tokens
+		gen_ai.usage.input_tokens.cache_write gen_ai.usage.cache_write_tokens gen_ai.usage.details.cache_write_tokens
+		llm.token_count.prompt_details.cache_write`,
+	dollars: "llm.cost.total gen_ai.usage.cost operation.cost",
 }
 
 type spelling struct {
@@ -169,11 +176,18 @@ func (a *attributes) kind(spanName string) kind {
 	return model
 }
 
-// usage is a span's counts of prompt, completion and cached tokens, as text.
-type usage [3]string
+// isAgent reports whether the span says that it is an agent's.
+func (a *attributes) isAgent(spanName string) bool {
+	return strings.HasPrefix(spanName, "invoke_agent") || a.facts[agentName] != "" ||
+		a.facts[operation] == "invoke_agent" || strings.EqualFold(a.facts[declaredKind], "agent")
+}
+
+// usage is a span's counts of prompt, completion, cached and written tokens, as text.
+type usage [4]string
 
 func (u usage) store(info *spanInfo) error {
-	for i, count := range []*uint32{&info.prompt, &info.completion, &info.cached} {
+	info.cacheKnown = u[2] != ""
+	for i, count := range []*uint32{&info.prompt, &info.completion, &info.cached, &info.written} {
 		n, err := strconv.ParseFloat(strings.TrimSpace(cmp.Or(u[i], "0")), 64)
 		if err != nil || !(n >= 0 && n <= math.MaxUint32) {
 			return fmt.Errorf("%s is not a count of tokens", round.Quote(u[i]))

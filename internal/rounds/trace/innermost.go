@@ -33,10 +33,10 @@ func preferAttributes(spans []spanInfo) {
 // none is the index of no span.
 const none = -1
 
-// modelsAbove returns the index of the nearest model span over each of spans,
+// nearestAbove returns the index of the nearest wanted span over each of spans,
 // which are sorted by ID. Each span is visited once, however long its chain of
 // parents. A cycle of parents is cut where it closes.
-func modelsAbove(spans []spanInfo) []int32 {
+func nearestAbove(spans []spanInfo, wanted func(*spanInfo) bool) []int32 {
 	const unvisited, visiting = -3, -2
 	above := slices.Repeat([]int32{unvisited}, len(spans))
 	compareID := func(s spanInfo, id uint64) int { return cmp.Compare(s.id, id) }
@@ -52,7 +52,7 @@ func modelsAbove(spans []spanInfo) []int32 {
 		}
 		// Go back down the path. At each step, at is the parent of child.
 		for _, child := range slices.Backward(path) {
-			if above[child] = at; at != none && spans[at].kind != model {
+			if above[child] = at; at != none && !wanted(&spans[at]) {
 				above[child] = above[at]
 			}
 			at = child
@@ -62,12 +62,33 @@ func modelsAbove(spans []spanInfo) []int32 {
 	return above
 }
 
+// markConversations tells the calls of a sub-agent from those around it. A call
+// that names no agent belongs to the nearest agent above it, and each run of a
+// tool has conversations of its own. spans are sorted by ID.
+func markConversations(spans []spanInfo) {
+	agents := nearestAbove(spans, func(s *spanInfo) bool { return s.kind != model && s.conversation != 0 })
+	tools := nearestAbove(spans, func(s *spanInfo) bool { return s.kind == tool })
+	for i := range spans {
+		call := &spans[i]
+		if call.kind != model {
+			continue
+		}
+		if call.conversation == 0 && agents[i] != none {
+			call.conversation = spans[agents[i]].conversation
+		}
+		if tools[i] != none {
+			call.conversation ^= uint32(spans[tools[i]].id >> 32)
+		}
+	}
+}
+
 // keepInnermost turns each model span that has another beneath it into a
 // wrapper. A call with no tokens of its own takes those of a wrapper that
 // holds it alone. spans are sorted by ID. It returns how long the tools that
 // are beneath a call ran within it, in nanoseconds.
 func keepInnermost(spans []spanInfo) (toolsInCalls int64) {
-	above, wrapped := modelsAbove(spans), make([]int32, len(spans))
+	above := nearestAbove(spans, func(s *spanInfo) bool { return s.kind == model })
+	wrapped := make([]int32, len(spans))
 	for i, s := range spans {
 		if s.kind == model && above[i] != none {
 			wrapped[above[i]]++
@@ -80,7 +101,7 @@ func keepInnermost(spans []spanInfo) (toolsInCalls int64) {
 		}
 		// Each wrapper holds one span, so no two calls climb through the same one.
 		for at := above[i]; at != none && wrapped[at] == 1 && call.prompt == 0 && call.completion == 0; at = above[at] {
-			call.prompt, call.completion, call.cached = spans[at].prompt, spans[at].completion, spans[at].cached
+			call.bill = spans[at].bill
 		}
 	}
 	for i, s := range spans {

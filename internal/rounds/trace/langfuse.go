@@ -53,6 +53,7 @@ func langfuseUsage(fields []record.Field) usage {
 // as input_cached_tokens. Older data leaves them in, which its total shows.
 func sumUsage(object string) (u usage, ok bool) {
 	var input, output, moreInput, moreOutput, cached, total float64
+	text := func(n float64) string { return strconv.FormatFloat(n, 'f', -1, 64) }
 	for key, value := range record.Members(object) {
 		name := record.Fold(key)
 		if unit := record.Text(value); name == "unit" && unit != "" && !strings.EqualFold(unit, "TOKENS") {
@@ -77,12 +78,15 @@ func sumUsage(object string) (u usage, ok bool) {
 			}
 			if strings.Contains(name, "cacheread") || strings.Contains(name, "cached") {
 				cached = max(cached, n)
+				u[2] = text(cached)
+			} else if strings.HasSuffix(strings.TrimSuffix(name, "inputtokens"), "cachecreation") {
+				u[3] = text(n)
 			}
 		}
 	}
 	if total != input+output || total == 0 {
 		input, output = input+moreInput, output+moreOutput
 	}
-	text := func(n float64) string { return strconv.FormatFloat(n, 'f', -1, 64) }
-	return usage{text(input), text(output), text(cached)}, input != 0 || output != 0
+	u[0], u[1] = text(input), text(output)
+	return u, input != 0 || output != 0
 }

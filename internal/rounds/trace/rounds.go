@@ -12,7 +12,7 @@ import (
 // traces first appeared. It may be called once.
 func (s *Set) Rounds(emit func(*round.Round)) {
 	s.traceByID = nil
-	sw := sweeper{emit: emit}
+	sw := sweeper{emit: emit, models: s.models}
 	for i, info := range s.traces {
 		s.traces[i].spans = nil // The analysis of the rounds can use their memory.
 		spans := dedupe(info.spans)
@@ -21,6 +21,7 @@ func (s *Set) Rounds(emit func(*round.Round)) {
 			s.log.Note("Some tools ran inside the span of a model call. " +
 				"That time counts as model time, so tools took longer than is shown.")
 		}
+		markConversations(spans)
 		dropDoubleInstrumented(spans)
 		if s.anyCall && !slices.ContainsFunc(spans, func(sp spanInfo) bool { return sp.kind < wrapper }) {
 			s.log.Warn(round.Place{}, "left out a trace that has no model or tool span")
@@ -41,8 +42,9 @@ type edge struct {
 
 // A sweeper passes over a trace in order of time, and gives each instant to one phase.
 type sweeper struct {
-	emit func(*round.Round)
-	run  string
+	emit   func(*round.Round)
+	run    string
+	models []string
 
 	edges []edge
 	round round.Round
@@ -89,15 +91,29 @@ func (sw *sweeper) split(spans []spanInfo) {
 			}
 			sw.seen[sp.kind] = true
 			if sp.kind == model {
-				sw.round.ModelCalls++
-				sw.round.PromptTokens += int64(sp.prompt)
-				sw.round.CompletionTokens += int64(sp.completion)
-				sw.round.CachedTokens += int64(sp.cached)
+				sw.addCall(sp)
 			}
 		}
 		sw.open[sp.kind] += int(e.delta)
 	}
 	sw.endRound(end)
+}
+
+func (sw *sweeper) addCall(sp *spanInfo) {
+	u := round.Usage{
+		Model: sw.models[sp.model], Cost: round.Cost{Total: float64(sp.dollars)}, HasCost: sp.dollars > 0,
+		Prompt: int64(sp.prompt), Read: int64(sp.cached), Written: int64(sp.written), Generated: int64(sp.completion),
+	}
+	r := &sw.round
+	r.CacheKnown = sp.cacheKnown && (r.CacheKnown || r.ModelCalls == 0)
+	r.ModelCalls++
+	r.PromptTokens += u.Prompt
+	r.CompletionTokens += u.Generated
+	r.CachedTokens += u.Read
+	r.CacheWriteTokens += u.Written
+	r.ByModel = append(r.ByModel, u)
+	r.MayMix, r.Conversation = true, uint64(sp.conversation)
+	r.CallStart = round.Nanosecond.Seconds(float64(sp.start))
 }
 
 func (sw *sweeper) endRound(now int64) {

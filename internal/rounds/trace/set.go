@@ -27,24 +27,50 @@ type Set struct {
 	traceByID map[uint64]int32
 	anyCall   bool   // some span is of a model or a tool
 	foldedKey []byte // reused
+
+	models      []string
+	modelByHash map[uint64]uint32
 }
 
 // NewSet returns an empty set. unit is the unit of times that neither their key
 // nor their size explains. If it is zero, they are in seconds.
 func NewSet(unit round.Unit, log *round.Log) *Set {
-	return &Set{unit: unit, log: log, traceByID: map[uint64]int32{}}
+	return &Set{unit: unit, log: log, traceByID: map[uint64]int32{}, modelByHash: map[uint64]uint32{}}
 }
 
 // A spanInfo is what is kept of a span. IDs and the name are hashes, and an ID of
 // zero means none.
 type spanInfo struct {
-	id, parent                 uint64
-	start, end                 int64 // nanoseconds
-	prompt, completion, cached uint32
-	name                       uint32
-	kind                       kind
+	id, parent uint64
+	start, end int64 // nanoseconds
+	bill
+	name uint32
+	// model is an index into Set.models.
+	model uint32
+	// conversation is the same for the calls of one agent. Until [markConversations]
+	// has run, it is the hash of an agent's name, on that agent's own spans.
+	conversation uint32
+	kind         kind
 	// byName says that nothing but the span's name gave its kind.
 	byName bool
+}
+
+// A bill is what a model span says of its tokens and its cost.
+type bill struct {
+	prompt, completion, cached, written uint32
+	dollars                             float32 // zero if unknown
+	cacheKnown                          bool
+}
+
+// modelIndex returns the index of a model's name in s.models.
+func (s *Set) modelIndex(name string) uint32 {
+	hash := xxh3.HashString(name)
+	index, ok := s.modelByHash[hash]
+	if !ok {
+		index = uint32(len(s.models))
+		s.models, s.modelByHash[hash] = append(s.models, round.Clip(name)), index
+	}
+	return index
 }
 
 type traceInfo struct {

@@ -3,6 +3,7 @@ package trace
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"strings"
 	"time"
 
@@ -38,6 +39,7 @@ type rawSpan struct {
 	hasAttributes, hasParent      bool
 	// observation is Langfuse's type of span, and metadata may hold the attributes that it came with.
 	observation, metadata string
+	model, cost           string // where they are members of the span itself, as in Langfuse
 	attributes            attributes
 }
 
@@ -65,6 +67,9 @@ func (s *Set) Add(fields []record.Field, scope Scope, at round.Place) (format st
 	if err := s.measure(&info, &p, at); err != nil {
 		return "", at.Errorf("span %s: %w", round.Quote(p.name), err)
 	}
+	if p.attributes.isAgent(p.name) {
+		info.conversation = uint32(xxh3.HashString(cmp.Or(p.attributes.facts[agentName], p.name))) | 1
+	}
 	isCall := info.kind == model || info.kind == tool
 	s.anyCall = s.anyCall || isCall
 	if isCall && !timed {
@@ -81,6 +86,7 @@ func (s *Set) Add(fields []record.Field, scope Scope, at round.Place) (format st
 func (p *rawSpan) kind() kind {
 	if k, ok := observationKinds[strings.ToUpper(p.observation)]; ok && !p.hasAttributes && p.id == "" {
 		p.format = "Langfuse trace"
+		p.attributes.facts[declaredKind] = p.observation
 		if k == unknown && toolInMetadata(p.metadata) {
 			return tool
 		}
@@ -109,9 +115,14 @@ func (s *Set) measure(info *spanInfo, p *rawSpan, at round.Place) (err error) {
 		return nil
 	}
 	facts := &p.attributes.facts
-	tokens := usage{facts[promptTokens], facts[completionTokens], facts[cachedTokens]}
+	tokens := usage{facts[promptTokens], facts[completionTokens], facts[cachedTokens], facts[writtenTokens]}
 	if tokens == (usage{}) {
 		tokens = langfuseUsage(p.fields)
+	}
+	info.model = s.modelIndex(cmp.Or(facts[modelName], p.model))
+	// Tools that know no price for a model write a cost of zero, so that too is unknown.
+	if cost, _ := record.ParseFloat(cmp.Or(facts[dollars], p.cost)); cost > 0 && cost < math.MaxFloat32 {
+		info.dollars = float32(cost)
 	}
 	return tokens.store(info)
 }
@@ -155,6 +166,10 @@ func (p *rawSpan) take(key []byte, f record.Field) {
 		p.attributes.read(nil, record.Unwrap(f.Value), 0)
 	case "type", "spankind", "spantype", "runtype":
 		p.observation = record.Text(f.Value)
+	case "model", "providedmodelname":
+		p.model = scalar(f.Value, 0)
+	case "totalcost", "calculatedtotalcost":
+		p.cost = record.Text(f.Value)
 	case "metadata":
 		p.metadata = f.Value
 	default:
