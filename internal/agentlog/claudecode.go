@@ -36,14 +36,7 @@ func (p *claudeParser) parse(l *line) {
 	p.place(l)
 	switch o.Text("type") {
 	case "user":
-		l.Kind = Input
-		if isTrue(o["iscompactsummary"]) {
-			l.Kind = Compaction
-		}
-		claudeMessage(l)
-		if agent := rawjson.Unquote(rawjson.Member(o["tooluseresult"], "agentId")); agent != "" {
-			l.Spawned = "agent-" + agent
-		}
+		claudeInput(l)
 	case "assistant":
 		claudeReply(l, claudeMessage(l))
 	case "system":
@@ -99,13 +92,33 @@ func claudeMessage(l *line) rawjson.Object {
 			text := l.resultText(block["content"])
 			declined := strings.HasPrefix(text, "The user doesn't want to") ||
 				strings.HasPrefix(text, "[Request interrupted by user")
-			l.Results = append(l.Results, Result{block.Text("tool_use_id"), text, declined})
+			l.Results = append(l.Results, Result{CallID: block.Text("tool_use_id"), Text: text, Declined: declined})
 		default:
 			return false
 		}
 		return true
 	})
 	return m
+}
+
+func claudeInput(l *line) {
+	o := l.members
+	claudeMessage(l)
+	if l.Kind = Input; isTrue(o["iscompactsummary"]) {
+		l.Kind = Compaction
+	}
+	// Some versions make one caveat the parent of every command that the user runs,
+	// however much later. Those commands are not branches, so nothing may link to it.
+	if isTrue(o["ismeta"]) && strings.Contains(l.Text, "Caveat: ") && !l.Subagent {
+		l.id, l.isRoot = "", false
+	}
+	details := rawjson.ObjectOf(o["tooluseresult"])
+	if agent := details.Text("agentid"); agent != "" {
+		l.Spawned = "agent-" + agent
+	}
+	if len(l.Results) == 1 {
+		l.Results[0].Seconds = cmp.Or(duration(details["durationseconds"]), duration(details["durationms"])/1000)
+	}
 }
 
 func claudeReply(l *line, m rawjson.Object) {

@@ -23,9 +23,9 @@ type codexParser struct {
 	// turnStarts has, for each message of the user's, the id of the line before it.
 	turnStarts []string
 	lastID     string // of the latest line that is not bookkeeping
-	promptedAt string // the id of the line before the latest input
+	promptedAt string // the id of the line before the latest message to the model, or "0"
 
-	total   Usage // of the session so far
+	meter   codexMeter
 	reply   codexReply
 	replies int // in this turn
 }
@@ -66,6 +66,8 @@ func (p *codexParser) parse(l *line) {
 		p.item(l, l.object(l.members, "payload"))
 	case "event_msg":
 		p.event(l, l.object(l.members, "payload"))
+	case "token_usage_record":
+		p.addUsage(l, p.meter.record(l, l.object(l.members, "payload")))
 	case "compacted":
 		l.Kind, l.Text, p.reply = Compaction, l.object(l.members, "payload").Text("message"), codexReply{}
 	default:
@@ -74,7 +76,7 @@ func (p *codexParser) parse(l *line) {
 	l.Conversation, l.Subagent = p.session, p.subagent
 	if l.Kind == Reply {
 		l.ReplyID, l.Model = fmt.Sprint(p.turn, " ", p.replies), p.model
-		l.Inherited = !p.forkedAt.IsZero() && l.Time.Sub(p.forkedAt) < forkTime
+		l.Inherited = p.isCopy(l)
 		if p.reply.ended.IsZero() || !p.reply.billed {
 			p.reply.ended = l.Time
 		}
@@ -88,8 +90,8 @@ func (p *codexParser) parse(l *line) {
 func (p *codexParser) header(l *line, meta rawjson.Object) {
 	switch id := meta.Text("id"); {
 	case p.session != "" && id == p.session: // The session was resumed.
-	case p.session != "" && p.turnStarts == nil && p.replies == 0 && p.promptedAt == "":
-		// A fork's copy of the history starts with the header of its source.
+	case p.session != "" && (p.promptedAt == "" && p.replies == 0 || p.isCopy(l)):
+		// A fork's copy of the history has the headers of its sources.
 		p.turn, p.forkedAt = id, cmp.Or(p.forkedAt, l.Time)
 	default:
 		*p = codexParser{session: id, turn: id, subagent: rawjson.Member(meta["source"], "subagent") != nil}
@@ -100,6 +102,11 @@ func (p *codexParser) header(l *line, meta rawjson.Object) {
 			l.Kind = Instructions
 		}
 	}
+}
+
+// isCopy reports whether a line came with the history that a fork copied.
+func (p *codexParser) isCopy(l *line) bool {
+	return !p.forkedAt.IsZero() && l.Time.Sub(p.forkedAt) < forkTime
 }
 
 func (p *codexParser) startTurn(payload rawjson.Object) {
@@ -123,7 +130,7 @@ func (p *codexParser) item(l *line, item rawjson.Object) {
 		if role == "system" || role == "developer" {
 			l.Kind = Instructions
 		}
-		p.promptedAt, p.reply.complete = cmp.Or(p.lastID, "start"), true
+		p.promptedAt, p.reply.complete = cmp.Or(p.lastID, "0"), true
 	case kind == "message":
 		l.Kind, l.Text = Reply, l.content(item["content"], nil)
 	case kind == "reasoning":
@@ -131,8 +138,7 @@ func (p *codexParser) item(l *line, item rawjson.Object) {
 	case strings.HasSuffix(kind, "_call"):
 		l.Kind, l.Calls = Reply, []Call{codexCall(l, item)}
 	case strings.HasSuffix(kind, "_output"):
-		text := cmp.Or(l.resultText(item["output"]), l.resultText(item["tools"]))
-		l.Kind, l.Results = Input, []Result{{CallID: item.Text("call_id"), Text: text}}
+		l.Kind, l.Results = Input, []Result{codexResult(l, item)}
 		p.reply.complete = p.reply.complete || !p.reply.billedFirst
 	case strings.HasPrefix(kind, "compaction"), kind == "context_compaction":
 		l.Kind = Compaction
@@ -145,30 +151,17 @@ func (p *codexParser) item(l *line, item rawjson.Object) {
 	}
 }
 
-func codexCall(l *line, item rawjson.Object) Call {
-	call := Call{
-		ID:        cmp.Or(item.Text("call_id"), item.Text("id"), "call_"+l.id),
-		Name:      cmp.Or(item.Text("name"), strings.TrimSuffix(item.Text("type"), "_call")),
-		Arguments: arguments(item["arguments"]),
-	}
-	switch {
-	case item["input"] != nil: // A custom tool takes free text.
-		call.Arguments = `{"input":` + rawjson.Compact(item["input"]) + `}`
-	case item["action"] != nil:
-		call.Arguments = arguments(item["action"])
-	}
-	call.AsksUser = call.Name == "request_user_input"
-	return call
-}
-
 func (p *codexParser) event(l *line, event rawjson.Object) {
 	switch event.Text("type") {
 	case "token_count":
-		p.tokenCount(l, l.object(event, "info"))
+		p.addUsage(l, p.meter.event(l, l.object(event, "info")))
 	case "task_started", "turn_started", "turn_aborted":
 		p.startTurn(event)
-	case "user_message":
-		p.turnStarts = append(p.turnStarts, p.promptedAt)
+	case "user_message", "item_completed": // Versions announce the user's message in either way, or in both.
+		byUser := event["item"] == nil || rawjson.Unquote(rawjson.Member(event["item"], "type")) == "UserMessage"
+		if n := len(p.turnStarts); byUser && (n == 0 || p.turnStarts[n-1] != p.promptedAt) {
+			p.turnStarts = append(p.turnStarts, p.promptedAt)
+		}
 	case "thread_rolled_back":
 		kept := max(0, len(p.turnStarts)-int(l.amount(event, "num_turns")))
 		if kept < len(p.turnStarts) {
@@ -178,41 +171,14 @@ func (p *codexParser) event(l *line, event rawjson.Object) {
 	}
 }
 
-// tokenCount reads the usage of the latest call. Codex repeats it whenever the
-// rate limits change, so it is new only if the session's total has moved.
-func (p *codexParser) tokenCount(l *line, info rawjson.Object) {
-	last, total := codexUsage(l, info, "last_token_usage"), codexUsage(l, info, "total_token_usage")
-	if total = cmp.Or(total, last); total == p.total || total == (Usage{}) {
+// addUsage gives usage, if any, to the latest reply, or to a new one if that has its own.
+func (p *codexParser) addUsage(l *line, u Usage) {
+	if l.bill(u); l.Usage == nil {
 		return
 	}
-	before := p.total
-	p.total = total
-	switch added := total.Prompt - before.Prompt; {
-	case info["last_token_usage"] == nil:
-		if last = total; added > 0 {
-			last.Prompt, last.CacheRead = added, max(0, total.CacheRead-before.CacheRead)
-			last.CacheWrite, last.Output = max(0, total.CacheWrite-before.CacheWrite), max(0, total.Output-before.Output)
-		}
-	case before.Prompt > 0 && added > last.Prompt:
-		l.warning = "the session's total grew by more than this call used, so the log leaves out some calls"
-	}
-	if l.bill(last); l.Usage == nil {
-		return
-	}
-	l.Kind = Reply
 	if !p.reply.open || p.reply.billed {
 		p.startReply()
-		p.reply.billed, p.reply.billedFirst = true, true
-		return
+		p.reply.billedFirst = true
 	}
-	p.reply.billed, p.reply.complete = true, true
-}
-
-func codexUsage(l *line, info rawjson.Object, key string) Usage {
-	usage := l.object(info, key)
-	return Usage{
-		Prompt: l.tokens(usage, "input_tokens"), Output: l.tokens(usage, "output_tokens"),
-		CacheRead: l.tokens(usage, "cached_input_tokens"), CacheWrite: l.tokens(usage, "cache_write_input_tokens"),
-		CacheKnown: rawjson.IsSet(usage["cached_input_tokens"]),
-	}
+	l.Kind, p.reply.billed, p.reply.complete = Reply, true, !p.reply.billedFirst
 }

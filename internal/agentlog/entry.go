@@ -80,6 +80,8 @@ type Result struct {
 	CallID, Text string
 	// Declined says that the user did not let the tool run.
 	Declined bool
+	// Seconds is how long the tool says that it ran, or zero.
+	Seconds float64
 }
 
 // A Usage is what a model call was billed for.

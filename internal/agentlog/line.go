@@ -146,4 +146,12 @@ func arguments(raw []byte) string {
 	return rawjson.Compact(raw)
 }
 
+// duration returns the number in raw, or zero. Each tool reports in its own way, so anything else is no error.
+func duration(raw []byte) float64 {
+	if n, err := strconv.ParseFloat(string(raw), 64); err == nil && n > 0 {
+		return n
+	}
+	return 0
+}
+
 func isTrue(raw []byte) bool { return string(raw) == "true" }

@@ -24,6 +24,8 @@ const (
 
 const accepted = "want a span file, timers as JSON or CSV, a trace, or a session log of pi, Claude Code or Codex"
 
+var errEmpty = errors.New("the file is empty")
+
 // A reader reads one file, and passes each record to the reader of its format.
 type reader struct {
 	file     *round.File
@@ -35,6 +37,7 @@ type reader struct {
 	format     string
 	traceSpans int // found in this file
 	logEntries int
+	isLog      bool
 }
 
 // records returns how many rows, spans and entries have been found.
@@ -44,7 +47,7 @@ func (r *reader) read(text io.Reader) error {
 	err := r.readRecords(text)
 	// The table holds rows back, so an error in one of those comes earlier in the file.
 	switch err = cmp.Or(r.timers.Close(), err); {
-	case err != nil || r.traceSpans > 0 || r.logEntries > 0:
+	case err != nil || r.traceSpans > 0 || r.isLog:
 		return err
 	case r.file.Emitted == 0:
 		return cmp.Or(r.timers.UntimedErr,
@@ -63,14 +66,14 @@ func (r *reader) readRecords(text io.Reader) error {
 		return r.file.Errorf(0, "%w", err)
 	}
 	if len(bytes.TrimSpace(head)) == 0 && len(head) < headBytes {
-		return r.file.Errorf(1, "the file is empty")
+		return r.file.Errorf(1, "%w", errEmpty)
 	}
 	if bytes.IndexByte(head, '\n') < 0 && bytes.IndexByte(head, '\r') >= 0 {
 		in = bufio.NewReaderSize(macLineReader{in}, headBytes)
 		head, _ = in.Peek(headBytes) // The same bytes have been read without an error.
 	}
 	if agent := agentlog.Recognize(head); agent != "" {
-		r.format = string(agent) + " session"
+		r.format, r.isLog = string(agent)+" session", true
 		r.logEntries, err = r.sessions.Read(in, agent, r.file)
 		return err
 	}

@@ -8,7 +8,9 @@
 package rounds
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -61,6 +63,7 @@ func Read(
 		return nil, fmt.Errorf("--decimal: %q is not a decimal mark: use comma or point", opts.Decimal)
 	}
 	var inputs []Input
+	var emptyErr error
 	traces, logs, seen := trace.NewSet(unit, log), sessions.NewSet(log), map[string]bool{}
 	for _, path := range paths {
 		file := &round.File{Name: textfile.Name(path), Index: len(inputs), Log: log, Visit: visit}
@@ -77,14 +80,21 @@ func Read(
 		r.spanFile.File = file
 		err = r.read(contextReader{ctx, text})
 		text.Close()
+		if errors.Is(err, errEmpty) { // Claude Code leaves empty files among its logs.
+			emptyErr = cmp.Or(emptyErr, err)
+			file.Warn(0, "skipped an empty file")
+			continue
+		}
 		if err != nil {
 			return nil, err
 		}
 		inputs = append(inputs, Input{file.Name, r.format, r.records()})
 	}
-	logs.Close()
+	if emptyErr != nil && !logs.HasLogs() {
+		return nil, emptyErr
+	}
 	traces.Rounds(visit)
-	return inputs, nil
+	return inputs, logs.Close()
 }
 
 // PhaseOfColumn returns the phase, well-known or not, that a column of times

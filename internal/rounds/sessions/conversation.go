@@ -13,15 +13,17 @@ import (
 type run struct {
 	file     *round.File
 	name     string
+	subagent bool
 	last     callKey
 	lastSent time.Time
 }
 
 // A conversation gathers its entries into calls.
 type conversation struct {
-	name string
-	run  *run
-	open *call // the latest call, to which more may be added
+	name     string
+	subagent bool
+	run      *run
+	open     *call // the latest call, to which more may be added
 	// ready is when the model could next be called, and prompted says that input has set it.
 	ready    time.Time
 	prompted bool
@@ -73,7 +75,7 @@ func (c *conversation) add(e *agentlog.Entry) (finished *call) {
 
 func (c *conversation) start(e *agentlog.Entry) *call {
 	next := &call{
-		conversation: c, line: e.Line, id: e.ReplyID, inherited: e.Inherited, cut: c.cut || e.Rewound,
+		conversation: c, line: e.Line, id: e.ReplyID, cut: c.cut || e.Rewound,
 		sent: cmp.Or(e.Sent, c.ready), pending: map[string]bool{},
 	}
 	if last := c.open; last != nil && last.usage == nil {
@@ -87,7 +89,7 @@ func (c *conversation) start(e *agentlog.Entry) *call {
 }
 
 func (c *call) addReply(e *agentlog.Entry) {
-	c.model, c.failed = cmp.Or(e.Model, c.model), e.Failed
+	c.model, c.failed, c.inherited = cmp.Or(e.Model, c.model), e.Failed, e.Inherited
 	// Each part repeats the usage so far, in which only the output grows.
 	if e.Usage != nil && (c.usage == nil || e.Usage.Output >= c.usage.Output) {
 		c.usage = e.Usage
@@ -101,6 +103,10 @@ func (c *call) addReply(e *agentlog.Entry) {
 	}
 }
 
+// maxToolOverhead is how many seconds a result may take beyond the time that its tool
+// reports. A result that takes longer has waited for the user's permission.
+const maxToolOverhead = 2
+
 func (c *call) addResults(e *agentlog.Entry) {
 	for _, result := range e.Results {
 		asksUser, ok := c.pending[result.CallID]
@@ -109,8 +115,11 @@ func (c *call) addResults(e *agentlog.Entry) {
 		}
 		delete(c.pending, result.CallID)
 		if !asksUser && !result.Declined {
-			c.ranTools = true
-			c.toolTime += elapsed(c.toolsUntil, e.Time)
+			seconds := elapsed(c.toolsUntil, e.Time)
+			if result.Seconds > 0 && seconds > result.Seconds+maxToolOverhead {
+				seconds = result.Seconds
+			}
+			c.ranTools, c.toolTime = true, c.toolTime+seconds
 		}
 		c.toolsUntil = later(c.toolsUntil, e.Time)
 	}

@@ -21,6 +21,9 @@ type Set struct {
 	// subagents has those that were read, and spawned those that a log mentions.
 	subagents map[string]bool
 	spawned   []mention
+	// first is the first log, and rounds counts those of all.
+	first  *round.File
+	rounds int
 }
 
 // A callKey identifies a call in any log. It has the size of the prompt
@@ -42,6 +45,7 @@ func NewSet(log *round.Log) *Set {
 
 // Read emits the rounds of one log, and returns how many entries it has.
 func (s *Set) Read(text io.Reader, format agentlog.Format, file *round.File) (entries int, err error) {
+	s.first = cmp.Or(s.first, file)
 	l := logReader{Set: s, file: file, byName: map[string]*conversation{}}
 	in := agentlog.NewReader(text, format, file.Warn)
 	for ; ; entries++ {
@@ -58,13 +62,20 @@ func (s *Set) Read(text io.Reader, format agentlog.Format, file *round.File) (en
 	return entries, nil
 }
 
-// Close warns of the sub-agents whose logs were not read.
-func (s *Set) Close() {
+// HasLogs reports whether a log has been read.
+func (s *Set) HasLogs() bool { return s.first != nil }
+
+// Close warns of the sub-agents whose logs were not read. It returns an error if no log had a call.
+func (s *Set) Close() error {
+	if s.HasLogs() && s.rounds == 0 {
+		return s.first.Errorf(0, "found no billed model call: name the log of a session in which the model replied")
+	}
 	for _, m := range s.spawned {
 		if !s.subagents[m.subagent] {
 			s.log.Warn(m.at, "the calls of a sub-agent are not counted: name its log too, which is agent-*.jsonl")
 		}
 	}
+	return nil
 }
 
 // A logReader reads one log of a set.
@@ -81,7 +92,7 @@ type logReader struct {
 func (l *logReader) add(e *agentlog.Entry) {
 	c := l.byName[e.Conversation]
 	if c == nil {
-		c = &conversation{name: cmp.Or(e.Conversation, "session")}
+		c = &conversation{name: cmp.Or(e.Conversation, "session"), subagent: e.Subagent}
 		l.conversations, l.byName[e.Conversation] = append(l.conversations, c), c
 	}
 	if e.Subagent {
@@ -106,7 +117,7 @@ func (l *logReader) close() {
 		if l.billed {
 			l.file.Warn(call.line, "skipped a reply that has no usage, as when it is interrupted")
 		} else {
-			l.file.Warn(0, "the log gives no usage, so its tokens are unknown")
+			l.file.Warn(call.line, "the log gives no usage, so its tokens are unknown")
 			l.emit(call)
 		}
 	}
@@ -135,8 +146,8 @@ func (l *logReader) count(c *call) {
 	switch earlier := l.counted[key]; {
 	case earlier != nil:
 		l.log.Note("Calls that a resumed or forked session repeats are counted once.")
-		// The conversation goes on in the run that it copies, unless that has gone another way.
-		if earlier.last == key {
+		// A session goes on in the run that it copies, unless that has gone another way.
+		if earlier.last == key && !earlier.subagent && !c.conversation.subagent {
 			c.conversation.run = earlier
 		} else if c.conversation.run != nil && c.conversation.run.file != l.file {
 			c.conversation.run = nil
@@ -152,7 +163,7 @@ func (l *logReader) count(c *call) {
 // emit passes on a call as the next round of its conversation's run, and returns that run.
 func (l *logReader) emit(c *call) *run {
 	if c.conversation.run == nil {
-		c.conversation.run = &run{file: l.file, name: c.conversation.name}
+		c.conversation.run = &run{file: l.file, name: c.conversation.name, subagent: c.conversation.subagent}
 	}
 	r := c.conversation.run
 	next := c.round()
@@ -160,9 +171,10 @@ func (l *logReader) emit(c *call) *run {
 		l.file.Warn(c.line, "the time of a call is unknown, since its timestamps are missing or out of order")
 	}
 	l.log.Note("Time spent waiting for the user is left out. " +
-		"A tool's time includes any wait for permission to run it, which the log does not show.")
+		"A tool's time may include a wait for permission to run it, which a log seldom shows.")
 	next.Run, next.Idle = r.name, elapsed(r.lastSent, c.sent)
 	r.lastSent = c.sent
+	l.rounds++
 	r.file.Emit(&next, c.line)
 	return r
 }
