@@ -26,7 +26,7 @@ var mayImport = map[string][]string{
 	"encode":              {"internal/rawjson"},
 	"tokencount":          {"internal/rawjson"},
 	"span":                {"internal/rawjson", "internal/provider", "internal/promptcache"},
-	"internal/corpus":     {"internal/rawjson", "internal/chat"},
+	"internal/corpus":     {"internal/rawjson", "internal/chat", "internal/agentlog"},
 	"stubmodel":           slices.Concat(shapes, []string{"tokencount", "internal/corpus", "internal/promptcache"}),
 	"internal/stubserver": {"span", "stubmodel", "internal/corpus"},
 	"internal/loop":       slices.Concat(shapes, libraries, []string{"internal/corpus", "internal/view", "internal/stats"}),

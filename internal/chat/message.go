@@ -5,7 +5,8 @@
 // from Anthropic's Messages, and tells them apart by their content. Each entry
 // becomes a [Message], which has the Chat Completions shape and keeps the original
 // JSON if that shape would lose anything. [AsChatHistory] and [AsChatTools] then
-// turn any transcript into one that a chat endpoint accepts.
+// turn any transcript into one that a chat endpoint accepts. [FromLog] makes such a
+// transcript of a coding agent's session log.
 package chat
 
 import (

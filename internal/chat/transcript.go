@@ -24,6 +24,8 @@ type Transcript struct {
 	// Tools is the array of tool schemas as compact JSON, or nil.
 	Tools    json.RawMessage
 	Messages []Message
+	// Notes say what of the recording is left out or changed.
+	Notes []string
 
 	latest int // the index in Messages at which the latest request starts
 }
@@ -163,7 +165,7 @@ func notAMessage(e rawjson.Object) error {
 		return errors.New("found a request body inside an array; save one request to a file, or one to a line")
 	}
 	return fmt.Errorf(`found an object with the keys %.30q; want a message with a "role", a Responses item, `+
-		`or a request with "messages" or "input"`, keys[:min(len(keys), 6)])
+		`a request with "messages" or "input", or a session log of pi, Claude Code or Codex`, keys[:min(len(keys), 6)])
 }
 
 // sameEntry reports whether two JSON values differ at most in spacing, escapes

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/loopbench/loopbench/internal/chat"
 )
@@ -82,11 +83,12 @@ func (c *Corpus) History(n int) []chat.Message {
 
 // Note returns what a reader of results should know about History(n), or "".
 func (c *Corpus) Note(n int) string {
-	if c.Len() == 0 || n <= c.Len() {
-		return ""
+	notes := slices.Clip(c.Notes)
+	if c.Len() > 0 && n > c.Len() {
+		notes = append(notes, fmt.Sprintf(
+			"extended from %d to %d messages by repeating the transcript with each text and id altered", c.Len(), n))
 	}
-	return fmt.Sprintf("extended from %d to %d messages by repeating the transcript with each text and id altered",
-		c.Len(), n)
+	return strings.Join(notes, "; ")
 }
 
 // Bytes estimates the memory that the texts of History(n) take, without making it.

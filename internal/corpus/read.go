@@ -8,6 +8,7 @@ import (
 	"io"
 	"unicode/utf8"
 
+	"github.com/loopbench/loopbench/internal/agentlog"
 	"github.com/loopbench/loopbench/internal/chat"
 	"github.com/loopbench/loopbench/internal/rawjson"
 	"github.com/loopbench/loopbench/internal/textfile"
@@ -20,7 +21,7 @@ const (
 )
 
 const accepted = "a transcript is an OpenAI chat, Anthropic Messages or OpenAI Responses request body, " +
-	"an array of messages, or one message on each line"
+	"an array of messages, one message on each line, or a session log of pi, Claude Code or Codex"
 
 // Load returns the transcript in the file at path, the one on stdin for "-", or
 // the generated corpus for "". An error reads "file:line:column: cause".
@@ -68,6 +69,9 @@ func Parse(name string, text []byte) (*Corpus, error) {
 }
 
 func (c *Corpus) read(text []byte) error {
+	if format := agentlog.Recognize(text); format != "" {
+		return c.readLog(text, format)
+	}
 	if err := checkText(text); err != nil {
 		return err
 	}
@@ -84,6 +88,7 @@ func (c *Corpus) read(text []byte) error {
 	if len(c.Messages) == 0 {
 		return errors.New("no messages; " + accepted)
 	}
+	c.JoinReplies()
 	return nil
 }
 

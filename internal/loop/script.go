@@ -39,7 +39,7 @@ func FromCorpus(c *corpus.Corpus, rounds int) (*Script, error) {
 	if rounds == 0 && c.Len() == 0 {
 		rounds = generatedRounds
 	}
-	s := &Script{Name: c.Name, Hash: c.Hash(), Tools: c.Tools}
+	s := &Script{Name: c.Name, Hash: c.Hash(), Tools: c.Tools, Notes: slices.Clone(c.Notes)}
 	if c.Format != chat.ChatTranscript {
 		s.Tools = chat.AsChatTools(c.Tools)
 		s.Notes = append(s.Notes, "sent as chat completions, without what is not text, such as images and signatures")
