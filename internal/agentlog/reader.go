@@ -18,7 +18,8 @@ const maxLine = 64 << 20
 type Reader struct {
 	format Format
 	parser parser
-	lines  *bufio.Scanner
+	in     *bufio.Reader
+	text   []byte // of the current line
 	warn   func(line int, text string)
 	tree   tree
 	line   int
@@ -26,9 +27,7 @@ type Reader struct {
 
 // NewReader returns a reader of a log in UTF-8. It calls warn for what it skips.
 func NewReader(r io.Reader, format Format, warn func(line int, text string)) *Reader {
-	lines := bufio.NewScanner(r)
-	lines.Buffer(nil, maxLine)
-	return &Reader{format: format, parser: format.newParser(), lines: lines, warn: warn, tree: newTree()}
+	return &Reader{format: format, parser: format.newParser(), in: bufio.NewReader(r), warn: warn, tree: newTree()}
 }
 
 // Line returns the line of the latest entry or error.
@@ -62,23 +61,28 @@ func (r *Reader) Read() (*Entry, error) {
 	}
 }
 
-// nextLine returns the next line that is not blank.
+// nextLine returns the next line that is not blank. It is valid until the next call.
 func (r *Reader) nextLine() ([]byte, error) {
-	for r.lines.Scan() {
+	for {
 		r.line++
+		r.text = r.text[:0]
+		// A bufio.Scanner would search a long line from its start again after every read.
+		err := bufio.ErrBufferFull
+		for errors.Is(err, bufio.ErrBufferFull) {
+			var piece []byte
+			piece, err = r.in.ReadSlice('\n')
+			if r.text = append(r.text, piece...); len(r.text) > maxLine {
+				return nil, fmt.Errorf("the line is longer than the limit of %d MB", maxLine>>20)
+			}
+		}
 		// Joining files leaves byte order marks, and a crash can leave zeros.
-		if text := bytes.Trim(r.lines.Bytes(), " \t\r\x00\ufeff"); len(text) > 0 {
+		switch text := bytes.Trim(r.text, " \t\r\n\x00\ufeff"); {
+		case len(text) > 0 && (err == nil || errors.Is(err, io.EOF)):
 			return text, nil
+		case err != nil:
+			return nil, err
 		}
 	}
-	switch err := r.lines.Err(); {
-	case errors.Is(err, bufio.ErrTooLong):
-		r.line++
-		return nil, fmt.Errorf("the line is longer than the limit of %d MB", maxLine>>20)
-	case err != nil:
-		return nil, err
-	}
-	return nil, io.EOF
 }
 
 // broken returns the error for a line that is not a JSON object. That is

@@ -83,6 +83,7 @@ type step struct {
 
 type toolRun struct {
 	agentlog.Call
+	reply    *step
 	result   string
 	answered bool
 }
@@ -107,11 +108,12 @@ func (h *logHistory) gather(entries []*agentlog.Entry) {
 			s.texts = append(s.texts, e.Text)
 		}
 		for i, call := range e.Calls {
-			tool := &toolRun{Call: call}
-			tool.ID = cmp.Or(call.ID, fmt.Sprintf("call_%d_%d", e.Line, i))
-			if !slices.ContainsFunc(s.tools, func(t *toolRun) bool { return t.ID == tool.ID }) {
-				s.tools, tools[call.ID] = append(s.tools, tool), tool
+			if earlier := tools[call.ID]; earlier != nil && earlier.reply == s && call.ID != "" {
+				continue // This part of the reply repeats another.
 			}
+			tool := &toolRun{Call: call, reply: s}
+			tool.ID = cmp.Or(call.ID, fmt.Sprintf("call_%d_%d", e.Line, i))
+			s.tools, tools[call.ID] = append(s.tools, tool), tool
 		}
 		for _, result := range e.Results {
 			if tool := tools[result.CallID]; tool != nil && (!tool.answered || played[e.Line]) {
@@ -150,7 +152,8 @@ func (h *logHistory) addReply(s *step) {
 			h.note(fmt.Sprintf("a call with no result in the log is given the result %q", noResult))
 			tool.result = noResult
 		}
-		reply.ToolCalls = append(reply.ToolCalls, ToolCall{tool.ID, "function", FunctionCall{tool.Name, tool.Arguments}})
+		call := ToolCall{tool.ID, "function", FunctionCall{tool.Name, tool.Arguments}}
+		reply.ToolCalls = append(reply.ToolCalls, call)
 		results = append(results, Message{Role: "tool", Content: &tool.result, ToolCallID: tool.ID})
 	}
 	if reply.Content != nil || reply.ToolCalls != nil {
