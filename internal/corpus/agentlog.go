@@ -17,7 +17,7 @@ func (c *Corpus) readLog(text []byte, format agentlog.Format) error {
 	seen := map[string]bool{}
 	in := agentlog.NewReader(bytes.NewReader(text), format, func(line int, warning string) {
 		if !seen[warning] && len(warnings) < maxWarnings {
-			seen[warning], warnings = true, append(warnings, fmt.Sprintf("%s:%d: %s", c.Name, line, warning))
+			seen[warning], warnings = true, append(warnings, fmt.Sprintf("line %d: %s", line, warning))
 		}
 	})
 	for {

@@ -121,11 +121,11 @@ var awkwardLogs = map[string]struct {
 	"an image":              {claude("1", "", "", `[{"type":"image"}]`, ""), []string{"user: (not text)"}, "images"},
 	"unknown content": {
 		claude("1", "", "", `[{"type":"smell"},{"type":"text","text":"go"}]`, ""), []string{"user: go"},
-		`log:1: skipped content of type "smell"`,
+		`line 1: skipped content of type "smell"`,
 	},
 	"a last line that ends within a character": {
 		claude("1", "", "", `"go"`, "") + `{"type":"user","message":{"content":"caf` + "\xc3", []string{"user: go"},
-		"log:2: the last line is cut short",
+		"line 2: the last line is cut short",
 	},
 	"an aborted reply of pi's": {
 		`{"type":"message","timestamp":1,"message":{"role":"assistant","stopReason":"aborted",` +

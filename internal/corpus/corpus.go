@@ -82,13 +82,17 @@ func (c *Corpus) History(n int) []chat.Message {
 }
 
 // Note returns what a reader of results should know about History(n), or "".
+// It completes the sentence "The corpus was".
 func (c *Corpus) Note(n int) string {
-	notes := slices.Clip(c.Notes)
+	var notes []string
+	if len(c.Notes) > 0 {
+		notes = append(notes, "read from an agent's log ("+strings.Join(c.Notes, "; ")+")")
+	}
 	if c.Len() > 0 && n > c.Len() {
 		notes = append(notes, fmt.Sprintf(
 			"extended from %d to %d messages by repeating the transcript with each text and id altered", c.Len(), n))
 	}
-	return strings.Join(notes, "; ")
+	return strings.Join(notes, ", and ")
 }
 
 // Bytes estimates the memory that the texts of History(n) take, without making it.
