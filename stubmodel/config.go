@@ -47,7 +47,8 @@ type Config struct {
 	// Transcript, if set, is played in place of generated replies: a request
 	// whose history holds n replies gets the transcript's reply n+1, starting
 	// over after the last. It holds a request body of any of the three
-	// APIs, an array of messages, or JSON Lines with one message on each line.
+	// APIs, an array of messages, JSON Lines with one message on each line, or a
+	// session log of pi, Claude Code or Codex.
 	Transcript []byte
 
 	// Faults gives the outcome of the first valid request, of the second, and so
