@@ -37,15 +37,26 @@ var Chat = &API{
 		"description": OpaqueField, "strict": OpaqueField, "parameters": OpaqueField, "arguments": OpaqueField,
 		"tool_call_id": OpaqueField, "refusal": OpaqueField, "reasoning_content": OpaqueField, "url": OpaqueField,
 	},
+	envelopes: []string{".x_groq.", ".choices[]."}, // Groq and Moonshot
 	replyPaths: map[string]replyField{
 		".id":                      replyID,
+		".model":                   replyModel,
 		".error":                   failure,
 		".error.message":           failure,
 		".choices[].finish_reason": stopReason,
 
-		".usage.prompt_tokens":                       promptTokens,
-		".usage.prompt_tokens_details.cached_tokens": cachedTokens,
-		".usage.completion_tokens":                   generatedTokens,
+		".usage.prompt_tokens":                            promptTokens,
+		".usage.prompt_tokens_details.cached_tokens":      cachedTokens,
+		".usage.prompt_tokens_details.cache_write_tokens": writtenTokens,
+		".usage.completion_tokens":                        generatedTokens,
+
+		// Other servers have names of their own for the cache's counts.
+		".usage.prompt_cache_hit_tokens":                           cachedTokens,  // DeepSeek
+		".usage.cached_tokens":                                     cachedTokens,  // Moonshot, Together
+		".usage.num_cached_tokens":                                 cachedTokens,  // Mistral
+		".timings.cache_n":                                         cachedTokens,  // llama.cpp
+		".usage.prompt_tokens_details.cache_creation_input_tokens": writtenTokens, // Alibaba
+		".usage.prompt_tokens_details.cache_creation_tokens":       writtenTokens, // LiteLLM
 
 		".choices[].delta.content":                         output,
 		".choices[].delta.refusal":                         output,

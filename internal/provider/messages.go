@@ -25,9 +25,10 @@ var Messages = &API{
 		"description": OpaqueField, "input_schema": OpaqueField, "input": OpaqueField, "tool_use_id": OpaqueField,
 		"is_error": OpaqueField, "thinking": OpaqueField, "signature": OpaqueField, "data": OpaqueField,
 	},
-	envelope: ".message.",
+	envelopes: []string{".message."},
 	replyPaths: map[string]replyField{
 		".id":                replyID,
+		".model":             replyModel,
 		".type":              eventType,
 		".error.message":     failure,
 		".delta.stop_reason": stopReason,

@@ -28,8 +28,8 @@ type API struct {
 	sections map[string]section // by the key of a request's member
 	fields   map[string]Field   // by the key of a member within the prompt
 
-	// envelope is the path under which stream events repeat the reply's id and usage.
-	envelope   string
+	// envelopes are the paths under which stream events repeat the reply's id, model and usage.
+	envelopes  []string
 	replyPaths map[string]replyField // by a path as rawjson.Stream spells it
 	lastEvents map[string]replyField // stopReason or failure, by the "type" of an event that ends a stream
 }

@@ -2,19 +2,21 @@ package provider
 
 import (
 	"bytes"
-	"cmp"
-	"strconv"
 
 	"github.com/loopbench/loopbench/internal/rawjson"
 )
 
 // A Reply holds what is known of a model's reply from the bytes read so far.
 type Reply struct {
-	ID string
+	ID    string
+	Model string
 
 	PromptTokens    int64 // cached ones included, whichever the provider
-	CachedTokens    int64
+	CachedTokens    int64 // the part of the prompt that was read from the cache
+	WrittenTokens   int64 // the part that was billed as written to it
 	GeneratedTokens int64
+	// CacheReported says that the reply has a count for the cache, so that a zero in CachedTokens is a real zero.
+	CacheReported bool
 
 	Streamed bool
 	HasToken bool // a stream has carried generated output, not just a role or a ping
@@ -28,6 +30,7 @@ type replyField int
 
 const (
 	replyID replyField = iota + 1
+	replyModel
 	eventType
 	output // generated text, reasoning or a tool call, in a stream
 	stopReason
@@ -38,7 +41,8 @@ const (
 	inputTokens  // the prompt, less cacheReadTokens and cacheWriteTokens
 	cacheReadTokens
 	cacheWriteTokens
-	cachedTokens // the part of the prompt that was read from the cache
+	cachedTokens  // the part of promptTokens or inputTokens that was read from the cache
+	writtenTokens // the part of them that was written to it
 	generatedTokens
 
 	numReplyFields
@@ -53,8 +57,8 @@ var (
 // memory. The zero value is ready for use.
 type ReplyReader struct {
 	reply   Reply
-	counts  [numReplyFields]int64
-	sniffed bool // reply.Streamed is known
+	usage   usage // of the events that have ended
+	sniffed bool  // reply.Streamed is known
 	events  eventSplitter
 	json    rawjson.Stream
 	event   event
@@ -67,15 +71,14 @@ type event struct {
 	headLen int
 	token   bool
 	last    bool
+	usage   usage
 }
 
 // Reply returns what is known from the bytes written so far.
 func (r *ReplyReader) Reply() Reply {
-	reply, n := r.reply, &r.counts
-	// A gateway that passes Anthropic's counts on beside prompt_tokens has already added them in.
-	reply.PromptTokens = cmp.Or(n[promptTokens], n[inputTokens]+n[cacheReadTokens]+n[cacheWriteTokens])
-	reply.CachedTokens = max(n[cachedTokens], n[cacheReadTokens])
-	reply.GeneratedTokens = n[generatedTokens]
+	reply, usage := r.reply, r.usage
+	usage.update(&r.event.usage)
+	usage.fill(&reply)
 	return reply
 }
 
@@ -110,6 +113,7 @@ func (r *ReplyReader) endEvent() {
 	if r.event.last || string(r.event.head[:]) == ChatDone {
 		r.reply.Complete = true
 	}
+	r.usage.update(&r.event.usage)
 	r.event = event{}
 	r.json.Reset()
 }
@@ -117,11 +121,14 @@ func (r *ReplyReader) endEvent() {
 // replyFieldAt returns the meaning of the value at path, or 0 if it has none.
 func replyFieldAt(path []byte) replyField {
 	for _, api := range apis {
-		if api.envelope != "" && bytes.HasPrefix(path, []byte(api.envelope)) {
-			if field := replyPaths[string(path[len(api.envelope)-1:])]; field == replyID || field >= promptTokens {
+		for _, envelope := range api.envelopes {
+			if !bytes.HasPrefix(path, []byte(envelope)) {
+				continue
+			}
+			field := replyPaths[string(path[len(envelope)-1:])]
+			if field == replyID || field == replyModel || field >= promptTokens {
 				return field
 			}
-			return 0
 		}
 	}
 	return replyPaths[string(path)]
@@ -135,14 +142,12 @@ func (r *ReplyReader) scalar(path, value []byte, quoted bool) {
 	}
 	switch {
 	case field >= promptTokens && !quoted:
-		// Streams repeat counts as running totals, so the last one stands.
-		// Forty bits keep sums of absurd counts from overflowing.
-		if n, err := strconv.ParseUint(string(value), 10, 40); err == nil && n > 0 {
-			r.counts[field] = int64(n)
-		}
+		r.event.usage.set(field, value)
 	case !quoted || len(value) == 0:
 	case field == replyID && r.reply.ID == "":
 		r.reply.ID = string(value)
+	case field == replyModel && r.reply.Model == "":
+		r.reply.Model = string(value)
 	case field == output:
 		r.event.token = true
 	case field == stopReason:

@@ -19,20 +19,20 @@ var samples = map[string]struct {
 	"chat": {
 		` {"id":"c","choices":[{"message":{"content":"\"usage\":{\"prompt_tokens\":1}\\"},"finish_reason":"stop"}],
 		"usage":{"prompt_tokens":90,"completion_tokens":7,"prompt_tokens_details":{"cached_tokens":64}}}`,
-		Reply{ID: "c", PromptTokens: 90, CachedTokens: 64, GeneratedTokens: 7, Stopped: true, Complete: true},
+		Reply{ID: "c", PromptTokens: 90, CachedTokens: 64, CacheReported: true, GeneratedTokens: 7, Stopped: true, Complete: true},
 	},
 	"chat through a gateway": {
 		`{"usage":{"prompt_tokens":90,"cache_read_input_tokens":64,"cache_creation_input_tokens":20}}`,
-		Reply{PromptTokens: 90, CachedTokens: 64, Complete: true},
+		Reply{PromptTokens: 90, CachedTokens: 64, WrittenTokens: 20, CacheReported: true, Complete: true},
 	},
 	"responses": {
 		`{"id":"r","error":null,"usage":{"input_tokens":90,"input_tokens_details":{"cached_tokens":64},"output_tokens":7}}`,
-		Reply{ID: "r", PromptTokens: 90, CachedTokens: 64, GeneratedTokens: 7, Complete: true},
+		Reply{ID: "r", PromptTokens: 90, CachedTokens: 64, CacheReported: true, GeneratedTokens: 7, Complete: true},
 	},
 	"messages, with usage in a tool's input": {
 		`{"usage":{"input_tokens":6,"cache_read_input_tokens":64,"cache_creation_input_tokens":20,"output_tokens":7},
 		"content":[{"type":"tool_use","id":"t","input":{"usage":{"input_tokens":1}}}]}`,
-		Reply{PromptTokens: 90, CachedTokens: 64, GeneratedTokens: 7, Complete: true},
+		Reply{PromptTokens: 90, CachedTokens: 64, WrittenTokens: 20, CacheReported: true, GeneratedTokens: 7, Complete: true},
 	},
 	"nonsense counts": {`{"usage":{"prompt_tokens":-1,"completion_tokens":"7","input_tokens":1e99}}`, Reply{Complete: true}},
 	"error in a 200":  {`{"error":{"message":"overloaded"}}`, Reply{Failed: true, Complete: true}},
@@ -52,7 +52,7 @@ var samples = map[string]struct {
 	"responses stream": {
 		stream(`{"delta":"Hi","type":"response.output_text.delta"}`,
 			`{"type":"response.completed","response":{"id":"r","usage":{"input_tokens":90,"input_tokens_details":{"cached_tokens":64},"output_tokens":7}}}`),
-		Reply{ID: "r", PromptTokens: 90, CachedTokens: 64, GeneratedTokens: 7, Streamed: true, HasToken: true, Stopped: true, Complete: true},
+		Reply{ID: "r", PromptTokens: 90, CachedTokens: 64, CacheReported: true, GeneratedTokens: 7, Streamed: true, HasToken: true, Stopped: true, Complete: true},
 	},
 	"messages stream, before any token": {
 		stream(`{"type":"message_start","message":{"id":"m","type":"message"}}`, `{"type":"ping"}`,
@@ -64,7 +64,7 @@ var samples = map[string]struct {
 			`{"type":"message_start","message":{"usage":{"input_tokens":6,"cache_read_input_tokens":64,"cache_creation_input_tokens":20,"output_tokens":1}}}`,
 			`{"type":"content_block_delta","delta":{"type":"thinking_delta","thinking":"Hm"}}`,
 			"{\"type\":\"message_delta\",\ndata:\"usage\":{\"input_tokens\":null,\"output_tokens\":7}}", `{"type":"message_stop"}`), "\n", "\r\n"),
-		Reply{PromptTokens: 90, CachedTokens: 64, GeneratedTokens: 7, Streamed: true, HasToken: true, Stopped: true, Complete: true},
+		Reply{PromptTokens: 90, CachedTokens: 64, WrittenTokens: 20, CacheReported: true, GeneratedTokens: 7, Streamed: true, HasToken: true, Stopped: true, Complete: true},
 	},
 	"error event": {stream(`{"type":"response.failed"}`), Reply{Streamed: true, Failed: true, Complete: true}},
 }

@@ -19,15 +19,17 @@ var Responses = &API{
 		"description": OpaqueField, "strict": OpaqueField, "parameters": OpaqueField, "arguments": OpaqueField,
 		"input": OpaqueField, "call_id": OpaqueField, "status": OpaqueField, "encrypted_content": OpaqueField,
 	},
-	envelope: ".response.",
+	envelopes: []string{".response."},
 	replyPaths: map[string]replyField{
 		".id":            replyID,
+		".model":         replyModel,
 		".type":          eventType,
 		".error.message": failure,
 
-		".usage.input_tokens":                       inputTokens,
-		".usage.input_tokens_details.cached_tokens": cachedTokens,
-		".usage.output_tokens":                      generatedTokens,
+		".usage.input_tokens":                            inputTokens,
+		".usage.input_tokens_details.cached_tokens":      cachedTokens,
+		".usage.input_tokens_details.cache_write_tokens": writtenTokens,
+		".usage.output_tokens":                           generatedTokens,
 
 		".delta":     output,
 		".item.name": output,
