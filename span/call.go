@@ -16,7 +16,7 @@ const (
 )
 
 // A call is one attempt at a model call, seen from the client or the server.
-// The recorder's lock guards it, and must be held to call its methods.
+// The recorder's lock guards it, and must be held to call its methods, except update.
 type call struct {
 	r     *Recorder
 	run   *run
@@ -29,16 +29,18 @@ type call struct {
 	gap    checkpoint    // taken when the call last stopped waiting on the network
 	sent   time.Duration // the instant of the request's first byte
 
-	promptBytes  int64
-	conversation *prefix.Conversation[*run]
-	change       *prefix.Change // nil if not compared
-	reply        provider.Reply
-	recorded     provider.Reply // the part of reply that has been added to a round
-	firstToken   time.Duration
+	promptBytes int64
+	model       string                   // as the request names it
+	seen        prefix.Observation[*run] // zero if the request was not read
+	lines       int                      // how many lines the recorder had for its writer when the call ended
+	reply       provider.Reply
+	recorded    provider.Reply // the part of reply that has been added to a round
+	firstToken  time.Duration
 
 	connected bool // the request has started to leave
 	answered  bool // the reply has a status of success
 	counted   bool // the call is in some round's ModelCalls
+	checked   bool // the call is in some round's CacheChecked
 	ended     bool
 	release   func() // stops the parsing of the reply
 }
@@ -73,7 +75,7 @@ func (r *Recorder) beginCall(u *run, now time.Duration, key uint64, repeats *cal
 	if repeats != nil {
 		u.observed.Retries++
 		u.charge(retryWait, u.reclaim(repeats.gap))
-		c.conversation, c.change = repeats.conversation, repeats.change
+		c.model, c.seen = repeats.model, repeats.seen
 	}
 	if len(u.calls) >= maxCalls {
 		if i := slices.IndexFunc(u.calls, func(c *call) bool { return c.answered }); i >= 0 {
@@ -142,37 +144,6 @@ func (c *call) chargeWait(p phase) {
 	c.waited = 0
 }
 
-// count adds the call to the current round, or the part of it that no round has yet.
-func (c *call) count() {
-	round := &c.run.observed
-	round.add(Usage{
-		PromptTokens:    max(c.reply.PromptTokens-c.recorded.PromptTokens, 0),
-		CachedTokens:    max(c.reply.CachedTokens-c.recorded.CachedTokens, 0),
-		GeneratedTokens: max(c.reply.GeneratedTokens-c.recorded.GeneratedTokens, 0),
-	})
-	if c.reply.HasToken && !c.recorded.HasToken {
-		round.FirstToken = append(round.FirstToken, c.firstToken)
-	}
-	c.recorded = c.reply
-	if c.counted {
-		return
-	}
-	c.counted = true
-	round.ModelCalls++
-	round.PromptBytes += c.promptBytes
-	if c.change == nil {
-		return
-	}
-	round.Compared++
-	round.ResentBytes += int64(c.change.Resent)
-	if c.change.Identical {
-		round.Identical++
-	}
-	if c.change.Break != "" {
-		round.PrefixBreaks = append(round.PrefixBreaks, c.change.Break)
-	}
-}
-
 // end ends the attempt now. A success also ends the round, unless the user marks rounds.
 func (c *call) end(how outcome) {
 	if c.ended {
@@ -190,8 +161,8 @@ func (c *call) end(how outcome) {
 		c.release()
 		c.release = nil
 	}
-	if c.conversation != nil {
-		r.conversations.Release(c.conversation, c.reply.ID)
+	if c.seen.Conversation != nil {
+		r.conversations.Release(&c.seen, c.reply, how != succeeded)
 	}
 
 	switch how {
@@ -210,6 +181,20 @@ func (c *call) end(how outcome) {
 		if !u.manual {
 			r.write(u)
 		}
+	}
+	c.lines = r.out.queued()
+}
+
+// update runs f, which may end the call, under the recorder's lock. If the call has
+// then ended, update waits until its round is written, unless the writer is slow.
+func (c *call) update(f func()) {
+	lines := 0
+	c.r.locked(func() {
+		f()
+		lines = c.lines
+	})
+	if lines > 0 {
+		c.r.asOverhead(c.run, func() { _ = c.r.out.wait(lines, false) }) // EndRound and Close report the error.
 	}
 }
 

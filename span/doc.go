@@ -11,4 +11,7 @@
 // a [Recorder.Transport], which needs no change to the loop. Or the model's server
 // can be wrapped in a [Recorder.Handler]. When a round ends, the Recorder writes
 // it as a [Round]. No header, URL, key or prompt text is ever written.
+//
+// From requests and replies, a Recorder also learns what each call lost of the
+// provider's prompt cache, and why. See [CacheMiss].
 package span

@@ -26,7 +26,7 @@ func (r *Recorder) Handler(next http.Handler) http.Handler {
 		return next
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
-		if !isModelCall(req) || req.Body == nil {
+		if apiOf(req) == nil || req.Body == nil {
 			next.ServeHTTP(w, req)
 			return
 		}
@@ -43,7 +43,7 @@ func (r *Recorder) Handler(next http.Handler) http.Handler {
 
 		reply := &replyWriter{ResponseWriter: w, call: c, request: body, length: req.ContentLength}
 		returned := false // stays false if next aborts the reply by panicking
-		defer r.locked(func() {
+		defer c.update(func() {
 			c.promptBytes = reply.promptBytes()
 			if returned && reply.parser != nil {
 				c.end(c.outcomeAtEOF())
@@ -67,21 +67,20 @@ func (r *Recorder) beginServing(req *http.Request, data []byte, arrived time.Dur
 	key := requestKey(req, data)
 	var repeats *call
 	r.locked(func() { repeats = r.takeFailure(key) })
-	var conversation *prefix.Conversation[*run]
-	var change prefix.Change
-	if repeats != nil && repeats.conversation != nil {
-		r.conversations.Hold(repeats.conversation)
-	} else if prompt := prefix.Parse(data); prompt != nil {
-		conversation, change = r.conversations.Observe(prompt, true)
+	var seen prefix.Observation[*run]
+	var model string
+	if repeats != nil && repeats.seen.Conversation != nil {
+		seen, model = repeats.seen, repeats.model
+		r.conversations.Hold(&seen)
+	} else if prompt := prefix.Parse(apiOf(req), data); prompt != nil {
+		seen, model = r.conversations.Observe(prompt, arrived, true), prompt.Request.Model
 	}
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	u := r.servedRun(repeats, conversation, arrived)
+	u := r.servedRun(repeats, seen.Conversation, arrived)
 	c := r.beginCall(u, arrived, key, repeats)
-	if conversation != nil {
-		c.conversation, c.change = conversation, &change
-	}
+	c.seen, c.model = seen, model
 	// The upload counts as part of the call, and the comparison as overhead.
 	u.advance(read)
 	u.stopWaiting(&c.waited)
@@ -111,7 +110,7 @@ func (r *Recorder) servedRun(repeats *call, conversation *prefix.Conversation[*r
 
 // A replyWriter follows a reply as it is written. It ends the call before it
 // passes the last bytes on, so that the round is written by the time that the
-// client can send its next request.
+// client can send its next request, unless the writer is slow.
 type replyWriter struct {
 	http.ResponseWriter
 	call    *call
@@ -140,24 +139,24 @@ func (w *replyWriter) start(status int) {
 	}
 	w.started = true
 	c := w.call
-	c.r.mu.Lock()
-	defer c.r.mu.Unlock()
-	switch {
-	case c.ended:
-	case status >= http.StatusBadRequest:
-		c.end(failed)
-	case status >= http.StatusMultipleChoices:
-		c.end(redirected)
-	default:
-		w.parser = newReplyParser(w.Header())
-		w.stated = Usage{
-			PromptTokens:     headerCount(w.Header(), provider.PromptTokensHeader),
-			GeneratedTokens:  headerCount(w.Header(), provider.GeneratedTokensHeader),
-			CachedTokens:     headerCount(w.Header(), provider.CachedTokensHeader),
-			CacheWriteTokens: headerCount(w.Header(), provider.CacheWriteTokensHeader),
+	c.update(func() {
+		switch {
+		case c.ended:
+		case status >= http.StatusBadRequest:
+			c.end(failed)
+		case status >= http.StatusMultipleChoices:
+			c.end(redirected)
+		default:
+			w.parser = newReplyParser(w.Header())
+			w.stated = Usage{
+				PromptTokens:     headerCount(w.Header(), provider.PromptTokensHeader),
+				GeneratedTokens:  headerCount(w.Header(), provider.GeneratedTokensHeader),
+				CachedTokens:     headerCount(w.Header(), provider.CachedTokensHeader),
+				CacheWriteTokens: headerCount(w.Header(), provider.CacheWriteTokensHeader),
+			}
+			c.answered, c.promptBytes, c.release = true, w.promptBytes(), w.parser.stop
 		}
-		c.answered, c.promptBytes, c.release = true, w.promptBytes(), w.parser.stop
-	}
+	})
 }
 
 // headerCount returns the token count in a header, or 0 if there is none.
@@ -175,7 +174,7 @@ func (w *replyWriter) Write(p []byte) (int, error) {
 		reply := w.parser.feed(p)
 		reply.PromptTokens = cmp.Or(reply.PromptTokens, w.stated.PromptTokens)
 		reply.GeneratedTokens = cmp.Or(reply.GeneratedTokens, w.stated.GeneratedTokens)
-		w.call.r.locked(func() { w.call.received(reply) })
+		w.call.update(func() { w.call.received(reply) })
 	}
 	return w.ResponseWriter.Write(p)
 }

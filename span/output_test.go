@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"os"
+	"strings"
 	"testing"
 	"time"
 
@@ -40,28 +41,72 @@ func sampleRounds() []Round {
 	}}
 }
 
-func TestWritesVersion1(t *testing.T) {
-	for file, csv := range map[string]bool{"testdata/v1.jsonl": false, "testdata/v1.csv": true} {
-		var got bytes.Buffer
-		out := output{w: &got, csv: csv}
-		for _, r := range sampleRounds() {
-			out.write(&r)
-		}
-		require.NoError(t, out.err)
-		want, err := os.ReadFile(file)
-		require.NoError(t, err)
-		require.Equal(t, string(want), got.String(), file)
+// cacheRounds is what the files v1-cache.* hold: the keys of the prompt cache.
+func cacheRounds() []Round {
+	const sonnet, mini = "claude-sonnet-4-5", "gpt-5-mini"
+	rounds := []Round{{
+		ModelCalls: 1, Compared: 1, CacheChecked: 1, Model: sonnet,
+		Usage: Usage{PromptBytes: 32000, PromptTokens: 8000, CacheWriteTokens: 8000, GeneratedTokens: 90},
+	}, {
+		ModelCalls: 1, Compared: 1, CacheChecked: 1, Model: sonnet, ResentBytes: 31000,
+		Usage: Usage{PromptBytes: 36000, PromptTokens: 9000, CachedTokens: 8000, CacheWriteTokens: 1000, GeneratedTokens: 70},
+	}, {
+		ModelCalls: 1, Compared: 1, CacheChecked: 1, Model: sonnet, ResentBytes: 27000,
+		Usage:        Usage{PromptBytes: 40000, PromptTokens: 10000, CacheWriteTokens: 10000, GeneratedTokens: 80},
+		PrefixBreaks: []string{"system[0].text"}, LostTokens: 9000,
+		CacheMisses: []CacheMiss{{LostTokens: 9000, Cause: "prefix_changed", Path: "system[0].text", Change: "timestamp"}},
+	}, {
+		ModelCalls: 2, Compared: 1, CacheChecked: 1, ResentBytes: 39000,
+		Usage: Usage{PromptBytes: 52000, PromptTokens: 13000, CachedTokens: 1024, CacheWriteTokens: 11000, GeneratedTokens: 100},
+		UsageByModel: map[string]Usage{
+			sonnet: {PromptBytes: 44000, PromptTokens: 11000, CacheWriteTokens: 11000, GeneratedTokens: 60},
+			mini:   {PromptBytes: 8000, PromptTokens: 2000, CachedTokens: 1024, GeneratedTokens: 40},
+		},
+		LostTokens: 10000, CacheMisses: []CacheMiss{{LostTokens: 10000, Cause: "expired", Model: sonnet}},
+	}}
+	for i, minute := range []int{0, 1, 2, 12} {
+		r := &rounds[i]
+		r.Version, r.Run, r.Round, r.Start = 1, "cache", i+1, time.Date(2026, 1, 2, 3, minute, 0, 0, time.UTC)
+		r.Wall, r.Phases = 3*time.Second, map[string]time.Duration{Client: time.Second, Model: 2 * time.Second}
 	}
+	return rounds
+}
+
+func written(t *testing.T, rounds []Round, csv bool) string {
+	var got bytes.Buffer
+	out := newOutput(&got, csv)
+	for _, r := range rounds {
+		out.write(&r)
+	}
+	require.NoError(t, out.wait(len(rounds), true))
+	return got.String()
+}
+
+func stored(t *testing.T, name string) string {
+	data, err := os.ReadFile("testdata/" + name)
+	require.NoError(t, err)
+	return string(data)
+}
+
+func TestWritesVersion1(t *testing.T) {
+	require.Equal(t, stored(t, "v1.jsonl"), written(t, sampleRounds(), false))
+	require.Equal(t, stored(t, "v1-cache.jsonl"), written(t, cacheRounds(), false))
+	require.Equal(t, stored(t, "v1-cache.csv"), written(t, cacheRounds(), true))
+
+	// Columns are only added at the end.
+	header, rows, _ := strings.Cut(stored(t, "v1.csv"), "\n")
+	header += ",model,usage_by_model,cache_write_tokens,cache_checked_calls,lost_tokens,cache_misses\n"
+	require.Equal(t, header+strings.ReplaceAll(rows, "\n", ",,,0,0,0,\n"), written(t, sampleRounds(), true))
 }
 
 func TestRoundDecodesVersion1(t *testing.T) {
-	data, err := os.ReadFile("testdata/v1.jsonl")
-	require.NoError(t, err)
-	var got []Round
-	for line := range bytes.Lines(data) {
-		var r Round
-		require.NoError(t, json.Unmarshal(line, &r))
-		got = append(got, r)
+	for name, want := range map[string][]Round{"v1.jsonl": sampleRounds(), "v1-cache.jsonl": cacheRounds()} {
+		var got []Round
+		for line := range strings.Lines(stored(t, name)) {
+			var r Round
+			require.NoError(t, json.Unmarshal([]byte(line), &r))
+			got = append(got, r)
+		}
+		require.Equal(t, want, got)
 	}
-	require.Equal(t, sampleRounds(), got)
 }

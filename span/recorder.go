@@ -27,7 +27,7 @@ type Config struct {
 	// that the goroutine had.
 	Labels bool
 	// NoCompare stops Transport and Handler from comparing each request with
-	// the one before. They then neither read nor keep request bodies.
+	// the one before. They then do not read request bodies.
 	NoCompare bool
 }
 
@@ -41,7 +41,6 @@ type Recorder struct {
 	phases phaseTable
 	main   *run
 	lastID uint64
-	out    output
 	closed bool
 
 	active   map[*run]bool // the runs that have calls in flight
@@ -49,12 +48,17 @@ type Recorder struct {
 	served   int           // runs that Handler has begun
 
 	conversations prefix.Tracker[*run] // has its own lock, taken after mu
+	out           *output              // has its own lock, taken after mu
 	bodies        *httpbody.Limiter    // bounds the request bodies that Handler holds
 }
 
 // NewRecorder returns a recorder that writes each round to w as it ends, with
 // one call of Write. Given an unbuffered file, a process that is killed loses
 // only the round in progress.
+//
+// A round has been written when the method or the model call that ended it
+// returns. But a model call does not wait for a slow writer: its round is then
+// written in the background, by the time that EndRound or Close returns.
 func NewRecorder(w io.Writer, cfg Config) *Recorder {
 	epoch := time.Now()
 	if cfg.Run == "" {
@@ -67,7 +71,7 @@ func NewRecorder(w io.Writer, cfg Config) *Recorder {
 		main:   newRun(cfg.Run, 0),
 		bodies: httpbody.NewLimiter(),
 		active: map[*run]bool{},
-		out:    output{w: w, csv: cfg.CSV},
+		out:    newOutput(w, cfg.CSV),
 	}
 }
 
@@ -142,14 +146,14 @@ func (r *Recorder) StartRound() {
 	if r == nil {
 		return
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.main.manual = true
-	r.flush()
-	for _, c := range r.main.calls {
-		c.waited = 0
-	}
-	r.main.reset()
+	_ = r.writeThrough(func() { // EndRound and Close report the error.
+		r.main.manual = true
+		r.flush()
+		for _, c := range r.main.calls {
+			c.waited = 0
+		}
+		r.main.reset()
+	})
 }
 
 // EndRound ends the round and writes it. It returns the first write error that
@@ -158,12 +162,11 @@ func (r *Recorder) EndRound() error {
 	if r == nil {
 		return nil
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.main.manual = true
-	r.main.advance(r.now())
-	r.write(r.main)
-	return r.out.err
+	return r.writeThrough(func() {
+		r.main.manual = true
+		r.main.advance(r.now())
+		r.write(r.main)
+	})
 }
 
 // Close writes the round in progress, if anything was recorded in it, and
@@ -173,12 +176,19 @@ func (r *Recorder) Close() error {
 	if r == nil {
 		return nil
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.endCalls()
-	r.flush()
-	r.closed = true
-	return r.out.err
+	return r.writeThrough(func() {
+		r.endCalls()
+		r.flush()
+		r.closed = true
+	})
+}
+
+// writeThrough runs f under the lock, and then waits without the lock until
+// all rounds so far are written. It returns the first write error.
+func (r *Recorder) writeThrough(f func()) (err error) {
+	r.locked(f)
+	r.asOverhead(r.main, func() { err = r.out.wait(r.out.queued(), true) })
+	return err
 }
 
 // flush ends the main run's round now, unless it is empty.
@@ -206,13 +216,13 @@ func (r *Recorder) locked(f func()) {
 	f()
 }
 
-// asOverhead runs f without the lock, and counts its time as the main run's overhead.
-func (r *Recorder) asOverhead(f func()) {
+// asOverhead runs f without the lock, and counts its time as u's overhead.
+func (r *Recorder) asOverhead(u *run, f func()) {
 	change := func(by int) {
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		r.main.advance(r.now())
-		r.main.inOverhead += by
+		u.advance(r.now())
+		u.inOverhead += by
 	}
 	change(+1)
 	defer change(-1)

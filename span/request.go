@@ -10,8 +10,12 @@ import (
 	"github.com/loopbench/loopbench/internal/provider"
 )
 
-func isModelCall(req *http.Request) bool {
-	return req.Method == http.MethodPost && req.URL != nil && provider.APIOf(req.URL.Path, req.Header) != nil
+// apiOf returns the API through which req calls a model, or nil if it is no model call.
+func apiOf(req *http.Request) *provider.API {
+	if req.Method != http.MethodPost || req.URL == nil {
+		return nil
+	}
+	return provider.APIOf(req.URL.Path, req.Header)
 }
 
 var keySeed = maphash.MakeSeed()

@@ -77,7 +77,8 @@ type Round struct {
 	Usage
 
 	// Compared is the number of calls that went through the prefix comparison,
-	// the first of a conversation included. When it is zero, the three fields
+	// the first of a conversation included. A call whose conversation the recorder may
+	// have forgotten is not compared. When Compared is zero, the three fields
 	// below are unknown, although they read as zero.
 	Compared int `json:"compared_calls,omitempty"`
 	// ResentBytes is the part of PromptBytes that was also in the previous request
@@ -86,7 +87,8 @@ type Round struct {
 	// Identical is the number of calls whose prompt was equal to the previous one.
 	Identical int `json:"identical_rebuilds,omitempty"`
 	// PrefixBreaks has, for each call that changed its prompt other than by
-	// appending, the first place that changed, such as "messages[0].content".
+	// appending, the first place that changed, such as "messages[0].content",
+	// or the setting, such as "thinking". CacheMisses has those that cost something.
 	PrefixBreaks []string `json:"prefix_breaks,omitempty"`
 
 	// Model is the model that the round's calls named. If they named several, it is

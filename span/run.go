@@ -15,8 +15,9 @@ type run struct {
 
 	calls []*call // in flight
 
-	observed   Round // the counts from HTTP calls
-	reported   Usage // the counts from Recorder.Add
+	observed   Round            // the counts from HTTP calls
+	byModel    map[string]Usage // observed.Usage, by the model that was called
+	reported   Usage            // the counts from Recorder.Add
 	spans      int
 	modelSpans int
 }
@@ -76,10 +77,12 @@ func (u *run) endRound(names []string) Round {
 	r.PromptTokens = cmp.Or(r.PromptTokens, u.reported.PromptTokens)
 	r.CachedTokens = cmp.Or(r.CachedTokens, u.reported.CachedTokens)
 	r.GeneratedTokens = cmp.Or(r.GeneratedTokens, u.reported.GeneratedTokens)
+	r.CacheWriteTokens = cmp.Or(r.CacheWriteTokens, u.reported.CacheWriteTokens)
+	r.nameModels(u.byModel)
 
 	u.written++
 	r.Version, r.Run, r.Round = Version, u.name, u.written
-	u.observed, u.reported, u.spans, u.modelSpans = Round{}, Usage{}, 0, 0
+	u.observed, u.byModel, u.reported, u.spans, u.modelSpans = Round{}, nil, Usage{}, 0, 0
 	u.reset()
 	return r
 }

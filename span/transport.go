@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptrace"
+	"time"
 
 	"github.com/loopbench/loopbench/span/internal/prefix"
 )
@@ -46,18 +47,19 @@ func (t *transport) CloseIdleConnections() {
 }
 
 func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
-	if !isModelCall(req) {
+	api := apiOf(req)
+	if api == nil {
 		return t.base.RoundTrip(req)
 	}
 	r := t.r
 
 	var key uint64
 	var prompt *prefix.Prompt
-	r.asOverhead(func() {
+	r.asOverhead(r.main, func() {
 		var body []byte
 		if !r.cfg.NoCompare {
 			body = copyBody(req)
-			prompt = prefix.Parse(body)
+			prompt = prefix.Parse(api, body)
 		}
 		key = requestKey(req, body)
 	})
@@ -77,7 +79,7 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	how, answered := failed, false
 	defer func() {
 		if !answered {
-			r.locked(func() { c.end(how) })
+			c.update(func() { c.end(how) })
 		}
 	}()
 	resp, err := t.base.RoundTrip(out)
@@ -90,8 +92,8 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	answered = true
 	r.locked(c.pause)
-	r.asOverhead(func() { t.compare(c, out, resp.Request, tee, prompt) })
-	follow(req.Context(), c, resp)
+	r.asOverhead(r.main, func() { t.compare(c, out, resp.Request, tee, prompt) })
+	c.update(func() { follow(req.Context(), c, resp) })
 	return resp, nil
 }
 
@@ -99,37 +101,39 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 // previous one. It cannot be done sooner, because a base transport such as encode's
 // may have inserted the history, and only the response holds the request as sent.
 func (t *transport) compare(c *call, given, sent *http.Request, tee *teeBody, prompt *prefix.Prompt) {
-	r := t.r
+	r, api := t.r, apiOf(given)
 	size := given.ContentLength
 	switch {
 	case sent != nil && sent.ContentLength > max(size, 0):
 		if size = sent.ContentLength; !r.cfg.NoCompare {
-			prompt = prefix.Parse(copyBody(sent))
+			prompt = prefix.Parse(api, copyBody(sent))
 		}
 	case tee != nil:
 		var body []byte
 		if size, body = tee.soFar(); tee.keep {
-			prompt = prefix.Parse(body)
+			prompt = prefix.Parse(api, body)
 		}
 	}
-	var conversation *prefix.Conversation[*run]
-	var change prefix.Change
+	var seen prefix.Observation[*run]
 	if prompt != nil {
-		conversation, change = r.conversations.Observe(prompt, false)
+		var at time.Duration
+		r.locked(func() { at = c.sent })
+		seen = r.conversations.Observe(prompt, at, false)
 	}
 	r.locked(func() {
-		c.answered, c.promptBytes, c.conversation = true, max(size, 0), conversation
-		if repeat := c.change != nil && change.Identical; prompt != nil && !repeat {
-			c.change = &change
+		c.answered, c.promptBytes = true, max(size, 0)
+		if c.seen.Conversation != nil && seen.Change != nil && seen.Change.Identical {
+			seen.Change = c.seen.Change // A retry keeps the comparison of its first attempt.
+		}
+		if c.seen = seen; prompt != nil {
+			c.model = prompt.Request.Model
 		}
 	})
 }
 
-// follow wraps resp's body so that c ends when the body does.
+// follow wraps resp's body so that c ends when the body does. The recorder's lock must be held.
 func follow(ctx context.Context, c *call, resp *http.Response) {
 	r := c.r
-	r.mu.Lock()
-	defer r.mu.Unlock()
 	if c.ended || resp.Body == nil || resp.Body == http.NoBody {
 		c.end(succeeded)
 		return
@@ -163,15 +167,15 @@ func (b *replyBody) Read(p []byte) (int, error) {
 	reply := b.parser.feed(p[:n])
 	b.left -= int64(n)
 
-	c.r.mu.Lock()
-	defer c.r.mu.Unlock()
-	c.pause()
-	c.received(reply)
-	if err == io.EOF || n > 0 && b.left == 0 {
-		c.end(c.outcomeAtEOF())
-	} else if err != nil {
-		c.end(b.outcomeOfError())
-	}
+	c.update(func() {
+		c.pause()
+		c.received(reply)
+		if err == io.EOF || n > 0 && b.left == 0 {
+			c.end(c.outcomeAtEOF())
+		} else if err != nil {
+			c.end(b.outcomeOfError())
+		}
+	})
 	return n, err
 }
 
@@ -185,6 +189,6 @@ func (b *replyBody) outcomeOfError() outcome {
 }
 
 func (b *replyBody) Close() error {
-	b.call.r.locked(func() { b.call.end(succeeded) })
+	b.call.update(func() { b.call.end(succeeded) })
 	return b.ReadCloser.Close()
 }

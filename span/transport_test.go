@@ -381,9 +381,9 @@ func TestNothingPrivateIsWritten(t *testing.T) {
 	onFakeClock(t, "transport", func(t *testing.T, rec *span.Recorder, out *file) {
 		client := scripted(rec, answer{err: errors.New("SECRET")})
 		for _, body := range []string{
-			`{"model":"SECRET","messages":[{"role":"user","content":"SECRET"},{"role":"assistant","SECRET":{"text":0}}]}`,
-			`{"model":"SECRET","messages":[{"role":"user","content":"SECRET"},{"role":"assistant","SECRET":{"text":1}}]}`,
-			`{"model":"SECRET","messages":[{"role":"user","content":"SECRET"},{"role":"assistant","SECRET":{"text":2}}]}`,
+			`{"model":"m","prompt_cache_key":"SECRET","messages":[{"role":"user","content":"SECRET"},{"role":"assistant","SECRET":{"text":0}}]}`,
+			`{"model":"m","prompt_cache_key":"SECRET","messages":[{"role":"user","content":"SECRET"},{"role":"assistant","SECRET":{"text":1}}]}`,
+			`{"model":"m","prompt_cache_key":"SECRET","messages":[{"role":"user","content":"SECRET"},{"role":"assistant","SECRET":{"text":2}}]}`,
 		} {
 			req := newRequest(t.Context(), "http://u:SECRET@127.0.0.1/SECRET/chat/completions?key=SECRET", strings.NewReader(body))
 			req.Header.Set("Authorization", "Bearer SECRET")

@@ -50,6 +50,8 @@ type Block struct {
 
 	Marker Marker // on the block or within it; one on a message goes to its last block
 	Image  bool   // the block is an image or holds one
+	// Shorthand says that the request has a string where a list with this one block could stand.
+	Shorthand bool
 }
 
 // A Marker asks a provider to cache a prompt up to the end of a block.
@@ -90,6 +92,9 @@ func ReadPrompt(api *provider.API, body []byte) (*Prompt, error) {
 func (p *Prompt) Section(level Level) provider.Section {
 	return [...]provider.Section{p.Request.Tools, p.Request.System, p.Request.Messages}[level]
 }
+
+// SettingJSON returns the value that the request gives to Rules.Settings[i], or nil.
+func (p *Prompt) SettingJSON(i int) []byte { return p.member(p.Rules.Settings[i].Path) }
 
 // member returns the value of a setting, whose keys are joined by dots, or nil.
 func (p *Prompt) member(path string) []byte {
@@ -139,7 +144,8 @@ func (p *Prompt) readBlocks(size int) {
 	for _, system := range p.Request.System.Items {
 		c.rewrite(system, provider.ContentField)
 		for i, part := range c.parts {
-			add(Block{Level: SystemLevel, Index: i, Marker: part.marker, Image: part.image}, part.In(c.out))
+			b := Block{Level: SystemLevel, Index: i, Marker: part.marker, Image: part.image, Shorthand: c.shorthand}
+			add(b, part.In(c.out))
 		}
 	}
 	for i, message := range p.Request.Messages.Items {
@@ -147,7 +153,7 @@ func (p *Prompt) readBlocks(size int) {
 			message = slices.Concat([]byte(`{"role":"user","content":`), message, []byte("}"))
 		}
 		c.rewrite(message, provider.NestedField)
-		b := Block{Level: MessagesLevel, Item: i, Role: c.role, Marker: c.marker, Image: c.image}
+		b := Block{Level: MessagesLevel, Item: i, Role: c.role, Marker: c.marker, Image: c.image, Shorthand: c.shorthand}
 		if len(c.parts) == 0 {
 			add(b, c.out)
 		}

@@ -20,9 +20,10 @@ const maxDepth = 8
 type canonical struct {
 	src, out []byte
 
-	parts []part // the blocks of a system prompt, or of a message's content
-	role  string
-	notes // what was found outside the parts
+	parts     []part // the blocks of a system prompt, or of a message's content
+	shorthand bool   // the one part was a string
+	role      string
+	notes     // what was found outside the parts
 }
 
 // notes are what a stretch of the prompt holds besides its text.
@@ -61,7 +62,7 @@ func (c *canonical) value(at int, field provider.Field, depth int, split bool) i
 		c.out = append(c.out, ']')
 		return min(at+1, len(c.src))
 	case first == '"' && field == provider.ContentField:
-		c.out = append(c.out, '[')
+		c.out, c.shorthand = append(c.out, '['), c.shorthand || split
 		at = c.element(at, depth, split)
 		c.out = append(c.out, ']')
 		return at

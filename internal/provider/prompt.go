@@ -71,26 +71,6 @@ func ReadPrompt(body []byte) (p Prompt, err error) {
 	return p, cmp.Or(err, listErr)
 }
 
-// Opening returns how many messages at the start are system prompts, and
-// whether the rest are all from the user, so that the model has not yet replied.
-func (p *Prompt) Opening() (system int, unanswered bool) {
-	if !p.Messages.List {
-		return 0, true
-	}
-	for i, message := range p.Messages.Items {
-		switch rawjson.Unquote(rawjson.Member(message, "role")) {
-		case "system", "developer":
-			if i == system {
-				system++
-			}
-		case "user":
-		default:
-			return system, false
-		}
-	}
-	return system, true
-}
-
 // A Field says what kind of value a key within a prompt holds.
 type Field int
 
@@ -108,24 +88,6 @@ var fields = union(func(api *API) map[string]Field { return api.fields })
 
 // FieldOf returns the kind of the field with the given key.
 func FieldOf(key []byte) Field { return fields[string(key)] }
-
-// PlainTextOf returns the JSON string in a block that holds text and nothing
-// else but a cache marker. Providers read a string content as one such block.
-func PlainTextOf(block []byte) (text []byte, ok bool) {
-	typed, other := false, false
-	_, err := rawjson.Members(block, 0, func(key []byte, at rawjson.Extent) {
-		switch value := at.In(block); string(key) {
-		case "type":
-			kind := rawjson.Unquote(value)
-			typed = kind == "text" || kind == "input_text"
-		case "text":
-			text = value
-		default:
-			other = other || FieldOf(key) != MarkerField
-		}
-	})
-	return text, err == nil && typed && !other && len(text) > 0 && text[0] == '"'
-}
 
 // IsTextType reports whether a block whose "type" is the given JSON string holds text.
 // Providers read a content that is a string as one such block.

@@ -30,9 +30,6 @@ func TestReadPrompt(t *testing.T) {
 		Model:    "m", Continues: "c",
 		Others: rawjson.Object{"model": []byte(`"m"`), "store": []byte("true")},
 	}, p)
-	system, unanswered := p.Opening()
-	require.Equal(t, 1, system)
-	require.True(t, unanswered)
 
 	_, err = ReadPrompt([]byte(`{"messages":[1 2]}`))
 	require.Error(t, err)

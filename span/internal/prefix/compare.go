@@ -1,10 +1,10 @@
 package prefix
 
 import (
-	"bytes"
-	"cmp"
+	"slices"
+	"strings"
 
-	"github.com/loopbench/loopbench/internal/provider"
+	"github.com/loopbench/loopbench/internal/promptcache"
 )
 
 // A Change is how a request differs from the one before it.
@@ -12,97 +12,130 @@ type Change struct {
 	// Resent is the size of the tools, system prompt and messages that the
 	// request before also had, or of the whole body if that is the same.
 	Resent int
-	// Identical means that the prompt is the same from start to end.
+	// Identical means that the prompt and its settings are the same from start to end.
 	Identical bool
 	// Break is the path of the first change that is not an append, if any.
 	Break string
+
+	cause promptcache.Cause // of what Break loses
+	kind  promptcache.Change
+	// atEnd says that Break lies in what the request before had after the model's last reply.
+	atEnd bool
+	// images says that the prompt gained its first image or lost its last, for a cache that minds.
+	images bool
+
+	cache cacheState
 }
 
-// compare returns how cur differs from old.
-func compare(old, cur *Prompt) Change {
-	if bytes.Equal(old.body, cur.body) {
-		return Change{Resent: len(cur.body), Identical: true}
-	}
-	c := Change{Identical: true}
-	c.section(old.Tools, cur.Tools, provider.NestedField)
-	c.section(old.System, cur.System, provider.ContentField)
-	if cur.Continues != "" {
-		c.Identical = false // the provider appends these messages to those it holds
-	} else {
-		c.messages(old, cur)
-	}
-	return c
+// A comparison is the work on one Change.
+type comparison struct {
+	Change
+	old, cur *digest
+	p        *Prompt // of cur
+
+	// kept has the weight of the part of each block that was sent before, and again
+	// says whether that is all of it.
+	kept  []int
+	again []bool
+	// intact is the number of blocks before the break.
+	intact int
 }
 
-// section compares a part of the prompt that messages follow, so that even an
-// append to it is a break.
-func (c *Change) section(old, cur provider.Section, field provider.Field) {
-	n := min(len(old.Items), len(cur.Items))
-	var had map[string]bool // made at the first change, to find what has only moved
-	for i, item := range cur.Items {
-		path, differs := "", true
-		if i < n {
-			path, differs = difference(old.Items[i], item, place{field: field})
+// compare returns how p, whose digest is cur, differs from old.
+func compare(old, cur *digest, p *Prompt) Change {
+	n := len(p.Blocks)
+	c := comparison{old: old, cur: cur, p: p, kept: make([]int, n), again: make([]bool, n), intact: n}
+	if old.model != cur.model { // The settings of two models need not correspond.
+		c.addBreak(0, "model", promptcache.SettingChanged, "")
+	}
+	for level := range promptcache.MessagesLevel + 1 {
+		if old.model == cur.model {
+			c.settings(level)
 		}
-		if differs && had == nil {
-			c.addBreak(cur, i, path)
-			had = make(map[string]bool, len(old.Items))
-			for _, item := range old.Items {
-				had[string(item)] = true
-			}
-		}
-		if !differs || had[string(item)] {
-			c.Resent += len(item)
+		// With a stored history, the provider appends these messages to those that it holds.
+		if level != promptcache.MessagesLevel || cur.continues == 0 {
+			c.level(level)
 		}
 	}
-	if len(old.Items) > n {
-		c.addBreak(old, n, "")
+	c.Identical = c.Break == "" && cur.continues == 0 && old.tools == cur.tools && slices.Equal(old.hashes, cur.hashes)
+	if c.Resent = c.resent(); old.body == cur.body {
+		c.Identical, c.Resent = true, p.bodySize
+	}
+	c.cache = c.cacheState()
+	return c.Change
+}
+
+// addBreak notes a change before which the given number of blocks are intact. Only the first is kept.
+func (c *comparison) addBreak(intact int, path string, cause promptcache.Cause, kind promptcache.Change) {
+	if c.Break == "" {
+		c.intact, c.Break, c.cause, c.kind = intact, path, cause, kind
 	}
 }
 
-func (c *Change) messages(old, cur *Prompt) {
-	a, b := old.Messages.Items, cur.Messages.Items
-	nested := place{field: provider.NestedField}
-	same := 0
-	for ; same < min(len(a), len(b)); same++ {
-		if _, differs := difference(a[same], b[same], nested); differs {
-			break
+// settings compares those that invalidate the prompt from a level on.
+func (c *comparison) settings(level promptcache.Level) {
+	for i, s := range c.p.Rules.Settings {
+		switch old, cur := c.old.settings[i], c.cur.settings[i]; {
+		case s.From != level || old.hash == cur.hash:
+		case s.Path == promptcache.Images:
+			c.images = true // An append can do this, so it is no break.
+		default:
+			c.addBreak(c.cur.start(level), s.Path, promptcache.SettingChanged, old.traits.changeTo(cur.traits))
 		}
-		c.Resent += len(b[same])
 	}
-	c.Identical = c.Identical && same == len(a) && same == len(b)
-	if same == len(a) || same == len(b) {
-		return // One history is a prefix of the other, which is no break.
-	}
+}
 
-	open := same == len(a)-1 && same == len(b)-1
-	path, differs := difference(a[same], b[same], place{field: provider.NestedField, open: open})
-	if !differs {
-		c.Resent += commonPrefix(a[same], b[same])
+func (c *comparison) keep(j int) { c.kept[j], c.again[j] = weight(&c.p.Blocks[j]), true }
+
+// level compares the blocks of one level. Throughout, i is an index in old, and j one in cur.
+func (c *comparison) level(level promptcache.Level) {
+	i, oldEnd := c.old.start(level), c.old.ends[level]
+	j, curEnd := c.cur.start(level), c.cur.ends[level]
+	for ; i < oldEnd && j < curEnd && c.old.hashes[i] == c.cur.hashes[j]; i, j = i+1, j+1 {
+		c.keep(j)
+	}
+	// Messages follow the other levels, so even an append to those is a break.
+	messages := level == promptcache.MessagesLevel
+	switch {
+	case i == oldEnd && j == curEnd:
+		return
+	case messages && (i == oldEnd || j == curEnd):
+		return // One history is a prefix of the other.
+	case messages && i == oldEnd-1 && j == curEnd-1 && c.old.last.extendedBy(c.p.Blocks[j].JSON):
+		c.kept[j] = min(c.old.last.size, weight(&c.p.Blocks[j]))
 		return
 	}
-	c.addBreak(cur.Messages, same, path)
 
-	// Past a break, messages may have moved, as when the oldest are dropped.
-	places := make(map[uint64]int, len(a)-same)
-	for i := same; i < len(a); i++ {
-		places[old.fingerprints[i]] = i
+	atEnd, carriedEnd := messages && i >= c.old.head, curEnd
+	for k := i; k < oldEnd; k++ {
+		atEnd = atEnd && !c.old.is(k, replied)
 	}
-	for j := same; j < len(b); j++ {
-		i, ok := places[cur.fingerprints[j]]
-		if ok {
-			_, differs = difference(a[i], b[j], nested)
-		}
-		if ok && !differs {
-			c.Resent += len(b[j])
+	if atEnd {
+		// What a loop takes off the end and adds again after the reply, such as a
+		// reminder, is new each time: no order of the history could have cached it.
+		for carriedEnd = j; carriedEnd < curEnd && !c.cur.is(carriedEnd, replied); {
+			carriedEnd++
 		}
 	}
-}
-
-// addBreak notes a change at path within item i of s. Only the first is kept.
-func (c *Change) addBreak(s provider.Section, i int, path string) {
-	if s.List {
-		path = index(i) + path
+	gone := c.findMoved(i, oldEnd, j, curEnd)
+	c.findEdited(gone, j, carriedEnd)
+	clear(c.kept[carriedEnd:curEnd])
+	if c.Break != "" {
+		return
 	}
-	c.Identical, c.Break = false, cmp.Or(c.Break, s.Key+path)
+
+	path, cause, kind := c.path(level, i, j), promptcache.PrefixChanged, promptcache.Change("")
+	switch {
+	case i == oldEnd || j == curEnd:
+	case len(gone) == 0 && c.again[j]:
+		kind = promptcache.ItemOrder
+	case messages && c.trimmed(i, j):
+		cause = promptcache.Trimmed
+	case strings.HasSuffix(path, "id") && !c.again[j]:
+		kind = promptcache.ID
+	default:
+		kind = c.old.outline(i).traits.changeTo(c.cur.outline(j).traits)
+	}
+	c.addBreak(j, path, cause, kind)
+	c.atEnd = atEnd
 }

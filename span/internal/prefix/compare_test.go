@@ -9,6 +9,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"github.com/loopbench/loopbench/internal/provider"
 )
 
 const marker = `"cache_control":{"type":"ephemeral"}`
@@ -32,6 +34,8 @@ var hello = chat(user("hi"))
 func schema(parameters string) string {
 	return with(`"tools":[{},{},{"type":"function","function":{"name":"f","parameters":`+parameters+`}}]`, hello)
 }
+
+const claude = `"model":"claude-sonnet-4-5"`
 
 const identical = "(identical)"
 
@@ -62,7 +66,32 @@ var comparisons = []struct{ name, old, cur, want string }{
 	{"key removed", chat(`{"id":"x","role":"user"}`), chat(`{"role":"user"}`), "messages[0].id"},
 	{"a user's keys", chat(blocks(`{"input":{"text":1}}`)), chat(blocks(`{"input":{"text":2}}`)), "messages[0].content[0].input"},
 	{"string input", `{"input":"abc"}`, `{"input":"xbc"}`, "input"},
-	{"history inFlight by the provider", `{"input":"a"}`, `{"input":"b","previous_response_id":"r"}`, ""},
+	{"breakpoint moved", chat(blocks(`{"type":"text","text":"hi","prompt_cache_breakpoint":{"mode":"explicit"}}`)), chat(user("hi"), agent("a")), ""},
+	{"deferred tool added", with(`"tools":[{}]`, hello), with(`"tools":[{"defer_loading":true},{}]`, hello), ""},
+	{"tool after a deferred one", with(`"tools":[{"name":"f"}]`, hello), with(`"tools":[{"defer_loading":true},{"name":"g"}]`, hello), "tools[1].name"},
+	{"system added", hello, with(`"system":"a"`, hello), "system"},
+	{"system removed", with(`"system":[`+block("a")+"]", hello), hello, "system"},
+	{"system block added", with(`"system":[`+block("a")+"]", hello), with(`"system":[`+block("a")+","+block("b")+"]", hello), "system[1]"},
+	{"system block changed", with(`"system":[`+block("a")+"]", hello), with(`"system":[`+block("b")+"]", hello), "system[0].text"},
+	{"earlier message loses a block", chat(blocks(block("a"), block("b")), "1"), chat(blocks(block("a")), "1"), "messages[0].content[1]"},
+	{"tool result changed", chat(blocks(`{"content":"a"}`), "1"), chat(blocks(`{"content":"b"}`), "1"), "messages[0].content[0].content"},
+	{"arguments changed", chat(`{"tool_calls":[{},{"function":{"arguments":"1"}}]}`), chat(`{"tool_calls":[{},{"function":{"arguments":"2"}}]}`), "messages[0].tool_calls[1].function.arguments"},
+	{"model", with(`"model":"gpt-4o"`, hello), with(`"model":"claude-opus-4"`, hello), "model"},
+	{"cache key", with(`"prompt_cache_key":"a"`, hello), with(`"prompt_cache_key":"b"`, hello), "prompt_cache_key"},
+	{"effort", hello, with(`"reasoning":{"effort":"low"}`, hello), "reasoning.effort"},
+	{"response schema", with(`"response_format":{"a":1}`, hello), with(`"response_format":{"a":2}`, hello), "response_format"},
+	{"thinking", with(claude+`,"thinking":{"type":"disabled"}`, hello), with(claude+`,"thinking":{"type":"enabled"}`, hello), "thinking"},
+	{"tool choice", with(claude, hello), with(claude+`,"tool_choice":{"type":"any"}`, hello), "tool_choice"},
+	{"the system stands before tool choice", with(claude+`,"system":"a"`, hello), with(claude+`,"system":"b","tool_choice":{}`, hello), "system"},
+	{"image appended", with(claude, hello), with(claude, chat(user("hi"), agent("a"), blocks(`{"type":"image"}`))), ""},
+	{"history held by the provider", `{"input":"a"}`, `{"input":"b","previous_response_id":"r"}`, ""},
+}
+
+func parse(body string) *Prompt { return Parse(provider.Chat, []byte(body)) }
+
+func changeOf(old, cur *Prompt) Change {
+	before := newDigest(old, nil)
+	return compare(before, newDigest(cur, before), cur)
 }
 
 func verdict(c Change) string {
@@ -74,21 +103,24 @@ func verdict(c Change) string {
 
 func TestCompare(t *testing.T) {
 	for _, c := range comparisons {
-		require.Equal(t, c.want, verdict(compare(Parse([]byte(c.old)), Parse([]byte(c.cur)))), c.name)
+		require.Equal(t, c.want, verdict(changeOf(parse(c.old), parse(c.cur))), c.name)
 	}
 }
 
 func TestResentCountsMessagesThatMoved(t *testing.T) {
 	old := with(`"system":"s"`, chat(user("1"), agent("2"), user("3"), agent("4")))
 	cur := with(`"system":"s"`, chat(user("3"), agent("4"), user("5")))
-	want := Change{Resent: len(`"s"` + user("3") + agent("4")), Break: "messages[0].content"}
-	require.Equal(t, want, compare(Parse([]byte(old)), Parse([]byte(cur))))
+	c := changeOf(parse(old), parse(cur))
+	require.Equal(t, len(`"s"`+user("3")+agent("4")), c.Resent)
+	require.Equal(t, "messages[0].content", verdict(c))
 }
 
 func TestResentCountsToolsThatMoved(t *testing.T) {
 	const f, g = `{"name":"f"}`, `{"name":"g"}`
 	old, cur := with(`"tools":[`+f+","+g+"]", hello), with(`"tools":[`+g+","+f+"]", hello)
-	require.Equal(t, Change{Resent: len(f + g + user("hi")), Break: "tools[0].name"}, compare(Parse([]byte(old)), Parse([]byte(cur))))
+	c := changeOf(parse(old), parse(cur))
+	require.Equal(t, len(f+g+user("hi")), c.Resent)
+	require.Equal(t, "tools[0].name", verdict(c))
 }
 
 // The plain twin compares what the messages say. Each request then spells them
@@ -111,7 +143,7 @@ func TestCompareMatchesPlainComparison(t *testing.T) {
 		default:
 			buf.Write(body)
 		}
-		return Parse(buf.Bytes())
+		return parse(buf.String())
 	}
 	plain := func(old, cur []string) string {
 		for i := range min(len(old), len(cur)) {
@@ -132,7 +164,7 @@ func TestCompareMatchesPlainComparison(t *testing.T) {
 		kept := rapid.IntRange(0, len(old)).Draw(t, "kept")
 		cur := append(old[:kept:kept], texts.Draw(t, "added")...)
 		cur = cur[:rapid.IntRange(max(kept, 1), len(cur)).Draw(t, "length")]
-		got := verdict(compare(spell(t, old), spell(t, cur)))
+		got := verdict(changeOf(spell(t, old), spell(t, cur)))
 		require.Equal(t, plain(old, cur), strings.TrimSuffix(got, "[0].text"))
 	})
 }
@@ -142,23 +174,23 @@ func FuzzCompare(f *testing.F) {
 		f.Add([]byte(c.old), []byte(c.cur))
 	}
 	f.Fuzz(func(t *testing.T, a, b []byte) {
-		old, cur := Parse(a), Parse(b)
+		old, cur := parse(string(a)), parse(string(b))
 		if old == nil || cur == nil {
 			return
 		}
 		var tracker Tracker[int]
-		tracker.Observe(old, false)
-		tracker.Observe(cur, false)
-		c := compare(old, cur)
+		tracker.Observe(old, 0, false)
+		tracker.Observe(cur, 0, false)
+		c := changeOf(old, cur)
 		require.LessOrEqual(t, c.Resent, len(b))
 		require.Regexp(t, `^[a-z_]*(\[\d+\]|\.[a-z_]+)*$`, c.Break)
-		if old.Continues+cur.Continues == "" {
-			require.Equal(t, c.Identical, compare(cur, old).Identical)
+		if old.continues|cur.continues == 0 {
+			require.Equal(t, c.Identical, changeOf(cur, old).Identical)
 		}
 
 		var spaced bytes.Buffer
 		if json.Indent(&spaced, b, "", " ") == nil {
-			require.Equal(t, c.Break, compare(old, Parse(spaced.Bytes())).Break, "white space changes nothing")
+			require.Equal(t, c.Break, changeOf(old, parse(spaced.String())).Break, "white space changes nothing")
 		}
 	})
 }

@@ -1,10 +1,9 @@
 package prefix
 
 import (
-	"bytes"
 	"slices"
 
-	"github.com/loopbench/loopbench/internal/provider"
+	"github.com/loopbench/loopbench/internal/promptcache"
 )
 
 // A request does not name its conversation, and the changes worth reporting can
@@ -13,45 +12,62 @@ import (
 // a prompt with a new timestamp has the same turns but not the same start.
 
 // A candidate is a conversation that a request might continue.
-type candidate struct {
-	index  int
-	shared int  // how many of its turns the request also has
-	whole  bool // the request has all of its turns
-	rank   int  // breaks ties
+type candidate[T any] struct {
+	*Conversation[T]
+	overlap
+	rank int // breaks ties
 }
 
-func (c candidate) beats(d candidate) bool {
-	return c.shared > d.shared || c.shared == d.shared && c.rank >= d.rank
+// An overlap is what a request has of the turns of an earlier one.
+type overlap struct {
+	shared int  // how many of them
+	whole  bool // all of them
+	hasEnd bool // the last of them
 }
 
-// match returns the index of the conversation that p continues, or -1.
-func (t *Tracker[T]) match(p *Prompt) int {
-	if p.Continues != "" {
-		return t.matchByID(p.Continues)
+func (c candidate[T]) beats(d candidate[T]) bool {
+	switch {
+	case d.Conversation == nil:
+		return true
+	case c.shared != d.shared:
+		return c.shared > d.shared
+	case c.rank != d.rank:
+		return c.rank > d.rank
 	}
-	has := make(map[uint64]bool, len(p.turns()))
+	return c.request > d.request
+}
+
+// match returns the conversation that p continues, or nil.
+func (t *Tracker[T]) match(p *Prompt) *Conversation[T] {
+	if p.continues != 0 {
+		if c := t.index.latest(p.continues); c != nil && c.last.api == p.api {
+			return c
+		}
+		return nil
+	}
+	has := make(map[uint32]bool, len(p.turns()))
 	for _, turn := range p.turns() {
 		has[turn] = true
 	}
-	grown, other := candidate{index: -1}, candidate{index: -1}
-	for i, conversation := range t.all {
+	var grown, other candidate[T]
+	for _, conversation := range t.index.candidates(p) {
 		old := conversation.last
 		grew := len(old.turns()) < len(p.turns())
-		if !sameCache(old, p) || conversation.inFlight > 0 && !grew {
+		if !mayFollow(old, p) || conversation.inFlight > 0 && !grew {
 			continue
 		}
-		c := candidate{index: i}
+		c := candidate[T]{Conversation: conversation}
 		for _, turn := range old.turns() {
-			if has[turn] {
+			if c.hasEnd = has[turn]; c.hasEnd {
 				c.shared++
 			}
 		}
 		c.whole = c.shared == len(old.turns())
-		if !continues(old, p, c) {
+		if !continues(old, p, c.overlap) {
 			continue
 		}
 		// The rank has a bit for each preference, the strongest first.
-		for _, good := range [...]bool{c.whole, old.head == p.head, conversation.inFlight == 0} {
+		for _, good := range [...]bool{c.whole, old.key == p.key, old.headKey == p.headKey, c.inFlight == 0} {
 			if c.rank *= 2; good {
 				c.rank++
 			}
@@ -65,133 +81,119 @@ func (t *Tracker[T]) match(p *Prompt) int {
 	// When several clients send the same conversation, one that is further ahead shares
 	// more turns with p. The right match is the one just behind, which p extends.
 	switch {
-	case grown.index >= 0 && (grown.whole || grown.shared >= other.shared):
-		return grown.index
-	case other.index >= 0:
-		return other.index
+	case grown.Conversation != nil && (grown.whole || grown.shared >= other.shared):
+		return grown.Conversation
+	case other.Conversation != nil:
+		return other.Conversation
 	}
 	return t.matchByText(p)
 }
 
-// sameCache reports whether a provider could answer both from one cache.
-func sameCache(old, p *Prompt) bool {
-	return old.Model == p.Model && old.Messages.Key == p.Messages.Key
+// mayFollow reports whether p can be in one conversation with old at all. A first
+// request to another model is a question put to several, and not a change of model.
+func mayFollow(old *digest, p *Prompt) bool {
+	return old.api == p.api && (old.model == p.model || !p.unanswered)
 }
 
 // continues reports whether the turns in common are enough for p to continue old.
-func continues(old, p *Prompt, c candidate) bool {
+func continues(old *digest, p *Prompt, o overlap) bool {
 	before, now := len(old.turns()), len(p.turns())
 	switch {
 	case before == 0:
-		return old.head == p.head || now == 0 && sameAgent(old, p)
+		return old.headKey == p.headKey
 	case !p.unanswered:
-		return c.shared > 0 && 3*c.shared >= min(before, now)
+		return o.shared > 0 && 3*o.shared >= min(before, now) && !onlyGreetingShared(old, p, o)
 	}
 	// A request with no reply in its history starts a conversation, unless it revises an
 	// earlier first request to the same agent.
-	return old.unanswered && (c.whole || c.shared > 0 && before < now) && sameAgent(old, p)
+	return old.unanswered && (o.whole || o.shared > 0 && before < now) && old.agent.like(&p.agent)
 }
 
-func (t *Tracker[T]) matchByID(id string) int {
-	for i, c := range slices.Backward(t.all) {
-		if c.replyID == id || c.last.Continues == id {
-			return i
+const (
+	// minText is the size in bytes below which equal or similar texts are taken for chance,
+	// since many users open alike, and the tasks of sub-agents often differ by one word.
+	minText = 256
+	// maxGreeting is the number of turns that two users can share by chance.
+	maxGreeting = 3
+)
+
+// onlyGreetingShared reports whether p has no more in common with old than two users
+// have who open with a few equal words, and then say different things.
+func onlyGreetingShared(old *digest, p *Prompt, o overlap) bool {
+	goesOn := o.shared > 1 && len(old.turns()) < len(p.turns())
+	if old.unanswered || o.hasEnd || o.shared > maxGreeting || goesOn {
+		return false
+	}
+	// Few turns are shared, and they are a third of the shorter list, so this search is short.
+	same, differs := 0, false
+	for j := p.head; j < len(p.Blocks); j++ {
+		switch b := &p.Blocks[j]; {
+		case b.Role != "user":
+		case slices.Contains(old.turns(), p.hashes[j]):
+			same += len(b.JSON)
+		default:
+			differs = true
 		}
 	}
-	return -1
+	return differs && same < minText
 }
 
-// matchByText looks among recent first requests for one whose last message is in p
-// in an edited form. That matches a loop that renders its whole history into one
-// message, and a loop with a timestamp in its first message.
-func (t *Tracker[T]) matchByText(p *Prompt) int {
-	const recent = 16 // each costs a search through a message
-	for i := len(t.all) - 1; i >= max(len(t.all)-recent, 0); i-- {
-		old := t.all[i].last
-		n := len(old.fingerprints)
-		if !old.unanswered || !sameCache(old, p) || n > len(p.fingerprints) || t.all[i].inFlight > 0 ||
-			!sameAgent(old, p) {
-			continue
+// matchByText looks among recent requests for one whose last block is in p in an edited
+// form. That matches a loop that renders its whole history into one message, a loop with
+// a timestamp in its first message, and one that writes all its keys in another order.
+func (t *Tracker[T]) matchByText(p *Prompt) *Conversation[T] {
+	e := t.byUse.Back()
+	for n := 0; e != nil && n < maxCandidates; e, n = e.Prev(), n+1 {
+		c := conversationAt[T](e)
+		if c.inFlight == 0 && mayFollow(c.last, p) && c.last.agent.like(&p.agent) && revises(c.last, p) {
+			return c
 		}
-		a, b := old.Messages.Items[n-1], p.Messages.Items[n-1]
-		revised := p.unanswered && n == len(p.fingerprints) && (extends(a, b) || keepsEnd(a, b))
-		if revised || !p.unanswered && alike(a, b) {
-			return i
-		}
-	}
-	return -1
-}
-
-// system returns the first system prompt, wherever the API has it.
-func (p *Prompt) system() []byte {
-	switch {
-	case len(p.System.Items) > 0:
-		return p.System.Items[0]
-	case p.systemMessages > 0:
-		return p.Messages.Items[0]
 	}
 	return nil
 }
 
-// sameAgent reports whether two system prompts could come from one template.
-func sameAgent(old, p *Prompt) bool {
-	a, b := old.system(), p.system()
-	return alike(a, b) || sameWording(a, b)
-}
-
-// sameWording reports whether at least three quarters of the words of a and b are
-// the same, ignoring digits. That allows for a few timestamps and ids.
-func sameWording(a, b []byte) bool {
-	space := []byte{' '}
-	words := bytes.Count(a, space) + 1
-	if words != bytes.Count(b, space)+1 {
+// revises reports whether p has the last block of old, edited, in the same place.
+func revises(old *digest, p *Prompt) bool {
+	turns := len(old.turns())
+	if turns == 0 || turns > len(p.turns()) {
+		return turns == 0 && len(p.turns()) == 0
+	}
+	j := p.head + turns - 1
+	a, b := old.outline(len(old.blocks)-1), p.outline(j)
+	kind := a.traits.changeTo(b.traits)
+	switch {
+	case kind == promptcache.KeyOrder && old.unanswered == p.unanswered && old.headKey == p.headKey:
+		return true
+	case !old.unanswered:
+		return false
+	case old.last.size < minText:
+		return !p.unanswered && kind == promptcache.Timestamp
+	case !p.unanswered:
+		return kind != "" || 2*chunksIn(b, a.chunks) > len(a.chunks)
+	case j < len(p.Blocks)-1:
 		return false
 	}
-	const digits = "0123456789"
-	same := 0
-	for x := range bytes.SplitSeq(a, space) {
-		var y []byte
-		y, b, _ = bytes.Cut(b, space)
-		for {
-			x, y = bytes.TrimLeft(x, digits), bytes.TrimLeft(y, digits)
-			n := commonPrefix(x, y)
-			if x, y = x[n:], y[n:]; n == 0 {
-				break
-			}
-		}
-		if len(x)+len(y) == 0 {
-			same++
-		}
-	}
-	return 4*same >= 3*words
+	return kind == promptcache.Timestamp || old.last.extendedBy(p.Blocks[j].JSON) || keepsEnd(a, b)
 }
 
-// alike reports whether one edit, of less than half of the shorter, turns a
-// into b.
-func alike(a, b []byte) bool {
-	n, shorter := commonPrefix(a, b), min(len(a), len(b))
-	for i := 1; n < shorter && a[len(a)-i] == b[len(b)-i]; i++ {
-		n++
+// chunksIn returns how many of the chunks o has too.
+func chunksIn(o *outline, chunks []uint16) (n int) {
+	sorted := slices.Sorted(slices.Values(o.chunks))
+	for _, chunk := range chunks {
+		if _, found := slices.BinarySearch(sorted, chunk); found {
+			n++
+		}
 	}
-	return 2*n >= shorter
+	return n
 }
 
-// minText is the size in bytes below which similar messages are not taken for a
-// match, since the short tasks of different sub-agents often differ by one word.
-const minText = 256
-
-// extends reports whether message b is message a with more at its end.
-func extends(a, b []byte) bool {
-	if len(a) < minText {
+// keepsEnd reports whether the later half of a is still in b, except for the chunk that closes
+// it, while the start differs. Tasks made from one template share their start instead.
+func keepsEnd(a, b *outline) bool {
+	n := len(a.chunks)
+	if n < 3 {
 		return false
 	}
-	_, differs := difference(a, b, place{field: provider.NestedField, open: true})
-	return !differs
-}
-
-// keepsEnd reports whether the later half of message a is still in message b.
-// Tasks made from one template share their start instead.
-func keepsEnd(a, b []byte) bool {
-	const closing = 64 // room for what follows the text: a role, a marker
-	return len(a) >= 2*minText && bytes.Contains(b, a[len(a)/2:len(a)-closing]) && commonPrefix(a, b) < len(a)/2
+	start, end := a.chunks[:n/2], a.chunks[n/2:n-1]
+	return chunksIn(b, end) == len(end) && chunksIn(b, start) < len(start)
 }

@@ -1,88 +1,149 @@
 package prefix
 
 import (
-	"slices"
+	"container/list"
 	"sync"
+	"time"
+
+	"github.com/loopbench/loopbench/internal/provider"
 )
 
 const (
-	maxConversations = 1024
-	maxBytes         = 128 << 20 // of request bodies; the latest is kept whatever its size
+	maxConversations = 1 << 14
+	maxBytes         = 512 << 20
+	// conversationSize is about how many bytes a conversation takes whatever its length.
+	conversationSize = 3 << 10
 )
 
-// A Tracker sorts requests into conversations. It keeps the last request of
-// each, and forgets the longest idle ones when it has too many. The zero value
+// A Tracker sorts requests into conversations. It keeps a digest of the last request
+// of each, and forgets the longest idle ones when it has too many. The zero value
 // is ready for concurrent use.
 //
 // Each conversation carries a T for the caller.
 type Tracker[T any] struct {
-	mu    sync.Mutex
-	all   []*Conversation[T] // the most recently used last
-	bytes int
+	mu       sync.Mutex
+	byUse    list.List // of the conversations, the most recently used last
+	index    conversationIndex[T]
+	bytes    int
+	requests uint64 // so far
+	evicted  bool   // some conversation has been forgotten
 }
 
 // A Conversation is a series of requests, each following from the one before.
 type Conversation[T any] struct {
 	Value T // for the caller, who must synchronise access to it
 
-	last     *Prompt
-	replyID  string
+	use      *list.Element // nil unless the tracker has the conversation
+	entries  []entry
 	inFlight int // requests that are waiting for their replies
+	lastRequest
 }
 
-// Observe finds the conversation that p belongs to, or begins one, and returns
-// how p differs from its last request.
+// A lastRequest is what is known of the latest request of a conversation.
+type lastRequest struct {
+	last    *digest
+	request uint64 // its number among all that the tracker has seen
+	sent    time.Duration
+	tokens  int64 // as billed, or 0
+	failed  bool
+}
+
+// An Observation is one request's place in its conversation.
+type Observation[T any] struct {
+	Conversation *Conversation[T]
+	// Change is nil if the request could not be compared, because the
+	// one before it may have been forgotten.
+	Change *Change
+
+	request uint64
+	held    bool
+}
+
+// Observe finds the conversation that p belongs to, or begins one, and compares p with its
+// last request. The request was sent at the given instant, on any one clock.
 //
 // If hold is set, the conversation counts as waiting for its reply until
 // Release, and a request that merely repeats it is taken to be another client's.
-func (t *Tracker[T]) Observe(p *Prompt, hold bool) (*Conversation[T], Change) {
-	c, old := t.insert(p, hold)
-	if old == nil {
-		return c, Change{}
-	}
-	return c, compare(old, p)
-}
-
-func (t *Tracker[T]) insert(p *Prompt, hold bool) (c *Conversation[T], old *Prompt) {
+func (t *Tracker[T]) Observe(p *Prompt, sent time.Duration, hold bool) Observation[T] {
 	t.mu.Lock()
-	defer t.mu.Unlock()
-	if i := t.match(p); i >= 0 {
-		c = t.all[i]
-		old = c.last
-		t.forget(i)
-	} else {
+	c := t.match(p)
+	if c == nil {
 		c = &Conversation[T]{}
 	}
-	c.last = p
-	if hold {
-		c.inFlight++
-	}
-	t.all = append(t.all, c)
-	t.bytes += p.size()
-	for len(t.all) > maxConversations || t.bytes > maxBytes && len(t.all) > 1 {
-		t.forget(0)
-	}
-	return c, old
-}
-
-func (t *Tracker[T]) forget(i int) {
-	t.bytes -= t.all[i].last.size()
-	t.all[i].last = nil // the caller may still hold the conversation
-	t.all = slices.Delete(t.all, i, i+1)
-}
-
-// Hold marks c as waiting for a reply again, for a retry of its last request.
-func (t *Tracker[T]) Hold(c *Conversation[T]) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
 	c.inFlight++
-}
+	before, evicted := c.lastRequest, t.evicted
+	t.mu.Unlock()
 
-// Release notes that c's request has had its reply, whose id a later request
-// may give in place of the history.
-func (t *Tracker[T]) Release(c *Conversation[T], replyID string) {
+	// The slow part needs no lock, since digests do not change.
+	cur := newDigest(p, before.last)
+	o := Observation[T]{Conversation: c, held: hold}
+	switch {
+	case before.last != nil:
+		change := compare(before.last, cur, p)
+		lifetime := before.last.lifetime
+		change.cache.oldTokens, change.cache.oldFailed = before.tokens, before.failed
+		change.cache.expired = lifetime > 0 && sent-before.sent > lifetime
+		o.Change = &change
+	case !evicted || p.unanswered && p.continues == 0:
+		o.Change = &Change{} // It is the first of its conversation.
+	}
+
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	c.inFlight = max(c.inFlight-1, 0)
-	c.replyID = replyID
+	if !hold {
+		c.inFlight--
+	}
+	t.requests++
+	o.request = t.requests
+	t.remove(c)
+	c.lastRequest = lastRequest{last: cur, request: o.request, sent: sent}
+	t.add(c, p)
+	return o
+}
+
+func (t *Tracker[T]) add(c *Conversation[T], p *Prompt) {
+	if t.index == nil {
+		t.index = conversationIndex[T]{}
+	}
+	t.index.addPrompt(c, p)
+	c.use = t.byUse.PushBack(c)
+	t.bytes += conversationSize + c.last.size()
+	for t.byUse.Len() > maxConversations || t.bytes > maxBytes && t.byUse.Len() > 1 {
+		t.remove(conversationAt[T](t.byUse.Front()))
+		t.evicted = true
+	}
+}
+
+func (t *Tracker[T]) remove(c *Conversation[T]) {
+	if c.use != nil {
+		t.index.remove(c)
+		t.byUse.Remove(c.use)
+		t.bytes -= conversationSize + c.last.size()
+		c.use, c.last = nil, nil // The caller may still hold the conversation.
+	}
+}
+
+// Hold marks o's conversation as waiting for a reply again, for a retry of its request.
+func (t *Tracker[T]) Hold(o *Observation[T]) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	o.Conversation.inFlight++
+	o.held = true
+}
+
+// Release notes that o's request has had its reply, or has failed.
+// A later request may give the reply's id in place of the history.
+func (t *Tracker[T]) Release(o *Observation[T], reply provider.Reply, failed bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	c := o.Conversation
+	if o.held {
+		c.inFlight, o.held = c.inFlight-1, false
+	}
+	if c.use != nil && c.request == o.request {
+		c.tokens, c.failed = reply.PromptTokens, failed
+		if !failed {
+			t.index.add(c, hashName(reply.ID))
+		}
+	}
 }

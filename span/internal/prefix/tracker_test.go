@@ -6,11 +6,13 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/loopbench/loopbench/internal/provider"
 	"github.com/loopbench/loopbench/internal/realdata"
 )
 
@@ -19,13 +21,14 @@ func observe(bodies ...string) (got []string) {
 	var tracker Tracker[int]
 	conversations := 0
 	for _, body := range bodies {
-		c, change := tracker.Observe(Parse([]byte(body)), false)
+		o := tracker.Observe(parse(body), 0, false)
+		c := o.Conversation
 		if c.Value == 0 {
 			conversations++
 			c.Value = conversations
 		}
-		tracker.Release(c, fmt.Sprint("reply", len(got)))
-		got = append(got, strings.TrimSpace(fmt.Sprint(c.Value, " ", verdict(change))))
+		tracker.Release(&o, provider.Reply{ID: fmt.Sprint("reply", len(got))}, false)
+		got = append(got, strings.TrimSpace(fmt.Sprint(c.Value, " ", verdict(*o.Change))))
 	}
 	return got
 }
@@ -82,7 +85,20 @@ func TestConversations(t *testing.T) {
 		"marker moved off the only message": {[]string{chat(blocks(marked("task a"))), chat(a, ok, blocks(marked("1")))}, []string{"1", "1"}},
 		"the same task run again":           {[]string{chat(a), chat(a, ok, b), chat(a), chat(a, ok, b)}, []string{"1", "1", "2", "2"}},
 		"another model":                     {[]string{with(`"model":"x"`, hello), with(`"model":"y"`, hello)}, []string{"1", "2"}},
-		"history inFlight by the provider": {
+		"a change of model":                 {[]string{with(`"model":"x"`, hello), with(`"model":"y"`, chat(user("hi"), ok, b))}, []string{"1", "1 model"}},
+		"one task on two models": {
+			[]string{with(`"model":"x"`, chat(a)), with(`"model":"y"`, chat(a)), with(`"model":"x"`, chat(a, ok, b)), with(`"model":"y"`, chat(a, ok, b))},
+			[]string{"1", "2", "1", "2"},
+		},
+		"two users who both say hi": {
+			[]string{chat(sys, user("hi")), chat(sys, user("hi")), chat(sys, user("hi"), ok, a), chat(sys, user("hi"), ok, b), chat(sys, user("hi"), ok, a, ok, a)},
+			[]string{"1", "1 " + identical, "1", "2", "1"},
+		},
+		"two users who get one greeting":  {[]string{chat(sys, ok, a), chat(sys, ok, b)}, []string{"1", "2"}},
+		"two users who get one reply":     {[]string{chat(sys, user("hi"), ok, a), chat(sys, user("yo"), ok, b)}, []string{"1", "2"}},
+		"a user who comes with a history": {[]string{chat(sys, user("hi")), chat(sys, user("hey"), ok, b)}, []string{"1", "2"}},
+		"all keys in another order":       {[]string{hello, chat(`{"content":"hi","role":"user"}`)}, []string{"1", "1 messages[0]"}},
+		"history held by the provider": {
 			[]string{`{"input":"a","instructions":"i"}`, `{"input":"b"}`, `{"input":"c","instructions":"j","previous_response_id":"reply0"}`},
 			[]string{"1", "2", "1 instructions"},
 		},
@@ -93,31 +109,42 @@ func TestConversations(t *testing.T) {
 
 func TestSameRequestInFlightIsAnotherClient(t *testing.T) {
 	var tracker Tracker[int]
-	first, _ := tracker.Observe(Parse([]byte(hello)), true)
-	second, change := tracker.Observe(Parse([]byte(hello)), true)
-	require.NotSame(t, first, second)
-	require.Zero(t, change)
-	tracker.Release(first, "")
-	next, _ := tracker.Observe(Parse([]byte(chat(user("hi"), agent("a")))), true)
-	require.Same(t, first, next)
+	first, second := tracker.Observe(parse(hello), 0, true), tracker.Observe(parse(hello), 0, true)
+	require.NotSame(t, first.Conversation, second.Conversation)
+	require.Zero(t, *second.Change)
+	tracker.Release(&first, provider.Reply{}, false)
+	next := tracker.Observe(parse(chat(user("hi"), agent("a"))), 0, true)
+	require.Same(t, first.Conversation, next.Conversation)
 }
 
-func TestTrackerIsBounded(t *testing.T) {
+func TestAnEvictedConversationIsNotCompared(t *testing.T) {
 	var tracker Tracker[int]
-	first, _ := tracker.Observe(Parse([]byte(hello)), false)
+	turn := func(i int, more ...string) Observation[int] {
+		return tracker.Observe(parse(chat(append([]string{user(strconv.Itoa(i))}, more...)...)), 0, false)
+	}
+	first := turn(0)
 	for i := range maxConversations {
-		tracker.Observe(Parse([]byte(chat(user(fmt.Sprint(i))))), false)
+		turn(i + 1)
 	}
-	require.Len(t, tracker.all, maxConversations)
-	require.Nil(t, first.last)
+	require.Equal(t, maxConversations, tracker.byUse.Len())
+	require.Nil(t, first.Conversation.last)
+	require.Positive(t, turn(1, agent("done")).Change.Resent, "the oldest that is left is found")
+	require.NotNil(t, turn(maxConversations+1).Change, "a first request has nothing to be compared with")
+	require.Nil(t, tracker.Observe(parse(chat(user("0"), agent("a"), user("b"))), 0, false).Change)
 
-	room := make([]byte, 0, maxBytes/8)
-	for i := range 20 {
-		p := Parse([]byte(chat(user(fmt.Sprint("large", i)))))
-		p.body = room
-		tracker.Observe(p, false)
+	tracker.bytes = maxBytes
+	turn(maxConversations + 2)
+	require.LessOrEqual(t, tracker.bytes, maxBytes)
+	for tracker.byUse.Len() > 0 {
+		tracker.remove(conversationAt[int](tracker.byUse.Front()))
 	}
-	require.Len(t, tracker.all, 7)
+	require.Empty(t, tracker.index)
+}
+
+func TestTenThousandLongConversationsFit(t *testing.T) {
+	body := chat(generated("a task", 450)...)
+	require.Greater(t, len(body), 600_000)
+	require.Less(t, 10_000*(conversationSize+newDigest(parse(body), nil).size()), maxBytes*3/4)
 }
 
 // growing returns the requests of a loop that only appends, up to a limit.
@@ -178,15 +205,22 @@ func TestInterleavedRealTranscripts(t *testing.T) {
 	requireNoBreaks(t, loops)
 }
 
-// BenchmarkObserve is the cost of comparing one request with the one before.
+// BenchmarkObserve is the cost of one request: one that follows another of its
+// conversation, and one whose long history is seen for the first time.
 func BenchmarkObserve(b *testing.B) {
 	messages := generated("task", 450)
-	old, body := Parse([]byte(chat(messages[:len(messages)-2]...))), []byte(chat(messages...))
-	b.SetBytes(int64(len(body)))
-	b.ReportAllocs()
-	for b.Loop() {
-		var tracker Tracker[int]
-		tracker.Observe(old, false)
-		tracker.Observe(Parse(body), false)
+	bodies := [][]byte{[]byte(chat(messages[:len(messages)-2]...)), []byte(chat(messages...))}
+	for _, seen := range []bool{true, false} {
+		b.Run(fmt.Sprint("seen=", seen), func(b *testing.B) {
+			b.SetBytes(int64(len(bodies[1])))
+			b.ReportAllocs()
+			tracker := &Tracker[int]{}
+			for i := 0; b.Loop(); i++ {
+				if !seen {
+					tracker = &Tracker[int]{}
+				}
+				tracker.Observe(Parse(provider.Chat, bodies[i%2]), 0, false)
+			}
+		})
 	}
 }
