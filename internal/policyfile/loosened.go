@@ -200,9 +200,6 @@ func (d *difference) acceptances() {
 		if a.Kind.Sized() {
 			text += ", up to " + a.Limit()
 		}
-		if a.Unit != "" {
-			text += " in " + a.Unit
-		}
 		if a.reason != "" {
 			text += fmt.Sprintf(", with the reason %.200q", a.reason)
 		}

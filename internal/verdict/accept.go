@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"math"
@@ -178,8 +179,21 @@ func acceptanceOf(f Finding, sizes []size, base string) Acceptance {
 	return a
 }
 
-// Limit spells UpTo as the policy file does.
+// Limit describes UpTo in a sentence: "25%", "4 allocs/op" or "N^2.1".
 func (a Acceptance) Limit() string {
+	unit := cmp.Or(a.Unit, map[Kind]string{KindBytes: UnitBytes, KindAllocs: UnitAllocs}[a.Kind])
+	switch {
+	case a.Kind == KindGrowth:
+		return "N^" + a.upTo()
+	case a.Relative && a.Unit != "":
+		return a.upTo() + " in " + unit
+	case !a.Relative && unit != "":
+		return a.upTo() + " " + unit
+	}
+	return a.upTo()
+}
+
+func (a Acceptance) upTo() string {
 	if a.Relative {
 		return FormatPercent(a.UpTo)
 	}
@@ -198,7 +212,7 @@ func (a Acceptance) yaml() string {
 		text += "    unit: " + strconv.Quote(a.Unit) + "\n"
 	}
 	if a.Kind.Sized() {
-		text += "    up-to: " + a.Limit() + "\n"
+		text += "    up-to: " + a.upTo() + "\n"
 	}
 	return text + "    base: " + strconv.Quote(a.Base) + "\n"
 }
