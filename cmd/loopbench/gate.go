@@ -26,16 +26,17 @@ included, with those of the commit where it branched off from --base (the base).
 It works in any Go repository, on ordinary testing.B benchmarks, and changes
 nothing in the checkout. Without packages, it runs those that match "./...".
 
-It exits 1 if a benchmark got slower, allocates more, grows faster with size, is
-missing or fails, and names the function whose cost grew most. A slowdown counts
-only after a second set of samples has confirmed it. If noise leaves the question
-open, the verdict is "inconclusive", with exit 0 unless --strict is given.
+It exits 1 if a benchmark got slower, allocates more, grows faster with size, breaks
+a budget, is missing or fails, and names the function whose cost grew most. A slowdown
+counts only after a second set of samples has confirmed it. If noise leaves the
+question open, the verdict is "inconclusive", with exit 0 unless --strict is given.
 It exits 2 if it could not measure.
 
 The file .loopbench.yml, at the top of the repository, can hold settings for all
 benchmarks or for some, absolute budgets and accepted regressions. Flags win over it.`,
 		Example: `  loopbench gate                                     # all packages, against the default branch
   loopbench gate --base HEAD --bench Encode ./codec  # only what is not committed yet
+  loopbench gate --changed                           # only the packages that the change can reach
   loopbench gate --allow 'Parse/n=1024' --json       # accept a deliberate change
   loopbench gate --shard 2/4 -- -test.short          # a quarter of the suite, with a test flag`,
 		Args: cobra.ArbitraryArgs,
