@@ -174,6 +174,9 @@ func (w *replyWriter) Write(p []byte) (int, error) {
 		reply := w.parser.feed(p)
 		reply.PromptTokens = cmp.Or(reply.PromptTokens, w.stated.PromptTokens)
 		reply.GeneratedTokens = cmp.Or(reply.GeneratedTokens, w.stated.GeneratedTokens)
+		reply.CachedTokens = cmp.Or(reply.CachedTokens, w.stated.CachedTokens)
+		reply.WrittenTokens = cmp.Or(reply.WrittenTokens, w.stated.CacheWriteTokens)
+		reply.CacheReported = reply.CacheReported || w.Header().Get(provider.CachedTokensHeader) != ""
 		w.call.update(func() { w.call.received(reply) })
 	}
 	return w.ResponseWriter.Write(p)
