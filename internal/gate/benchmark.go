@@ -89,7 +89,7 @@ func (b *benchmark) request(p plan, scale float64, cores []int) testbin.Request 
 // round takes one sample of each side, in random order. Given a core, both sides run
 // on it at once, so that the same noise affects both. Otherwise they take turns on
 // the whole machine.
-func (b *benchmark) round(ctx context.Context, l layout, cores []int) (verdict.Pair, error) {
+func (b *benchmark) round(ctx context.Context, l layout, cores []int, stretch float64) (verdict.Pair, error) {
 	defer b.addTimeSince(time.Now())
 	// The length varies by a quarter either way, unless the user chose the count. At a fixed
 	// length, a garbage collection could fall inside every sample of one side and just
@@ -97,6 +97,9 @@ func (b *benchmark) round(ctx context.Context, l layout, cores []int) (verdict.P
 	scale := 1.0
 	if b.settings.Benchtime.Iterations == 0 {
 		scale = 0.75 + rand.Float64()/2
+	}
+	if b.settings.Benchtime == (verdict.Benchtime{}) {
+		scale *= stretch
 	}
 	var samples [2]verdict.Sample
 	err := bothSides(rand.N[side](2), cores != nil, func(s side) error {

@@ -94,7 +94,7 @@ func (r *run) screen(ctx context.Context, b *benchmark, withCPU bool) error {
 	}
 	for _, s := range b.series {
 		err := s.Screen(func() (verdict.Pair, error) {
-			return b.round(ctx, b.pkg.layouts[len(s.Pairs)%len(b.pkg.layouts)], r.coreFor(s))
+			return b.round(ctx, b.pkg.layouts[len(s.Pairs)%len(b.pkg.layouts)], r.coreFor(s), s.Stretch)
 		})
 		if err != nil {
 			return err
@@ -186,7 +186,7 @@ func (r *run) resample(ctx context.Context, undecided []*verdict.Series, rounds 
 func (r *run) addRound(ctx context.Context, b *benchmark, undecided []*verdict.Series, l layout) error {
 	for _, s := range b.series {
 		if slices.Contains(undecided, s) {
-			pair, err := b.round(ctx, l, r.coreFor(s))
+			pair, err := b.round(ctx, l, r.coreFor(s), s.Stretch)
 			if err != nil {
 				return err
 			}

@@ -35,6 +35,9 @@ const (
 	batchRounds = stageRounds / 2
 )
 
+// maxStretch limits how much longer a noisy benchmark's samples get.
+const maxStretch = 8
+
 // A change in time is plainly large if the whole interval of its screen is beyond this
 // fraction. One layout can be that much slower than another. But the screen has seen
 // eight of each side, and nearly all would have to be unlucky in the same direction.
@@ -71,6 +74,9 @@ func (s *Series) Screen(round func() (Pair, error)) error {
 			}
 			return nil
 		}
+		if s.Clock == UnitCPU && len(s.Pairs) == minRounds {
+			s.Stretch = s.checks[0].evidence.stretch()
+		}
 		if len(s.Pairs) >= minRounds && !slices.ContainsFunc(s.undecided(), (*check).needsScreening) {
 			break
 		}
@@ -81,6 +87,16 @@ func (s *Series) Screen(round func() (Pair, error)) error {
 		}
 	}
 	return nil
+}
+
+// stretch returns how many times longer samples must be for the noise of one round to
+// match the threshold, or the margin by which a change clears it. Noise falls with the
+// square root of the length, as with that of the number of rounds. But a longer sample
+// needs no further process and no further link.
+func (e evidence) stretch() float64 {
+	// Over the first rounds of a screen, the interval is about 1.7 standard deviations wide.
+	noise := (e.High - e.Low) / 1.7 / max(e.threshold, e.Low-e.threshold, -e.High-e.threshold)
+	return min(max(noise*noise, 1), maxStretch)
 }
 
 // needsScreening reports whether more rounds could change what the screen makes of

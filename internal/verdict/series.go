@@ -34,6 +34,8 @@ type Pair struct{ Base, Head Sample }
 type Series struct {
 	Clock string // UnitCPU or UnitWall
 	Pairs []Pair
+	// Stretch is how many times the usual length the next samples should have.
+	Stretch float64
 
 	checks   []*check
 	screened int // how many of Pairs the screen took
@@ -76,7 +78,7 @@ func NewSeries(s Settings, withCPU bool) []*Series {
 
 // newSeries returns a series that judges units, of which the first is its clock.
 func newSeries(t Thresholds, units ...string) *Series {
-	s := &Series{Clock: units[0]}
+	s := &Series{Clock: units[0], Stretch: 1}
 	for _, unit := range units {
 		r, _ := t.rule(unit)
 		s.checks = append(s.checks, &check{unit: unit, rule: r})

@@ -180,3 +180,16 @@ func TestOnlyDeclaredMetricsAreJudged(t *testing.T) {
 	require.Len(t, r.Findings, 1)
 	assert.Equal(t, KindMetric, r.Findings[0].Kind)
 }
+
+func TestOnlyNoiseNearTheThresholdStretchesSamples(t *testing.T) {
+	stretch := func(unit string, change, noise float64) float64 {
+		return decide(t, unit, func(round int) (float64, float64) {
+			return 100, 100 * (1 + change) * math.Exp(noise*math.Sin(2.4*float64(round)))
+		})[0].Stretch
+	}
+	assert.EqualValues(t, 1, stretch(UnitCPU, 0.05, 0.02))
+	assert.InDelta(t, 4, stretch(UnitCPU, 0.05, 0.12), 2)
+	assert.EqualValues(t, maxStretch, stretch(UnitCPU, 0.05, 0.5))
+	assert.EqualValues(t, 1, stretch(UnitCPU, 1, 0.12), "a doubling")
+	assert.EqualValues(t, 1, stretch(UnitWall, 0.05, 0.5))
+}
