@@ -101,6 +101,8 @@ func toProfile(f verdict.Finding, b verdict.Benchmark) *verdict.Comparison {
 	switch {
 	case f.Growth != nil:
 		unit = f.Growth.Unit
+	case f.Budget != nil:
+		unit = f.Budget.Unit
 	case f.Change != nil:
 		unit = f.Change.Unit
 	}
