@@ -44,6 +44,15 @@ func Group(names []string) []Series {
 	return slices.DeleteFunc(all, func(s Series) bool { return len(s.Points) < 2 })
 }
 
+// WithoutSizes returns a text that is the same for all the names of a series, and of any
+// series that shares a name with it.
+func WithoutSizes(name string) string {
+	for _, s := range slices.Backward(sizes(name)) {
+		name = name[:s.start] + "N" + name[s.end:]
+	}
+	return name
+}
+
 type size struct {
 	start, end int // in the name
 	value      float64

@@ -10,14 +10,17 @@ import (
 	"strings"
 	"time"
 
+	"github.com/loopbench/loopbench/internal/gate/benchcode"
 	"github.com/loopbench/loopbench/internal/gate/testbin"
 	"github.com/loopbench/loopbench/internal/progress"
 )
 
-// A pkg is the package in one folder, on both sides.
+// A pkg is the package in one folder, on both sides. Benchmarks that are built from one
+// side's test files on both are in a further pkg with the same path.
 type pkg struct {
 	path       string              // the import path, on head if it is there
 	sides      [2]*testbin.Package // nil where the package has no selected benchmark
+	code       [2]*benchcode.Code  // the test files, where sides is not nil
 	layouts    []layout
 	benchmarks []*benchmark // those that this shard measures
 }
@@ -102,14 +105,19 @@ func (r *run) relativePattern(pattern string) string {
 	return "./" + filepath.ToSlash(rel)
 }
 
-// link makes a new layout. Its seed is random, so that an unlucky layout does not
-// come back when the gate is run again.
+// link makes a new layout, and counts the time as building.
 func (r *run) link(ctx context.Context, p *pkg) (layout, error) {
 	start := time.Now()
 	defer func() { r.building += time.Since(start) }()
+	return p.link(ctx, head, atOnce)
+}
+
+// link makes a new layout. Its seed is random, so that an unlucky layout does not
+// come back when the gate is run again.
+func (p *pkg) link(ctx context.Context, first side, concurrent bool) (layout, error) {
 	seed := 1 + rand.Int32N(math.MaxInt32)
 	var l layout
-	err := bothSides(head, atOnce, func(s side) (err error) {
+	err := bothSides(first, concurrent, func(s side) (err error) {
 		if p.sides[s] != nil {
 			l[s], err = p.sides[s].Link(ctx, seed)
 		}

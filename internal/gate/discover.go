@@ -3,8 +3,6 @@ package gate
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -36,9 +34,22 @@ func (r *run) timeout(dryRun time.Duration) time.Duration {
 // A function is one benchmark function, with its dry run on each side. On a side that
 // lacks the function, the dry run is empty.
 type function struct {
-	pkg     *pkg
-	name    string
-	dryRuns [2]*testbin.DryRun
+	pkg      *pkg
+	name     string
+	position int // among the functions of both sides
+	dryRuns  [2]*testbin.DryRun
+
+	// differs says that the sides have different code or data for it, or that one has none.
+	differs          bool
+	headBuildsOnBase bool
+	// common is the version that is measured, which is the function itself unless it
+	// differs. It is nil if neither side's version works on the other.
+	common  *function
+	renames []rename
+}
+
+func newFunction(p *pkg, name string) *function {
+	return &function{pkg: p, name: name, dryRuns: [2]*testbin.DryRun{{}, {}}}
 }
 
 // id returns the ID of one of the function's benchmarks.
@@ -46,80 +57,89 @@ func (f *function) id(name string) verdict.ID {
 	return verdict.ID{Benchmark: name, Package: f.pkg.path}
 }
 
+func (f *function) isOn(s side) bool { return slices.Contains(f.pkg.funcs(s), f.name) }
+
+// runsOnBoth reports whether one of the function's benchmarks passed both dry runs.
+func (f *function) runsOnBoth(name string) bool {
+	return !slices.ContainsFunc(f.dryRuns[:], func(d *testbin.DryRun) bool {
+		return !slices.Contains(d.Names, name) || covers(d.Failures, name)
+	})
+}
+
 // discover gives each package this shard's benchmarks that both sides can run, and
-// records the others in the result as new, missing or failed.
+// records in the result what became of the others.
 func (r *run) discover(ctx context.Context) error {
-	functions, err := r.dryRun(ctx)
+	functions, err := r.findFunctions(ctx)
 	if err != nil {
 		return err
 	}
 	r.functions = functions
-	var onBase, onHead, skipped, failedOnBase int
-	for _, f := range functions {
-		was, now := f.dryRuns[base], f.dryRuns[head]
-		onBase += len(was.Names)
-		onHead += len(now.Names) + len(now.Failures)
-		failedOnBase += len(was.Failures)
-		skipped += len(now.Skipped)
-		r.result.Base.CPU = cmp.Or(r.result.Base.CPU, was.CPU)
-		r.result.Head.CPU = cmp.Or(r.result.Head.CPU, now.CPU)
+	if err := r.checkSelection(functions); err != nil {
+		return err
 	}
-	switch {
-	case onBase+onHead == 0 && skipped > 0:
-		return errors.New("every benchmark that matched skips itself: " +
-			"give it what it needs, or choose others with --bench")
-	case onBase+onHead == 0:
-		return fmt.Errorf("no benchmark matched %q in %s: check --bench, the packages and --tags",
-			r.Bench, strings.Join(r.Packages, " "))
-	case onBase == 0 && failedOnBase > 0:
-		r.result.Warnf("Nothing was compared, since no benchmark passes on the base. " +
-			"Its copy has neither .git nor the files that git ignores.")
-	case onBase == 0:
-		r.result.Notef("The base has no benchmarks yet, of those selected, so there is nothing to compare with.")
+	if err := r.align(ctx, functions); err != nil {
+		return err
 	}
 	if err := r.checkCorpus(functions); err != nil {
 		return err
 	}
-	inShard := shardFilter(r.Shard, functions)
+	var fates []fate
 	for _, f := range functions {
-		if err := r.classify(ctx, f, inShard); err != nil {
+		more, err := r.classify(ctx, f)
+		if err != nil {
 			return err
 		}
+		fates = append(fates, more...)
 	}
+	if err := r.checkBase(fates); err != nil {
+		return err
+	}
+	for _, f := range fates {
+		r.apply(f)
+	}
+	r.noteRenames(functions)
 	r.packages = slices.DeleteFunc(r.packages, func(p *pkg) bool { return len(p.benchmarks) == 0 })
-	if len(r.packages) == 0 && onBase > 0 && r.Shard != nil {
+	if len(r.packages) == 0 && r.Shard != nil {
 		r.result.Notef("Shard %v has no benchmark to compare.", r.Shard)
 	}
 	return nil
 }
 
-// dryRun runs every selected function for one iteration on each side that has it.
-func (r *run) dryRun(ctx context.Context) ([]*function, error) {
+// findFunctions dry-runs every selected function, with each side's own code and data.
+func (r *run) findFunctions(ctx context.Context) ([]*function, error) {
 	var functions []*function
 	for _, p := range r.packages {
 		for _, name := range union(p.funcs(head), p.funcs(base)) {
-			functions = append(functions, &function{p, name, [2]*testbin.DryRun{{}, {}}})
+			functions = append(functions, newFunction(p, name))
 		}
 	}
 	meter := progress.Start(r.Progress, "finding benchmarks", len(functions))
 	defer meter.Finish()
-	for _, f := range functions {
+	for i, f := range functions {
 		meter.Step(f.name)
-		err := bothSides(base, inTurn, func(s side) (err error) {
-			timeout := r.timeout(0)
-			if was := f.dryRuns[base]; len(was.Names) > 0 && len(was.Failures) == 0 {
-				timeout = r.timeout(was.Elapsed)
-			}
-			if slices.Contains(f.pkg.funcs(s), f.name) {
-				f.dryRuns[s], err = f.pkg.layouts[0][s].DryRun(ctx, f.name, r.pattern, timeout)
-			}
-			return err
-		})
-		if err != nil {
+		f.position = i
+		if err := r.dryRun(ctx, f); err != nil {
 			return nil, err
 		}
+		r.omitSkippedParts(f)
+		r.result.Base.CPU = cmp.Or(r.result.Base.CPU, f.dryRuns[base].CPU)
+		r.result.Head.CPU = cmp.Or(r.result.Head.CPU, f.dryRuns[head].CPU)
 	}
 	return functions, nil
+}
+
+// dryRun runs f for one iteration on each side that has it.
+func (r *run) dryRun(ctx context.Context, f *function) error {
+	return bothSides(base, inTurn, func(s side) (err error) {
+		timeout := r.timeout(0)
+		if was := f.dryRuns[base]; len(was.Names) > 0 && len(was.Failures) == 0 {
+			timeout = r.timeout(was.Elapsed)
+		}
+		if f.isOn(s) {
+			f.dryRuns[s], err = f.pkg.layouts[0][s].DryRun(ctx, f.name, r.pattern, timeout, r.skip.Within(f.name))
+		}
+		return err
+	})
 }
 
 // union returns the distinct values of a and then of b, without the empty string.
@@ -132,11 +152,14 @@ func union(a, b []string) []string {
 	})
 }
 
-// checkCorpus checks that each benchmark has the same "corpus:" line on both sides,
-// and records the lines in the result.
+// checkCorpus checks that each benchmark has the same "corpus:" line on both sides, in
+// the version that is measured, and records the lines in the result.
 func (r *run) checkCorpus(functions []*function) error {
 	var bases, heads []string
 	for _, f := range functions {
+		if f = f.common; f == nil {
+			continue
+		}
 		for _, name := range f.dryRuns[head].Names {
 			was, now := f.dryRuns[base].Corpus[name], f.dryRuns[head].Corpus[name]
 			if err := r.result.CheckConfig("corpus", was, now, r.IgnoreCorpus); err != nil {
@@ -149,73 +172,25 @@ func (r *run) checkCorpus(functions []*function) error {
 	return nil
 }
 
-// classify adds the benchmarks of f that are to be measured to its package, and records
-// the others.
-func (r *run) classify(ctx context.Context, f *function, inShard func(verdict.ID) bool) error {
-	was, now := f.dryRuns[base], f.dryRuns[head]
-	for _, failure := range now.Failures {
-		if inShard(f.id(failure.Name)) {
-			r.addHeadFailure(f.id(failure.Name), failure, covers(was.Failures, failure.Name))
-		}
+// apply has a benchmark measured or recorded, if it is this shard's.
+func (r *run) apply(f fate) {
+	id := f.id(f.name)
+	if r.Shard != nil && !f.fleeting && f.omission != verdict.SkipsItself {
+		r.result.Seen = append(r.result.Seen, id)
 	}
-	for _, failure := range was.Failures {
-		if inShard(f.id(failure.Name)) && !covers(now.Failures, failure.Name) {
-			r.result.Warnf("%s %s on the base, so it was not compared.", failure.Name, failure.Reason)
-		}
+	if !inShard(r.Shard, f.member) {
+		return
 	}
-	for _, name := range union(now.Names, was.Names) {
-		onBase, onHead := slices.Contains(was.Names, name), slices.Contains(now.Names, name)
-		switch {
-		case !inShard(f.id(name)) || covers(now.Failures, name):
-		case onBase && onHead && !covers(was.Failures, name):
-			b := &benchmark{ID: f.id(name), function: f, timeout: r.timeout(max(was.Elapsed, now.Elapsed))}
-			f.pkg.benchmarks = append(f.pkg.benchmarks, b)
-		case onHead:
-			r.result.New = append(r.result.New, f.id(name))
-		default:
-			if err := r.addMissing(ctx, f, f.id(name)); err != nil {
-				return err
-			}
-		}
+	if version := f.common; f.measured {
+		timeout := r.timeout(max(version.dryRuns[base].Elapsed, version.dryRuns[head].Elapsed))
+		version.pkg.benchmarks = append(version.pkg.benchmarks, &benchmark{ID: id, function: version, timeout: timeout})
 	}
-	return nil
-}
-
-// covers reports whether failures has the named benchmark or one of its parents.
-func covers(failures []*testbin.Failure, name string) bool {
-	return slices.ContainsFunc(failures, func(f *testbin.Failure) bool { return testbin.Under(name, f.Name) })
-}
-
-func (r *run) addHeadFailure(id verdict.ID, f *testbin.Failure, onBaseToo bool) {
-	summary := "on head it " + f.Reason
-	if onBaseToo {
-		summary += ", and it does not pass on the base either"
+	if f.isNew {
+		r.result.New = append(r.result.New, id)
 	}
-	r.result.Add(verdict.Worse, verdict.Finding{ID: id, Kind: verdict.KindFailed, Summary: summary, Output: f.Output})
-}
-
-// addMissing records a benchmark that gave a result on the base and none on head.
-func (r *run) addMissing(ctx context.Context, f *function, id verdict.ID) error {
-	finding := verdict.Finding{ID: id, Kind: verdict.KindMissing, Summary: "is not on head"}
-	switch was, now := f.dryRuns[base], f.dryRuns[head]; {
-	case slices.ContainsFunc(now.Skipped, func(name string) bool { return testbin.Under(id.Benchmark, name) }):
-		finding.Summary = "is skipped on head"
-	case now.GaveUp:
-		finding.Summary = "is not on head, or was not reached because too many before it failed"
-	case len(now.Names) > 0 && id.Benchmark != f.name:
-		// A name with a port or a date in it differs in every run. To tell that from a
-		// removed benchmark, see whether the base itself has the name a second time.
-		request := testbin.Request{Name: id.Benchmark, N: 1, Runs: 1, Timeout: r.timeout(was.Elapsed)}
-		_, err := f.pkg.layouts[0][base].Run(ctx, request)
-		failure, failed := errors.AsType[*testbin.Failure](err)
-		if err != nil && !failed {
-			return err
-		}
-		if failed && failure.Absent {
-			r.result.Warnf("%s was not compared, since its name changes from run to run.", id.Benchmark)
-			return nil
-		}
+	if f.omission != "" {
+		r.result.Omit(id, f.omission)
 	}
-	r.result.Add(verdict.Worse, finding)
-	return nil
+	f.finding.ID = id
+	r.result.Add(f.status, f.finding)
 }

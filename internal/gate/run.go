@@ -6,8 +6,9 @@
 //
 //  1. Copy the base out of git (package checkout).
 //  2. Build the test binaries of both sides (build.go, package testbin).
-//  3. Run each benchmark function for one iteration, to learn which benchmarks both
-//     sides have (discover.go).
+//  3. Run each benchmark function for one iteration, to learn which benchmarks each
+//     side has (discover.go). Where their code or data differs, give both sides the
+//     same (align.go, data.go). Then decide which can be compared (classify.go).
 //  4. Choose each benchmark's iteration count (calibrate.go).
 //  5. Take pairs of samples for as long as a [verdict.Series] asks for more (measure.go).
 //  6. Put the comparisons and the samples into the result (samples.go).
@@ -50,6 +51,7 @@ type Options struct {
 	// Changed leaves out the packages that the change cannot reach.
 	Changed bool
 	// Prepare is a shell command that is run at the top of the base's copy, before it is built.
+	// Its environment has the top of the working tree in LOOPBENCH_HEAD.
 	Prepare string
 	// Shard, if not nil, is the part of the suite to measure.
 	Shard *verdict.Shard
@@ -67,6 +69,7 @@ type Options struct {
 type run struct {
 	Options
 	pattern    benchfile.Pattern
+	skip       benchfile.Pattern
 	result     *verdict.Result
 	policyFile policyfile.File // head's
 
@@ -83,17 +86,10 @@ type run struct {
 // Run compares the working tree's benchmarks with those of its merge base with
 // o.Base. An error means that there is no verdict.
 func Run(ctx context.Context, o Options) (*verdict.Result, error) {
-	if err := o.Thresholds.Validate(); err != nil {
-		return nil, err
-	}
-	pattern, err := benchfile.ParsePattern(o.Bench)
+	r, err := newRun(o)
 	if err != nil {
-		return nil, fmt.Errorf("--bench: %w", err)
-	}
-	if o.Dir, err = realPath(o.Dir); err != nil {
 		return nil, err
 	}
-	r := &run{Options: o, pattern: pattern, result: &verdict.Result{Shard: o.Shard}}
 	scratch, err := proc.NewScratch(r.Dir)
 	if err != nil {
 		return nil, err
@@ -101,33 +97,19 @@ func Run(ctx context.Context, o Options) (*verdict.Result, error) {
 	defer scratch.Close()
 
 	start := time.Now()
-	if err := r.openSides(ctx, scratch); err != nil {
+	if err := r.findBenchmarks(ctx, scratch); err != nil {
 		return nil, err
 	}
-	if err := r.readPolicy(); err != nil {
-		return nil, err
-	}
-	if err := r.listPackages(ctx); err != nil {
-		return nil, err
-	}
-	if err := r.skipUnchanged(ctx); err != nil {
-		return nil, err
-	}
-	if len(r.packages) == 0 && len(r.result.Unchanged) > 0 {
+	if len(r.functions) == 0 {
 		return r.result, r.conclude(ctx)
-	}
-	r.chooseMethod(ctx)
-	if err := r.buildPackages(ctx); err != nil {
-		return nil, err
-	}
-	r.building = time.Since(start)
-	if err := r.discover(ctx); err != nil {
-		return nil, err
 	}
 	if err := r.measure(ctx); err != nil {
 		return nil, err
 	}
 	r.record()
+	if err := r.addAbandoned(); err != nil {
+		return nil, err
+	}
 	if err := r.doubtUnfetched(ctx); err != nil {
 		return nil, err
 	}
@@ -140,6 +122,52 @@ func Run(ctx context.Context, o Options) (*verdict.Result, error) {
 	r.result.BuildSeconds = r.building.Seconds()
 	r.result.MeasureSeconds = (time.Since(start) - r.building).Seconds()
 	return r.result, nil
+}
+
+func newRun(o Options) (*run, error) {
+	if err := o.Thresholds.Validate(); err != nil {
+		return nil, err
+	}
+	pattern, err := benchfile.ParsePattern(o.Bench)
+	if err != nil {
+		return nil, fmt.Errorf("--bench: %w", err)
+	}
+	o.Dir, err = realPath(o.Dir)
+	return &run{Options: o, pattern: pattern, result: &verdict.Result{Shard: o.Shard}}, err
+}
+
+// findBenchmarks takes all the steps before measuring. If the change reaches no benchmark,
+// it builds nothing and finds no functions.
+func (r *run) findBenchmarks(ctx context.Context, scratch *proc.Scratch) (err error) {
+	start := time.Now()
+	if err := r.openSides(ctx, scratch); err != nil {
+		return err
+	}
+	if err := r.readPolicy(); err != nil {
+		return err
+	}
+	if r.skip, err = parseSkips(r.Skip); err != nil {
+		return err
+	}
+	if err := r.prepare(ctx, scratch); err != nil {
+		return err
+	}
+	if err := r.listPackages(ctx); err != nil {
+		return err
+	}
+	if err := r.skipUnchanged(ctx); err != nil {
+		return err
+	}
+	r.skipFunctions()
+	if len(r.packages) == 0 && len(r.result.Unchanged) > 0 {
+		return nil
+	}
+	r.chooseMethod(ctx)
+	if err := r.buildPackages(ctx); err != nil {
+		return err
+	}
+	r.building = time.Since(start)
+	return r.discover(ctx)
 }
 
 func realPath(path string) (string, error) {

@@ -150,7 +150,7 @@ func TestBenchmarksThatOneSideCannotRun(t *testing.T) {
 	git.Git("rm", "b/b_test.go")
 	git.Write(map[string]string{"a/a_test.go": benchmarkFile(`Same(b *testing.B) { b.Fatal("no good") }`,
 		"Skips(b *testing.B) { b.Skip() }", "Mended(b *testing.B) {}", "Added(b *testing.B) {}")})
-	r, err := runGate(t, git, Options{Bench: "Same|Skips|Mended|Added", WallOnly: true})
+	r, _, err := discoverIn(t, git, Options{Bench: "Same|Skips|Mended|Added", WallOnly: true})
 	require.NoError(t, err)
 	var kinds []string
 	for _, f := range r.Findings {
@@ -174,7 +174,10 @@ func TestRunsWithNothingToMeasure(t *testing.T) {
 	assert.ErrorContains(t, err, "no benchmark matched")
 
 	withCorpus := func(hash string) map[string]string {
-		return map[string]string{"p_test.go": benchmarkFile(`A(b *testing.B) { println("corpus: ` + hash + `") }`)}
+		return map[string]string{
+			"p.go":      "package p\nconst hash = `" + hash + "`\n",
+			"p_test.go": benchmarkFile(`A(b *testing.B) { println("corpus:", hash) }`),
+		}
 	}
 	git.Write(withCorpus("one"))
 	r, err := runGate(t, git, Options{WallOnly: true})

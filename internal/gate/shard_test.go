@@ -5,27 +5,30 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/loopbench/loopbench/internal/gate/testbin"
 	"github.com/loopbench/loopbench/internal/verdict"
 )
 
 func TestShardsCoverEachBenchmarkOnceAndKeepFamiliesWhole(t *testing.T) {
-	grid := []string{"BenchmarkA/n=1/size=8", "BenchmarkA/n=9/size=8", "BenchmarkA/n=9/size=64", "BenchmarkA/n=1/size=64"}
-	names := append([]string{"BenchmarkA/x", "BenchmarkA/y"}, grid...)
-	functions := []*function{{pkg: &pkg{path: "p"}, dryRuns: [2]*testbin.DryRun{base: {Names: names}}}}
-	shardOf := map[string]int{}
-	for index := 1; index <= 3; index++ {
-		mine := shardFilter(&verdict.Shard{Index: index, Count: 3}, functions)
-		for _, name := range append(names, "BenchmarkNew") {
-			if mine(functions[0].id(name)) {
-				assert.NotContains(t, shardOf, name)
-				shardOf[name] = index
+	shardOf := func(position int, subName string) int {
+		var owners []int
+		for index := 1; index <= 3; index++ {
+			m := member{&function{name: "BenchmarkA", position: position}, "BenchmarkA" + subName}
+			if inShard(&verdict.Shard{Index: index, Count: 3}, m) {
+				owners = append(owners, index)
 			}
 		}
+		assert.Len(t, owners, 1)
+		return owners[0]
 	}
-	assert.Len(t, shardOf, len(names)+1)
-	for _, name := range grid {
-		assert.Equal(t, shardOf[grid[0]], shardOf[name])
+	for _, name := range []string{"/n=9/size=8", "/n=9/size=64", "/n=1/size=1KB"} {
+		assert.Equal(t, shardOf(0, "/n=1/size=8"), shardOf(0, name))
 	}
-	assert.ElementsMatch(t, []int{1, 2, 3}, []int{shardOf[grid[0]], shardOf[names[0]], shardOf[names[1]]})
+	for _, name := range []string{"", "/n=1"} {
+		assert.ElementsMatch(t, []int{1, 2, 3}, []int{shardOf(0, name), shardOf(1, name), shardOf(2, name)})
+	}
+	used := map[int]bool{}
+	for _, letter := range "abcdefgh" {
+		used[shardOf(0, "/"+string(letter))] = true
+	}
+	assert.Len(t, used, 3)
 }

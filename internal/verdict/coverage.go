@@ -1,5 +1,10 @@
 package verdict
 
+import (
+	"fmt"
+	"slices"
+)
+
 // Coverage is what a verdict does not rest on.
 type Coverage struct {
 	// NotCompared are the selected benchmarks of head that are not among the result's
@@ -8,6 +13,9 @@ type Coverage struct {
 	// Unchanged are the packages with benchmarks that were not run, because the change
 	// cannot reach them.
 	Unchanged []string `json:"unchanged_packages,omitempty"`
+	// Seen are the benchmarks that a shard found it could run, whichever shard was to
+	// measure them. [Merge] checks that each was. A result that is no shard has none.
+	Seen []ID `json:"seen,omitempty"`
 }
 
 // An Omission is a benchmark that was not compared.
@@ -15,4 +23,45 @@ type Omission struct {
 	ID
 	// Reason completes a sentence that starts with the benchmark's name: "fails on the base".
 	Reason string `json:"reason"`
+}
+
+// The reasons of benchmarks that were never started, or gave up at once.
+const (
+	SkipsItself      = "skips itself on head"
+	SkippedOnRequest = "is skipped by --skip or the policy file"
+)
+
+// Omit records that a benchmark was not compared.
+func (c *Coverage) Omit(id ID, reason string) {
+	c.NotCompared = append(c.NotCompared, Omission{id, reason})
+}
+
+// checkCoverage checks that all, which is merged from shards, accounts exactly once for each
+// benchmark that any of them saw. Shards of earlier releases do not say what they saw.
+func checkCoverage(all *Result, shards []*Result) error {
+	measured, explained := map[ID]int{}, map[ID]bool{}
+	for _, b := range all.Benchmarks {
+		measured[b.ID]++
+	}
+	for _, f := range slices.Concat(all.Findings, all.Allowed) {
+		explained[f.ID] = true
+	}
+	for _, o := range all.NotCompared {
+		// That one runner skips a benchmark does not excuse it if another could run it.
+		explained[o.ID] = explained[o.ID] || o.Reason != SkipsItself && o.Reason != SkippedOnRequest
+	}
+	for _, s := range shards {
+		for _, id := range s.Seen {
+			switch {
+			case measured[id] > 1:
+				return fmt.Errorf("no verdict, since more than one shard measured %s in %s: "+
+					"run all shards again, with the same flags", id.Benchmark, id.Package)
+			case measured[id] == 0 && !explained[id]:
+				return fmt.Errorf("no verdict, since no shard measured %s in %s, which shard %v found: "+
+					"give all shards the same flags and what the benchmark needs to run, or leave it out with --skip",
+					id.Benchmark, id.Package, s.Shard)
+			}
+		}
+	}
+	return nil
 }

@@ -33,8 +33,9 @@ func ParseShard(text string) (*Shard, error) {
 func (s Shard) String() string { return fmt.Sprintf("%d/%d", s.Index, s.Count) }
 
 // Merge joins the results of all the shards of one run, and may modify shards. It
-// fails unless each shard is there once and all compared the same two commits,
-// since a verdict on part of a suite would pass benchmarks that never ran.
+// fails unless each shard is there once, all compared the same two commits, and every
+// benchmark that one of them saw is accounted for. A verdict on part of a suite would
+// pass benchmarks that never ran.
 func Merge(shards []*Result) (*Result, error) {
 	if len(shards) == 0 {
 		return nil, errors.New("no shard's result to merge")
@@ -56,6 +57,10 @@ func Merge(shards []*Result) (*Result, error) {
 	}
 	all.Warnings, all.Notes = unique(all.Warnings), unique(all.Notes)
 	all.New, all.Loosened = unique(all.New), first.Loosened
+	all.NotCompared, all.Unchanged = unique(all.NotCompared), unique(all.Unchanged)
+	if err := checkCoverage(all, shards); err != nil {
+		return nil, err
+	}
 	if len(shards) > 1 {
 		all.Notef("Merged from %d shards. Both sides of each benchmark ran on one machine.", len(shards))
 	}
@@ -122,6 +127,8 @@ func (r *Result) addShard(s *Result) {
 	r.Inconclusive = append(r.Inconclusive, s.Inconclusive...)
 	r.Improvements = append(r.Improvements, s.Improvements...)
 	r.New = append(r.New, s.New...)
+	r.NotCompared = append(r.NotCompared, s.NotCompared...)
+	r.Unchanged = append(r.Unchanged, s.Unchanged...)
 	r.Benchmarks = append(r.Benchmarks, s.Benchmarks...)
 	r.Growth = append(r.Growth, s.Growth...)
 	r.Warnings = append(r.Warnings, s.Warnings...)

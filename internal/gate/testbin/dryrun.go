@@ -40,14 +40,14 @@ type DryRun struct {
 	GaveUp bool
 }
 
-// DryRun runs what pattern selects of one function. Each benchmark may take up
-// to timeout. After one crashes or hangs, the function runs again without it, so that
-// those after it are found too.
+// DryRun runs what pattern selects of one function, but for what skip matches as go test
+// -skip would. Each benchmark may take up to timeout. After one crashes or hangs, the
+// function runs again without it, so that those after it are found too.
 func (b *Binary) DryRun(
-	ctx context.Context, function string, pattern benchfile.Pattern, timeout time.Duration,
+	ctx context.Context, function string, pattern benchfile.Pattern, timeout time.Duration, skip ...string,
 ) (*DryRun, error) {
 	d := &DryRun{Samples: map[string]verdict.Sample{}, Corpus: map[string]string{}, Better: map[string]string{}}
-	var skip []string
+	skip = slices.DeleteFunc(skip, func(s string) bool { return s == "" })
 	for hangs := 0; hangs < maxHangs && len(skip) < maxCrashes; {
 		start := time.Now()
 		err := b.dryRunOnce(ctx, d, function, timeout,
@@ -61,7 +61,7 @@ func (b *Binary) DryRun(
 		if crash.Name == function {
 			return d, nil
 		}
-		if skip = append(skip, benchfile.Exactly(crash.Name)); crash.Hung {
+		if skip = slices.Insert(skip, 0, benchfile.Exactly(crash.Name)); crash.Hung {
 			hangs++
 		}
 	}

@@ -40,8 +40,11 @@ func (p *Package) Link(ctx context.Context, seed int32) (*Binary, error) {
 	if err != nil {
 		return nil, err
 	}
-	if t.clock != nil {
-		overlay, err := t.overlayFlag(nil)
+	if p.overlay != nil && t.goFlag("mod") == "mod" {
+		args = append(args, "-mod=readonly") // Another revision's imports must not end up in go.mod.
+	}
+	if t.clock != nil || p.overlay != nil {
+		overlay, err := t.overlayFlag(p.overlay)
 		if err != nil {
 			return nil, err
 		}

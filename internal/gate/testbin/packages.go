@@ -21,9 +21,12 @@ import (
 type Package struct {
 	ImportPath string
 	Dir        string
+	Module     string   // the path of its module
+	TestFiles  []string // the names of those that are built
 	Funcs      []string // its benchmark functions, in running order
 
-	tree *Tree
+	tree    *Tree
+	overlay map[string]string // as for [Tree.overlayFlag]
 }
 
 // List returns the packages that pattern names. Unlike the go command, it accepts
@@ -85,7 +88,7 @@ func (t *Tree) queries(pattern string) []query {
 }
 
 func (t *Tree) list(ctx context.Context, q query) ([]*Package, error) {
-	const fields = "ImportPath,Dir,TestGoFiles,XTestGoFiles,InvalidGoFiles,Error"
+	const fields = "ImportPath,Dir,Module,TestGoFiles,XTestGoFiles,InvalidGoFiles,Error"
 	args := append([]string{"list", "-e", "-json=" + fields}, t.buildFlags()...)
 	text, err := t.goCommand(ctx, q.dir, append(args, "--", q.pattern)...)
 	if err != nil {
@@ -96,6 +99,7 @@ func (t *Tree) list(ctx context.Context, q query) ([]*Package, error) {
 		var listed struct {
 			ImportPath, Dir                           string
 			TestGoFiles, XTestGoFiles, InvalidGoFiles []string
+			Module                                    Module
 			Error                                     struct{ Err string }
 		}
 		if err := in.Decode(&listed); err != nil {
@@ -107,8 +111,9 @@ func (t *Tree) list(ctx context.Context, q query) ([]*Package, error) {
 		if listed.Dir == "" {
 			continue
 		}
-		p := &Package{ImportPath: listed.ImportPath, Dir: listed.Dir, tree: t}
-		for _, name := range slices.Concat(listed.TestGoFiles, listed.XTestGoFiles) {
+		p := &Package{ImportPath: listed.ImportPath, Dir: listed.Dir, Module: listed.Module.Path, tree: t}
+		p.TestFiles = slices.Concat(listed.TestGoFiles, listed.XTestGoFiles)
+		for _, name := range p.TestFiles {
 			if err := p.addFuncs(filepath.Join(p.Dir, name)); err != nil {
 				return nil, err
 			}
