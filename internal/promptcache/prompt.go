@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/zeebo/xxh3"
@@ -31,6 +32,23 @@ type Prompt struct {
 	ExplicitOnly bool
 	// TTL is the lifetime that the request asks for all its prefixes, or 0.
 	TTL time.Duration
+
+	memory *memory
+}
+
+// A memory holds the blocks of a prompt, which are as large as its request.
+type memory struct {
+	blocks []Block
+	json   []byte
+}
+
+var memories = sync.Pool{New: func() any { return new(memory) }}
+
+// Release lets a later ReadPrompt use the memory of p's blocks, which must not be used again.
+// A caller that does not mind the garbage need not call it.
+func (p *Prompt) Release() {
+	memories.Put(p.memory)
+	p.Blocks, p.memory = nil, nil
 }
 
 // A Block is a tool, a block of the system prompt, or one content block of a message.
@@ -122,8 +140,11 @@ func (p *Prompt) hashSetting(path string) uint64 {
 
 // readBlocks cuts the sections into blocks, whose JSON takes about size bytes in all.
 func (p *Prompt) readBlocks(size int) {
-	p.Blocks = make([]Block, 0, len(p.Request.Tools.Items)+len(p.Request.Messages.Items)+1)
-	all := make([]byte, 0, size+size/16)
+	m, _ := memories.Get().(*memory) // The pool holds nothing else.
+	m.blocks = slices.Grow(m.blocks[:0], len(p.Request.Tools.Items)+len(p.Request.Messages.Items)+1)
+	m.json = slices.Grow(m.json[:0], size+size/16)
+	p.memory, p.Blocks = m, m.blocks
+	all := m.json
 	add := func(b Block, pieces ...[]byte) {
 		start := len(all)
 		for _, piece := range pieces {

@@ -179,8 +179,8 @@ func FuzzCompare(f *testing.F) {
 			return
 		}
 		var tracker Tracker[int]
-		tracker.Observe(old, 0, false)
-		tracker.Observe(cur, 0, false)
+		tracker.Observe(parse(string(a)), 0, false)
+		tracker.Observe(parse(string(b)), 0, false)
 		c := changeOf(old, cur)
 		require.LessOrEqual(t, c.Resent, len(b))
 		require.Regexp(t, `^[a-z_]*(\[\d+\]|\.[a-z_]+)*$`, c.Break)

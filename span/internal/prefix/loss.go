@@ -56,7 +56,7 @@ func (c *comparison) cacheState() cacheState {
 }
 
 // minLoss is the number of tokens under which a loss is put down to what
-// providers add around a prompt, and to rounding.
+// providers add around a prompt, and to the estimate.
 const minLoss = 128
 
 // Loss returns what the call lost, given its reply, and whether that can be known.
@@ -68,7 +68,7 @@ func (c *Change) Loss(reply provider.Reply) (loss Loss, known bool) {
 	carried, margin := s.carried(float64(reply.PromptTokens))
 	read := float64(reply.CachedTokens)
 	lost := carried - read
-	if carried < float64(s.minTokens) || lost < float64(max(s.step, minLoss))+margin {
+	if carried < float64(s.minTokens) || lost < float64(s.step+minLoss)+margin {
 		return Loss{}, true
 	}
 

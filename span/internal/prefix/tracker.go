@@ -60,11 +60,12 @@ type Observation[T any] struct {
 }
 
 // Observe finds the conversation that p belongs to, or begins one, and compares p with its
-// last request. The request was sent at the given instant, on any one clock.
+// last request. The request was sent at the given instant, on any one clock. Afterwards p has no blocks.
 //
 // If hold is set, the conversation counts as waiting for its reply until
 // Release, and a request that merely repeats it is taken to be another client's.
 func (t *Tracker[T]) Observe(p *Prompt, sent time.Duration, hold bool) Observation[T] {
+	defer p.Release()
 	t.mu.Lock()
 	c := t.match(p)
 	if c == nil {

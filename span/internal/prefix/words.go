@@ -107,9 +107,12 @@ func readWords(text []byte) (t traits, cuts []int) {
 		if class == 0 {
 			break
 		}
-		joined := start == at+1 && text[at] == '-'
-		switch n := timeSize(text[start:], end-start, kind == timeWords || string(word) == "at"); {
-		case kind == idWords && joined:
+		n := 0
+		if text[start] <= 'Z' || kind == timeWords { // This is quicker than asking, and most words fail it.
+			n = timeSize(text[start:], end-start, kind == timeWords || string(word) == "at")
+		}
+		switch {
+		case kind == idWords && start == at+1 && text[at] == '-':
 		case n > 0:
 			kind, end = timeWords, start+n
 			for _, c := range text[start:end] {
