@@ -19,6 +19,9 @@ type Header struct {
 func FindHeader(lines []string) (h Header, ok bool) {
 	best := 0
 	for i, line := range lines {
+		if h.line == 1 && strings.HasPrefix(line, strings.TrimSpace(lines[0])+string(h.Separator)) {
+			break // A later release has appended rows with more columns.
+		}
 		for _, separator := range ",;\t|" {
 			fields, _ := newCSVReader(strings.NewReader(line), separator).Read()
 			if len(fields) > MaxColumns {
