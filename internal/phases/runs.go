@@ -37,7 +37,9 @@ type run struct {
 
 // A runTable lists runs in the order in which they appear.
 type runTable struct {
-	runs []run
+	// pages holds the runs. One slice would need twice their memory whenever it grew.
+	pages []*[runsPerPage]run
+	count int
 	// names has the names of all runs, one after another.
 	names []byte
 	// byName has the index of each run that later rounds may return to. Its keys
@@ -45,9 +47,13 @@ type runTable struct {
 	byName map[uint64]uint32
 }
 
+const runsPerPage = 256
+
+func (t *runTable) at(index int) *run { return &t.pages[index/runsPerPage][index%runsPerPage] }
+
 // find returns the index of r's run, which it creates if need be.
 func (t *runTable) find(r *round.Round) uint32 {
-	next := uint32(len(t.runs))
+	next := uint32(t.count)
 	if !r.StartsRun {
 		if r.File == round.FromTrace { // The rounds of a trace come together.
 			return next - 1
@@ -59,15 +65,19 @@ func (t *runTable) find(r *round.Round) uint32 {
 		t.byName[key] = next
 	}
 	t.names = append(t.names, round.Clip(r.Run)...)
-	t.runs = append(t.runs, run{nameEnd: len(t.names), file: int32(r.File)})
+	if t.count%runsPerPage == 0 {
+		t.pages = append(t.pages, new([runsPerPage]run))
+	}
+	*t.at(t.count) = run{nameEnd: len(t.names), file: int32(r.File)}
+	t.count++
 	return next
 }
 
 // label names a run, with its file if there are several.
 func (t *runTable) label(index int, inputs []rounds.Input) string {
-	r, nameStart := t.runs[index], 0
+	r, nameStart := t.at(index), 0
 	if index > 0 {
-		nameStart = t.runs[index-1].nameEnd
+		nameStart = t.at(index-1).nameEnd
 	}
 	name := cmp.Or(string(t.names[nameStart:r.nameEnd]), "run "+strconv.Itoa(index+1))
 	if len(inputs) > 1 && r.file != round.FromTrace {
@@ -80,8 +90,11 @@ func (t *runTable) label(index int, inputs []rounds.Input) string {
 // first. Ties keep the order of the input.
 func (t *runTable) mostToolTime() []int {
 	var top []int
-	for i, r := range t.runs {
-		at := sort.Search(len(top), func(j int) bool { return t.runs[top[j]].tool < r.tool })
+	for i := range t.count {
+		if len(top) == maxRunRows && t.at(i).tool <= t.at(top[maxRunRows-1]).tool {
+			continue
+		}
+		at := sort.Search(len(top), func(j int) bool { return t.at(top[j]).tool < t.at(i).tool })
 		top = slices.Insert(top, at, i)
 		top = top[:min(len(top), maxRunRows)]
 	}
@@ -109,7 +122,7 @@ func (t *tally) runRows(inputs []rounds.Input, cold bool) []RunRow {
 	}
 	rows := make([]RunRow, len(top))
 	for i, index := range top {
-		rows[i] = RunRow{Name: t.runs.label(index, inputs), Cold: cold, Rounds: int(t.runs.runs[index].rounds)}
+		rows[i] = RunRow{Name: t.runs.label(index, inputs), Cold: cold, Rounds: int(t.runs.at(index).rounds)}
 		rows[i].Times, rows[i].Wall = timesByName(t.phases, sumsOf[index], 1)
 	}
 	return rows

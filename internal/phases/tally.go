@@ -101,7 +101,7 @@ func (t *tally) add(r *round.Round, cache *cacheTally) {
 	}
 	index := t.runs.find(r)
 	t.runOf = append(t.runOf, index)
-	run := &t.runs.runs[index]
+	run := t.runs.at(int(index))
 	run.rounds++
 	number := int(run.rounds)
 	if r.Numbered {
@@ -139,7 +139,7 @@ func roundToNanos(seconds float64) float64 { return math.Round(seconds*1e9) / 1e
 func (t *tally) finish(inputs []rounds.Input, cold bool) (Totals, []RunRow) {
 	rows := t.runRows(inputs, cold)
 	totals := Totals{
-		Runs: len(t.runs.runs), Rounds: t.rounds, Wall: roundToNanos(t.wall), ModelCalls: t.modelCalls,
+		Runs: t.runs.count, Rounds: t.rounds, Wall: roundToNanos(t.wall), ModelCalls: t.modelCalls,
 		PromptTokens: t.prompts.tokens, CompletionTokens: t.prompts.generated, Phases: []Phase{},
 	}
 	for _, p := range t.phases {

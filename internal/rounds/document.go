@@ -35,7 +35,7 @@ func (d *document) read(in *record.Decoder, start int) error {
 		var err error
 		line, isJSONLines := in.Line(), values > 0 && oneLineEach
 		if startsRecord(in.Peek(lookAhead)) {
-			err = d.value(in, position{expected: true, top: true})
+			err = d.topValue(in)
 			if errors.Is(err, record.ErrTruncated) && values > 0 {
 				return d.truncated(line, isJSONLines)
 			}
@@ -57,6 +57,19 @@ func (d *document) read(in *record.Decoder, start int) error {
 		return d.file.Errorf(in.Line(), "%w", err)
 	}
 	return nil
+}
+
+// topValue reads a top-level object or array. The lines of a span file skip the
+// search for records, which would find each of them to be one row.
+func (d *document) topValue(in *record.Decoder) error {
+	if in.Peek(len(spanLineStart)) == spanLineStart {
+		var length int
+		if d.row, length = in.PeekPlain(d.row[:0]); length > 0 && d.spanFile.isSurelyRow(d.row) {
+			in.Discard(length)
+			return d.addRow(d.row)
+		}
+	}
+	return d.value(in, position{expected: true, top: true})
 }
 
 // truncated handles a last value that starts on the given line and has no end.

@@ -74,6 +74,20 @@ func (s *spanFileReader) key(position int, name string) *spanKey {
 	return &s.lastKeys[i]
 }
 
+// spanLineStart is how package span starts each line.
+const spanLineStart = `{"version":`
+
+// isSurelyRow reports whether a key that only span files have comes before any
+// member that could hold records.
+func (s *spanFileReader) isSurelyRow(row []record.Cell) bool {
+	for i := range row {
+		if marked := s.key(i, row[i].Name).isMarker; marked || row[i].IsContainer() {
+			return marked
+		}
+	}
+	return false
+}
+
 // accepts reports whether row belongs to a span file. It returns an error if
 // the row has a version that this program does not read.
 func (s *spanFileReader) accepts(row []record.Cell) (bool, error) {
