@@ -61,7 +61,7 @@ func (a *analysis) add(r *round.Round) {
 		a.log.Note("Some rounds have more cached tokens than prompt tokens, so their provider counts the two apart. " +
 			"The prompts were larger than is shown. The figures of the prompt cache add the two up.")
 	}
-	if r.Corpus != "" && len(a.corpora) < maxCorpora {
+	if r.Corpus != "" && len(a.corpora) < maxCorpora && !slices.Contains(a.corpora, r.Corpus) {
 		if corpus := round.Clip(r.Corpus); !slices.Contains(a.corpora, corpus) {
 			a.corpora = append(a.corpora, corpus)
 		}

@@ -15,7 +15,7 @@ import (
 // A modelTally sums up the calls of one model.
 type modelTally struct {
 	name  string
-	index uint16
+	index uint8
 	rules promptcache.Rules
 	// guessed says that the rules do not know this model's price for a read.
 	guessed bool
@@ -34,7 +34,7 @@ type modelTally struct {
 // commonest, and its writes are the dearest, so advice errs against more of them.
 const usualModel = "claude"
 
-func newModelTally(name string, index uint16) *modelTally {
+func newModelTally(name string, index uint8) *modelTally {
 	usual, _ := promptcache.ForModel(usualModel)
 	rules, known := promptcache.ForModel(name)
 	m := &modelTally{name: name, index: index, rules: rules, guessed: rules.ReadPrice == 0}

@@ -18,7 +18,7 @@ const minLoss = 1024
 type lastCall struct {
 	prompt uint32 // tokens, or zero if the round had several calls
 	start  uint32 // in seconds since 1970, or zero
-	model  uint16 // the index of its modelTally
+	model  uint8  // the index of its modelTally
 	called bool
 	// cacheKnown says that some call so far has given its cached tokens.
 	cacheKnown bool

@@ -45,8 +45,8 @@ type loss struct {
 }
 
 const (
-	// maxModels bounds the models that are kept apart. The later ones count as unnamed.
-	maxModels = 1000
+	// maxModels bounds the models that are kept apart, so that an index fits a byte. The rest count as unnamed.
+	maxModels = 256
 	// unnamedModel is the index of the calls that name no model.
 	unnamedModel = 0
 )
@@ -68,7 +68,7 @@ func (t *cacheTally) model(name string) *modelTally {
 		if len(t.models) == maxModels {
 			return t.models[unnamedModel]
 		}
-		m := newModelTally(name, uint16(len(t.models)))
+		m := newModelTally(name, uint8(len(t.models)))
 		t.models, t.byModel[name] = append(t.models, m), m
 	}
 	return t.byModel[name]

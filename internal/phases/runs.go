@@ -77,7 +77,7 @@ func (t *runTable) find(r *round.Round) uint32 {
 func (t *runTable) label(index int, inputs []rounds.Input) string {
 	r, nameStart := t.at(index), 0
 	if index > 0 {
-		nameStart = t.at(index-1).nameEnd
+		nameStart = t.at(index - 1).nameEnd
 	}
 	name := cmp.Or(string(t.names[nameStart:r.nameEnd]), "run "+strconv.Itoa(index+1))
 	if len(inputs) > 1 && r.file != round.FromTrace {
