@@ -130,7 +130,7 @@ func (t *cacheTally) price(prices []Price, log *round.Log) bill {
 	for i, p := range prices {
 		switch models := modelsOf[&prices[i]]; {
 		case len(models) == 0 && p.model != "":
-			log.Warn(round.Place{}, fmt.Sprintf("--price names %s, which the input does not call", round.Quote(p.model)))
+			log.Warn(round.Place{}, "--price names "+round.Quote(p.model)+", which the input does not call")
 		case len(models) > 1 && p.model == "":
 			log.Warn(round.Place{}, "one --price is used for several models ("+round.Clip(strings.Join(models, ", "))+
 				"): give each its own, as MODEL:input=...")

@@ -100,17 +100,19 @@ func TestCausesAreRankedByTokens(t *testing.T) {
 	}
 	bare := recorded(10_000, 0)
 	bare.LostTokens = 5
-	s := read(t, spanLines(t, miss(3000, "trimmed", "messages[1]"), miss(5000, "moon_phase", ""), bare,
-		miss(4000, "trimmed", "messages[3]"), miss(6000, "setting_changed", "thinking")))
+	s := read(t, spanLines(t, miss(3000, "trimmed", "messages[1].role"), miss(5000, "moon_phase", ""), bare,
+		miss(4000, "trimmed", "messages[3]"), miss(6000, "setting_changed", "thinking"),
+		miss(20, "prefix_changed", "tools[1].name"), miss(10, "prefix_changed", "tools[2].name"), miss(9, "prefix_changed", "system")))
 	assert.Equal(t, []string{
 		"7000 trimming at messages[3] and 1 similar place", "6000 a changed setting at thinking",
-		"5000 moon_phase", "5 unexplained",
+		"5000 moon_phase", "30 a changed prefix at tools[1].name and 1 similar place", "9 a changed prefix at system",
+		"5 unexplained",
 	}, causesOf(s))
 	assert.Contains(t, s.Cache.Causes[0].Remedy, "rebuild.Budget.TrimTo")
-	assert.Equal(t, int64(18_005), *s.Cache.Lost)
+	assert.Equal(t, int64(18_044), *s.Cache.Lost)
 	assert.Equal(t, 0.0, *s.Prompts.Cached, "0% is a share")
-	assert.InDelta(t, 18_005/50_000.0, *s.Cache.PossibleShare, 1e-12)
-	assert.InDelta(t, 18_005*1.15/(50_000*1.25), *s.Cache.LostBillShare, 1e-12)
+	assert.InDelta(t, 18_044/80_000.0, *s.Cache.PossibleShare, 1e-12)
+	assert.InDelta(t, 18_044*1.15/(80_000*1.25), *s.Cache.LostBillShare, 1e-12)
 	assert.True(t, s.Cache.FromMultiples)
 	assert.Nil(t, s.Cache.LostCost)
 	assert.Equal(t, TokenParts{Written: 7000, Lost: 3000}, s.ByRound[0].Tokens)

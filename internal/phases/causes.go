@@ -12,7 +12,7 @@ import (
 )
 
 // A Cause is one reason why tokens were lost, and what to do about it. Misses at
-// paths that differ only in their indexes are one cause.
+// paths that differ only in their indexes are one cause, and so is all trimming.
 type Cause struct {
 	// Cause and Change may be values that a later release has added.
 	Cause  promptcache.Cause  `json:"cause"`
@@ -78,6 +78,9 @@ func (t *cacheTally) causes() []Cause {
 	groupOf := map[lossKey]int{}
 	for _, key := range t.sortedKeys() {
 		shape := lossKey{cause: key.cause, change: key.change, path: pathIndex.ReplaceAllString(key.path, "[]")}
+		if key.cause == string(promptcache.Trimmed) {
+			shape.path = ""
+		}
 		i, ok := groupOf[shape]
 		if !ok {
 			i, groupOf[shape], groups = len(groups), len(groups), append(groups, nil)
