@@ -38,7 +38,8 @@ func (r *run) checkBase(fates []fate) error {
 	if i := slices.IndexFunc(fates, func(f fate) bool { return f.blocked }); i >= 0 && !measured {
 		return nothingCompared(fates[i].name+" "+fates[i].omission, fates[i].finding.Output)
 	}
-	if len(r.result.Unchanged) == 0 && !slices.ContainsFunc(r.functions, func(f *function) bool { return f.isOn(base) }) {
+	baseHasAny := slices.ContainsFunc(r.functions, func(f *function) bool { return f.isOn(base) })
+	if !baseHasAny && len(r.result.Unchanged) == 0 {
 		r.result.Notef("The base has no benchmarks yet, of those selected.")
 	}
 	return nil

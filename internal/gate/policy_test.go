@@ -84,12 +84,11 @@ func TestABudgetHoldsForANewBenchmark(t *testing.T) {
 	t.Parallel()
 	git := gittest.New(t, map[string]string{"svc/go.mod": goMod, "svc/m.go": "package m\n"})
 	git.Write(map[string]string{
-		policyfile.Name: "benchtime: 200x\nbenchmarks: [{bench: ., budget: {allocs/op: 0}}]\n",
+		policyfile.Name:  "benchtime: 200x\nbenchmarks: [{bench: ., budget: {allocs/op: 0}}]\n",
+		"svc/fresh/m.go": "package m\n\nvar sink []byte\n",
 		"svc/fresh/m_test.go": `package m
 
 import "testing"
-
-var sink []byte
 
 func BenchmarkAllocates(b *testing.B) { for range b.N { sink = make([]byte, 64) } }
 

@@ -40,7 +40,7 @@ func findRenames(functions []*function) {
 		return likenesses[pair]
 	}
 	// The surest matches come first, so that a doubtful one cannot take their place.
-	for _, least := range []benchcode.Likeness{benchcode.Identical, benchcode.Covering} {
+	for _, least := range []benchcode.Likeness{benchcode.Identical, benchcode.Similar} {
 		for _, sameSubName := range []bool{true, false} {
 			for _, from := range gone {
 				i := slices.IndexFunc(added, func(to member) bool {

@@ -169,7 +169,7 @@ func TestBenchmarksThatOneSideCannotRun(t *testing.T) {
 
 func TestRunsWithNothingToMeasure(t *testing.T) {
 	t.Parallel()
-	git := gittest.New(t, map[string]string{"go.mod": goMod, "p.go": "package p\n"})
+	git := gittest.New(t, map[string]string{"go.mod": goMod, "p.go": "package p\nconst hash = `one`\n"})
 	_, err := runGate(t, git, Options{WallOnly: true})
 	assert.ErrorContains(t, err, "no benchmark matched")
 
@@ -180,10 +180,12 @@ func TestRunsWithNothingToMeasure(t *testing.T) {
 		}
 	}
 	git.Write(withCorpus("one"))
-	r, err := runGate(t, git, Options{WallOnly: true})
+	r, measured, err := discoverIn(t, git, Options{WallOnly: true})
 	require.NoError(t, err)
 	assert.Equal(t, verdict.Pass, r.Verdict)
-	assert.Contains(t, r.Notes[0], "no benchmarks yet")
+	assert.Contains(t, r.Notes[1], "no benchmarks yet")
+	assert.Contains(t, measured, "A")
+	assert.Len(t, r.New, 1)
 
 	git.Commit(nil)
 	git.Write(withCorpus("two"))

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/loopbench/loopbench/internal/benchfile"
+	"github.com/loopbench/loopbench/internal/gate/testbin"
 	"github.com/loopbench/loopbench/internal/verdict"
 )
 
@@ -42,7 +43,7 @@ func (r *run) skipFunctions() {
 			}
 		}
 	}
-	r.packages = slices.DeleteFunc(r.packages, func(p *pkg) bool { return p.sides[base] == nil && p.sides[head] == nil })
+	r.packages = slices.DeleteFunc(r.packages, func(p *pkg) bool { return p.sides == [2]*testbin.Package{} })
 }
 
 // omitSkippedParts records the sub-benchmarks of f that are skipped. Only running one would

@@ -88,10 +88,14 @@ func TestSameLooksOnlyAtWhatABenchmarkNeeds(t *testing.T) {
 
 func TestCompareTellsARenameFromAReplacement(t *testing.T) {
 	for body, want := range map[string]Likeness{
-		"p.Sum(table)": Identical, "for b.Loop() { p.Sum(p.More()) }": Covering, "p.Add(table)": Unlike,
+		"p.Sum(table)": Identical, "for b.Loop() { p.Sum(p.More()) }": Similar, "p.Add(table)": Unlike,
 	} {
 		after := edited(t, "BenchmarkB", "BenchmarkZ", "p.Sum(table)", body)
 		assert.Equal(t, want, Compare(edited(t), "BenchmarkB", after, "BenchmarkZ"), body)
+	}
+	for name, want := range map[string]Likeness{"BenchmarkASmall": Similar, "BenchmarkZ": Unlike} {
+		after := edited(t, "BenchmarkA", name, "rand.Intn", "rand.N")
+		assert.Equal(t, want, Compare(edited(t), "BenchmarkA", after, name), name)
 	}
 }
 

@@ -47,7 +47,17 @@ func IsSource(name string) bool {
 		slices.Contains(strings.Fields(files), path.Base(name))
 }
 
+// sameFile reports whether two files have the same bytes, or are links with the same target.
 func sameFile(a, b string) bool {
+	targetA, _ := os.Readlink(a)
+	if targetB, _ := os.Readlink(b); targetA != "" && targetA == targetB {
+		return true
+	}
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	if errA != nil || errB != nil || infoA.Size() != infoB.Size() || !infoA.Mode().IsRegular() {
+		return false
+	}
 	textA, errA := os.ReadFile(a)
 	textB, errB := os.ReadFile(b)
 	return errA == nil && errB == nil && bytes.Equal(textA, textB)
@@ -97,12 +107,12 @@ func CopyData(from, to string, names []string) error {
 		source := filepath.Join(from, name)
 		info, err := os.Lstat(source)
 		switch {
-		case err != nil || info.IsDir():
+		case err != nil:
 			continue
 		case info.Mode().IsRegular():
 			text, readErr := os.ReadFile(source)
 			err = cmp.Or(readErr, root.MkdirAll(path.Dir(name), 0o777), root.WriteFile(name, text, info.Mode().Perm()))
-		default:
+		case info.Mode().Type() == fs.ModeSymlink:
 			target, readErr := os.Readlink(source)
 			err = cmp.Or(readErr, root.MkdirAll(path.Dir(name), 0o777), root.Symlink(target, name))
 		}

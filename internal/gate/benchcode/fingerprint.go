@@ -64,9 +64,12 @@ type Likeness int
 
 // The likenesses, from least to most.
 const (
-	Unlike    Likeness = iota
-	Covering           // it uses all of the code under test that the other does
-	Identical          // only the name differs
+	Unlike Likeness = iota
+	// Similar means that it uses all of the code under test that the other does, or half of
+	// it where one name starts with the other.
+	Similar
+	// Identical means that only the name differs.
+	Identical
 )
 
 // Compare says how far the function now of after can be taken for the function was of before.
@@ -75,15 +78,17 @@ func Compare(before *Code, was string, after *Code, now string) Likeness {
 		return Identical
 	}
 	wanted, used := before.subjects(was), after.subjects(now)
+	kept := 0
 	for name := range wanted {
-		if !used[name] {
-			return Unlike
+		if used[name] {
+			kept++
 		}
 	}
-	if len(wanted) == 0 {
-		return Unlike
+	akin := strings.HasPrefix(now, was) || strings.HasPrefix(was, now)
+	if kept > 0 && (kept == len(wanted) || akin && 2*kept >= len(wanted)) {
+		return Similar
 	}
-	return Covering
+	return Unlike
 }
 
 // subjects returns the names that a function and its helpers use from outside the test files.

@@ -60,7 +60,8 @@ func (d *decl) addPathSteps(patterns map[string]bool) {
 				labels[call.Args[0]] = true
 			}
 		}
-		if literal, ok := n.(*ast.BasicLit); ok && literal.Kind == token.STRING && !labels[n] && len(literal.Value) < maxPath {
+		literal, ok := n.(*ast.BasicLit)
+		if ok && literal.Kind == token.STRING && !labels[n] && len(literal.Value) < maxPath {
 			text, _ := strconv.Unquote(literal.Value)
 			for step := range strings.SplitSeq(formatVerb.ReplaceAllString(text, "*"), "/") {
 				if strings.HasPrefix(step, ".") {
