@@ -50,6 +50,5 @@ func (t *Tree) overlayFlag(files map[string]string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	defer f.Close()
-	return "-overlay=" + f.Name(), json.NewEncoder(f).Encode(overlay)
+	return "-overlay=" + f.Name(), cmp.Or(json.NewEncoder(f).Encode(overlay), f.Close())
 }
