@@ -37,11 +37,11 @@ func TestWhatABenchmarkMayRead(t *testing.T) {
 		{
 			code:    root,
 			reaches: []string{"data/in.json", "q/testdata/README.md"},
-			ignores: []string{"README.md", "docs/logo.png", ".github/workflows/ci.yml", "Makefile", "go.mod", "q/q.go"},
+			ignores: []string{"README.md", "docs/logo.png", ".github/workflows/ci.yml", "Makefile", "ci/run.sh", "go.mod", "q/q.go"},
 		},
 		{code: `filepath.Join("..", "README.md")`, reaches: []string{"README.md"}, ignores: []string{"CHANGELOG.md"}},
 		{code: `os.ReadDir("../docs")`, reaches: []string{"docs/deep/a.md"}, ignores: []string{"README.md", "docs/a.go"}},
-		{code: `fmt.Sprintf("../q/%s.go", name)`, reaches: []string{"q/q.go"}, ignores: []string{"README.md"}},
+		{code: `fmt.Sprintf("../q/%s.go", name)`, reaches: []string{"q/q.go"}, ignores: []string{"README.md", "q/comment.go"}},
 		{code: `os.ReadDir(".."); ext == ".md"`, reaches: []string{"README.md"}, ignores: []string{"q/q.go"}},
 		{code: `os.Getwd(); "https://example.com/README.md"`, ignores: []string{"README.md"}},
 		{code: own, flags: []string{"-corpus=../data"}, reaches: []string{"data/in.json"}},
@@ -50,8 +50,8 @@ func TestWhatABenchmarkMayRead(t *testing.T) {
 		{code: `os.ReadFile("big.bin")`, strays: true, reaches: []string{"p/big.bin"}},
 	} {
 		trees := writeTrees(t, map[string]edit{
-			"p/p.go": both("package p\nimport \"m/docs\"\nfunc F() { " + c.code + " }\n"), "p/sub/s.go": both("package s"),
-			"linked/in.md": both("text"), "p/testdata/link": both("-> ../../linked"),
+			"p/p.go": both("package p\nimport (\"m/docs\"; \"os\")\nfunc F() { " + c.code + " }\n"), "p/sub/s.go": both("package s"),
+			"q/comment.go": both("package q"), "linked/in.md": both("text"), "p/testdata/link": both("-> ../../linked"),
 		})
 		var imports []string
 		if c.code != "" {
@@ -70,4 +70,11 @@ func TestWhatABenchmarkMayRead(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestAFolderIsOnlyAHintWhereFilesAreOpened(t *testing.T) {
+	const table = "package p\nvar paths = []string{\"docs/%s.md\"}\n"
+	trees := writeTrees(t, map[string]edit{"p.go": both(table), "p_test.go": both(table)})
+	assert.Empty(t, readClues(filepath.Join(trees.Head, "p.go")).hints)
+	assert.Equal(t, []string{"*.md"}, readClues(filepath.Join(trees.Head, "p_test.go")).globs)
 }

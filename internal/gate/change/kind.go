@@ -8,8 +8,8 @@ import (
 
 // The files that a repository keeps for people and tools, in lower case.
 var (
-	docExtensions = []string{".md", ".markdown", ".mdx", ".rst", ".adoc"}
-	docFolders    = []string{"doc", "docs"}
+	docsAndScripts = []string{".md", ".markdown", ".mdx", ".rst", ".adoc", ".sh", ".bash", ".bat", ".ps1"}
+	docFolders     = []string{"doc", "docs"}
 	// These may have the extension ".txt", and a suffix as in LICENSE-MIT.
 	projectFiles = []string{
 		"authors", "changelog", "changes", "codeowners", "contributing", "contributors", "copying", "dockerfile",
@@ -29,7 +29,7 @@ func isData(name string) bool {
 		return slices.Contains(docFolders, folder)
 	})
 	return !isGo(name) && !inDocs && !strings.Contains("/"+name, "/.") &&
-		!slices.Contains(docExtensions, path.Ext(name)) && !slices.Contains(projectFiles, stem)
+		!slices.Contains(docsAndScripts, path.Ext(name)) && !slices.Contains(projectFiles, stem)
 }
 
 // isModuleFile reports whether a file matters only by what the go command makes of it. Tests

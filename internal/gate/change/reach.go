@@ -2,7 +2,6 @@ package change
 
 import (
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -58,24 +57,29 @@ func (d *Diff) sameNode(p nodePair) bool {
 	}
 	goFiles := [2][]string{slices.Concat(was.GoFiles, was.CgoFiles), slices.Concat(now.GoFiles, now.CgoFiles)}
 	for _, file := range slices.Concat(goFiles[base], goFiles[head]) {
-		built := [2]bool{slices.Contains(goFiles[base], file), slices.Contains(goFiles[head], file)}
-		if built[base] == built[head] && !d.differs(path.Join(dir, file)) {
-			continue
-		}
-		var texts [2][]string
-		for side, n := range p {
-			var err error
-			if built[side] {
-				if texts[side], err = code(filepath.Join(n.Dir, file)); err != nil {
-					return false
-				}
-			}
-		}
-		if !slices.Equal(texts[base], texts[head]) {
+		name := path.Join(dir, file)
+		onBase, onHead := slices.Contains(goFiles[base], file), slices.Contains(goFiles[head], file)
+		if (onBase != onHead || d.differs(name)) && !d.sameCode(name, onBase, onHead) {
 			return false
 		}
 	}
 	return true
+}
+
+// sameCode reports whether a Go file differs only in comments and layout. On a side that does
+// not build it, it counts as empty.
+func (d *Diff) sameCode(name string, onBase, onHead bool) bool {
+	var texts [2][]string
+	for side, built := range [2]bool{onBase, onHead} {
+		if !built {
+			continue
+		}
+		var err error
+		if texts[side], err = code(d.path(side, name)); err != nil {
+			return false
+		}
+	}
+	return slices.Equal(texts[base], texts[head])
 }
 
 // differs reports whether a file that both sides have is changed.
