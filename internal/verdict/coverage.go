@@ -36,6 +36,15 @@ func (c *Coverage) Omit(id ID, reason string) {
 	c.NotCompared = append(c.NotCompared, Omission{id, reason})
 }
 
+// OnlyNew returns the new benchmarks that were not compared. The others ran on the base too.
+func (r *Result) OnlyNew() []ID {
+	compared := map[ID]bool{}
+	for _, b := range r.Benchmarks {
+		compared[b.ID] = true
+	}
+	return slices.DeleteFunc(slices.Clone(r.New), func(id ID) bool { return compared[id] })
+}
+
 // checkCoverage checks that all, which is merged from shards, accounts exactly once for each
 // benchmark that any of them saw. Shards of earlier releases do not say what they saw.
 func checkCoverage(all *Result, shards []*Result) error {

@@ -32,3 +32,9 @@ func TestMergeProvesCoverage(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, Coverage{NotCompared: []Omission{{id, "is new"}}, Unchanged: []string{"p"}}, r.Coverage)
 }
+
+func TestANewBenchmarkThatWasComparedCountsOnce(t *testing.T) {
+	both, alone := ID{Benchmark: "BenchmarkBoth"}, ID{Benchmark: "BenchmarkAlone"}
+	r := Result{New: []ID{both, alone}, Benchmarks: []Benchmark{{ID: both}}}
+	assert.Equal(t, []ID{alone}, r.OnlyNew())
+}

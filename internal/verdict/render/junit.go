@@ -106,7 +106,7 @@ func junitCases(r *verdict.Result) (cases []*junitCase) {
 	for _, o := range r.NotCompared {
 		skip(o.ID, o.Reason)
 	}
-	for _, id := range r.New {
+	for _, id := range r.OnlyNew() {
 		skip(id, "is new")
 	}
 	for _, pkg := range r.Unchanged {
