@@ -49,10 +49,10 @@ func (d *Diff) mayRead(dir string, g testbin.Graph) bool {
 	return false
 }
 
-// inFlags reports whether a flag names a changed file, as -pgo does.
+// inFlags reports whether a flag names a changed file, as -pgo does. An overlay may name any.
 func (d *Diff) inFlags(name string) bool {
-	return d.files[name] && (strings.Contains(d.flags, "/"+path.Base(name)) ||
-		strings.Contains(d.flags, "="+path.Base(name)))
+	has := func(text string) bool { return strings.Contains(d.flags, text) }
+	return d.files[name] && (has("/"+path.Base(name)) || has("="+path.Base(name)) || has("-overlay="))
 }
 
 // opensFiles also counts assembly, which can include any file.

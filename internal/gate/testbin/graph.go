@@ -44,16 +44,24 @@ type Graph map[string]*Node
 // Graphs returns the graph of each package's test binary. It compiles nothing, and runs
 // the go command once for each module. Graphs in one module share their nodes.
 func (t *Tree) Graphs(ctx context.Context, packages []*Package) (map[*Package]Graph, error) {
-	byModule := map[string][]*Package{}
+	type batch struct {
+		moduleDir string
+		overlaid  *Package // which has test files of its own, and so is listed alone
+	}
+	batches := map[batch][]*Package{}
 	for _, p := range packages {
 		dir := p.Dir
 		for !exists(filepath.Join(dir, "go.mod")) && dir != filepath.Dir(dir) {
 			dir = filepath.Dir(dir)
 		}
-		byModule[dir] = append(byModule[dir], p)
+		key := batch{moduleDir: dir}
+		if p.overlay != nil {
+			key.overlaid = p
+		}
+		batches[key] = append(batches[key], p)
 	}
 	graphs := map[*Package]Graph{}
-	for _, members := range byModule {
+	for _, members := range batches {
 		all, err := t.listImports(ctx, members)
 		if err != nil {
 			return nil, t.buildError(err)
@@ -69,6 +77,13 @@ func (t *Tree) Graphs(ctx context.Context, packages []*Package) (map[*Package]Gr
 // listImports lists packages of one module, with their tests and all that these import.
 func (t *Tree) listImports(ctx context.Context, packages []*Package) (Graph, error) {
 	args := slices.Concat([]string{"list", "-e", "-deps", "-test", "-json=" + nodeFields}, t.buildFlags())
+	if files := packages[0].overlay; files != nil {
+		overlay, err := t.overlayFlag(files)
+		if err != nil {
+			return nil, err
+		}
+		args = append(args, overlay)
+	}
 	for _, p := range packages {
 		args = append(args, p.ImportPath)
 	}
