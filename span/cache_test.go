@@ -80,3 +80,12 @@ func TestARoundWithSeveralModels(t *testing.T) {
 		require.EqualValues(t, 5, rounds[1].CacheWriteTokens)
 	})
 }
+
+func TestAStubWithoutACacheLosesNothingKnown(t *testing.T) {
+	g := newRig(t)
+	g.chat(t, timed("gpt-5", "09:59", 0))
+	g.chat(t, timed("gpt-5", "09:59", 1))
+	for _, r := range append(g.client.rounds(t), g.server.rounds(t)...) {
+		require.Equal(t, []int{1, 0}, []int{r.Compared, r.CacheChecked})
+	}
+}

@@ -72,7 +72,8 @@ func (c *call) countLoss(model string) {
 	if loss.Tokens > 0 {
 		round.LostTokens += loss.Tokens
 		round.CacheMisses = append(round.CacheMisses, CacheMiss{
-			LostTokens: loss.Tokens, Cause: string(loss.Cause), Path: loss.Path, Change: string(loss.Change), Model: model,
+			LostTokens: loss.Tokens, Cause: string(loss.Cause), Path: loss.Path, Change: string(loss.Change),
+			Model: model,
 		})
 	}
 }

@@ -14,15 +14,16 @@ import (
 // A replyParser follows a reply's body, decompressing it if need be, while the
 // same bytes are passed on to their real reader.
 type replyParser struct {
-	gunzip *io.PipeWriter // leads to decompress; nil unless the reply is gzipped
-	opaque bool           // the reply is compressed, but not with gzip, so it is not parsed
+	gunzip  *io.PipeWriter // leads to decompress; nil unless the reply is gzipped
+	opaque  bool           // the reply is compressed, but not with gzip, so it is not parsed
+	noCache bool           // the reply is from a stub that has no prompt cache to miss
 
 	mu     sync.Mutex // After stop, the decompressor may flush while feed is reading.
 	reader provider.ReplyReader
 }
 
 func newReplyParser(header http.Header) *replyParser {
-	rp := &replyParser{}
+	rp := &replyParser{noCache: header.Get(provider.PromptCacheHeader) == "off"}
 	switch strings.ToLower(header.Get("Content-Encoding")) {
 	case "", "identity":
 	case "gzip", "x-gzip":
@@ -69,7 +70,9 @@ func (rp *replyParser) feed(p []byte) provider.Reply {
 	}
 	rp.mu.Lock()
 	defer rp.mu.Unlock()
-	return rp.reader.Reply()
+	reply := rp.reader.Reply()
+	reply.CacheReported = reply.CacheReported && !rp.noCache
+	return reply
 }
 
 // stop ends the decompression. It may run concurrently with feed.

@@ -27,6 +27,7 @@ import (
 	"github.com/loopbench/loopbench/internal/chat"
 	"github.com/loopbench/loopbench/internal/httpbody"
 	"github.com/loopbench/loopbench/internal/promptcache"
+	"github.com/loopbench/loopbench/internal/provider"
 	"github.com/loopbench/loopbench/stubmodel/internal/endpoint"
 )
 
@@ -100,6 +101,9 @@ func (s *stub) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 
+	if !s.config.PromptCache {
+		w.Header().Set(provider.PromptCacheHeader, "off")
+	}
 	random := rand.New(rand.NewPCG(s.config.Seed, n))
 	factor := 1 + s.config.Jitter*(2*random.Float64()-1)
 	answer := s.answer(x, n, random)

@@ -174,8 +174,9 @@ func (p *Prompt) readBlocks(size int) {
 			message = slices.Concat([]byte(`{"role":"user","content":`), message, []byte("}"))
 		}
 		c.rewrite(message, provider.NestedField)
-		b := Block{Level: MessagesLevel, Item: i, Role: c.role, Marker: c.marker, Image: c.image, Shorthand: c.shorthand}
+		b := Block{Level: MessagesLevel, Item: i, Role: c.role, Shorthand: c.shorthand}
 		if len(c.parts) == 0 {
+			b.Marker, b.Image = c.marker, c.image
 			add(b, c.out)
 		}
 		for j, part := range c.parts {

@@ -67,3 +67,7 @@ const (
 	CachedTokensHeader     = "Loopbench-Cached-Tokens"
 	CacheWriteTokensHeader = "Loopbench-Cache-Write-Tokens"
 )
+
+// PromptCacheHeader is "off" in the replies of a stub model that simulates no prompt cache.
+// Its count of 0 cached tokens then says nothing of what a provider would have read.
+const PromptCacheHeader = "Loopbench-Prompt-Cache"
