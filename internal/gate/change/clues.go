@@ -62,6 +62,10 @@ func (c *clues) addString(text string, hint bool) {
 	if strings.Contains(text, "://") || strings.Contains(text, "\n") {
 		return
 	}
+	// The whole path of one file says nothing of the others in its folder.
+	if file := path.Base(text); strings.LastIndex(file, ".") > 1 && !strings.ContainsAny(text, "*%") {
+		hint = false
+	}
 	for part := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '/' || r == '\\' }) {
 		if part == "." && text != "." {
 			continue

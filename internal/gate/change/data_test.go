@@ -40,6 +40,7 @@ func TestWhatABenchmarkMayRead(t *testing.T) {
 			ignores: []string{"README.md", "docs/logo.png", ".github/workflows/ci.yml", "Makefile", "ci/run.sh", "go.mod", "q/q.go"},
 		},
 		{code: `filepath.Join("..", "README.md")`, reaches: []string{"README.md"}, ignores: []string{"CHANGELOG.md"}},
+		{code: `os.ReadFile("../docs/one.md")`, reaches: []string{"docs/one.md"}, ignores: []string{"docs/two.md"}},
 		{code: `os.ReadDir("../docs")`, reaches: []string{"docs/deep/a.md"}, ignores: []string{"README.md", "docs/a.go"}},
 		{code: `fmt.Sprintf("../q/%s.go", name)`, reaches: []string{"q/q.go"}, ignores: []string{"README.md", "q/comment.go"}},
 		{code: `os.ReadDir(".."); ext == ".md"`, reaches: []string{"README.md"}, ignores: []string{"q/q.go"}},
