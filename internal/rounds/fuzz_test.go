@@ -34,7 +34,8 @@ func fuzzRead(f *testing.F, seeds ...string) {
 }
 
 func FuzzSpanFile(f *testing.F) {
-	fuzzRead(f, fileText(f, "../../span/testdata/v1.jsonl"), fileText(f, "../../span/testdata/v1.csv"))
+	fuzzRead(f, fileText(f, "../../span/testdata/v1.jsonl"), fileText(f, "../../span/testdata/v1.csv"),
+		fileText(f, "../../docs/samples/misses.jsonl"))
 }
 
 func FuzzJSONTimers(f *testing.F) {
