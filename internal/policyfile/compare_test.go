@@ -125,7 +125,7 @@ func TestAnAcceptanceLapsesWithItsBase(t *testing.T) {
 	again := compare(t, policy, second, third)
 	require.Equal(t, verdict.Regression, again.Verdict)
 	assert.Contains(t, again.Notes,
-		"The acceptance for BenchmarkA at .loopbench.yml:2 does not apply, since it was not written for this base.")
+		"The acceptance for BenchmarkA at .loopbench.yml:2 does not apply, since it was written for an earlier base.")
 	both := policy + again.Findings[0].Accept
 	assert.Equal(t, verdict.Pass, compare(t, both, second, third).Verdict)
 
@@ -164,4 +164,19 @@ func TestPastedLinesHoldAnyName(t *testing.T) {
 		}
 		require.Equal(t, verdict.Pass, conclude(parse(t, pasted(conclude(File{}).Inconclusive))).Verdict)
 	})
+}
+
+func TestAnAcceptanceNeedsOnlyABenchmarkAndASize(t *testing.T) {
+	const policy = "accept: [{benchmark: BenchmarkA, up-to: 30%}]"
+	b := saved("B", "1 ns/op")
+	base := saved("A", "100 ns/op 10 allocs/op") + b
+	for head, want := range map[string]string{
+		saved("A", "130 ns/op 12 allocs/op") + b:                       "",
+		saved("A", "131 ns/op 12 allocs/op") + b:                       "time",
+		saved("A", "120 ns/op 14 allocs/op") + b:                       "allocs",
+		saved("A", "100 ns/op 10 allocs/op") + saved("B", "1.1 ns/op"): "time",
+		b: "missing",
+	} {
+		assert.Equal(t, want, kinds(compare(t, policy, base, head).Findings), head)
+	}
 }

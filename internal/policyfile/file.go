@@ -126,11 +126,12 @@ func (f File) AcceptedSince(base File) []verdict.Acceptance {
 
 // Compare is [verdict.Compare] under the file's policy; p and given are as for [File.Apply].
 // Saved results come with no policy file of the base, so the acceptances in force are
-// those that were written for these very results.
+// those that were written for these very results, or that name no base.
 func (f File) Compare(base, head *benchfile.File, p verdict.Policy, given []string) (*verdict.Result, error) {
 	p = f.Apply(p, given)
 	fingerprint := verdict.Side{Samples: base.Text()}.Fingerprint()
-	p.Accept, p.SkipSaved = f.inForce(func(a verdict.Acceptance) bool { return a.Base == fingerprint }), f.skip
+	p.Accept = f.inForce(func(a verdict.Acceptance) bool { return a.Base == fingerprint || a.Base == "" })
+	p.SkipSaved = f.skip
 	r, err := verdict.Compare(base, head, p)
 	if err == nil {
 		f.Explain(r, p.Accept)
@@ -165,7 +166,7 @@ func (f File) Explain(r *verdict.Result, inForce []verdict.Acceptance) {
 			if !a.Names(finding) {
 				continue
 			}
-			why := "it was not written for this base"
+			why := "it was written for an earlier base"
 			if slices.Contains(inForce, a.Acceptance) {
 				why = "the change is beyond its limit of " + a.Limit()
 			}

@@ -194,6 +194,9 @@ func (d *difference) acceptances() {
 			continue
 		}
 		text := fmt.Sprintf("A finding of kind %s is accepted for %s", a.Kind, a.Benchmark)
+		if a.Kind == "" {
+			text = "Any change in time, memory or a metric is accepted for " + a.Benchmark
+		}
 		if a.Package != "" {
 			text += " in " + a.Package
 		}

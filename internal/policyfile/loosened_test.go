@@ -48,6 +48,7 @@ func TestLoosened(t *testing.T) {
 			"", "accept: [{benchmark: A, package: m, kind: metric, unit: hits, up-to: 9%, reason: Safer}]",
 			`A finding of kind metric is accepted for A in m, up to 9% in hits, with the reason "Safer".`, false,
 		},
+		{"", "accept: [{benchmark: A, up-to: 9%}]", "Any change in time, memory or a metric is accepted for A, up to 9%.", false},
 		{"", "accept: [{benchmark: A, kind: bytes, up-to: 141}]", "A finding of kind bytes is accepted for A, up to 141 B/op.", false},
 		{"", "accept: [{benchmark: A, kind: growth, up-to: 2.1}]", "A finding of kind growth is accepted for A, up to N^2.1.", false},
 	} {

@@ -169,12 +169,14 @@ func (p *parser) readAcceptance(n node) error {
 			}
 			return err
 		}),
-	}, "benchmark", "kind")
+	}, "benchmark")
 	if err != nil {
 		return err
 	}
 	verb := map[bool]string{true: "needs the", false: "takes no"}
 	switch {
+	case a.Kind == "" && (!a.Relative || a.Unit != ""):
+		return n.errorf(`an acceptance needs the key "kind", unless it has only a percentage, such as "up-to: 30%%"`)
 	case sized != a.Kind.Sized():
 		return n.errorf(`an acceptance of kind %s %s key "up-to"`, a.Kind, verb[a.Kind.Sized()])
 	case (a.Unit != "") != a.Kind.HasUnit():

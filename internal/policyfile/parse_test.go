@@ -52,9 +52,10 @@ var mistakes = map[string]string{
 	"benchmarks:\n  - bench: A\n    budget: 0 allocs\n":    `3: "budget" must be a set of "key: value" lines`,
 	"benchmarks:\n  - bench: A\n    budget: {B/op: 1ms}\n": `3: "B/op" is "1ms": want a number`,
 
-	acceptA:                       `2: an item of "accept" needs the key "kind"`,
-	acceptA + "    kind: speed\n": `3: "kind" is "speed": want one of time,`,
-	acceptA + "    kind: time\n":  `2: an acceptance of kind time needs the key "up-to"`,
+	acceptA:                                           `2: an acceptance needs the key "kind", unless`,
+	acceptA + "    up-to: 3\n":                        `2: an acceptance needs the key "kind", unless`,
+	acceptA + "    kind: speed\n":                     `3: "kind" is "speed": want one of time,`,
+	acceptA + "    kind: time\n":                      `2: an acceptance of kind time needs the key "up-to"`,
 	acceptA + "    kind: time\n    up-to: .inf\n":     `4: "up-to" is ".inf": want the largest change`,
 	acceptA + "    kind: missing\n    up-to: 3%\n":    `2: an acceptance of kind missing takes no key "up-to"`,
 	acceptA + "    kind: metric\n    up-to: 3%\n":     `2: an acceptance of kind metric needs the key "unit"`,

@@ -14,7 +14,7 @@ import (
 type Acceptance struct {
 	// ID is as [Finding.ReportedID] gives it. Without a Package, it is in any package.
 	ID
-	Kind Kind
+	Kind Kind   // "" for any change in time, memory or a metric
 	Unit string // for KindMetric and KindBudget
 	// UpTo is the largest change, as a fraction of the base, if Relative is set.
 	// Otherwise it is the worst value that head may have, which for growth is an exponent.
@@ -22,6 +22,7 @@ type Acceptance struct {
 	Relative bool
 	// Base is the [Side.Fingerprint] of the base that the finding was made against. It
 	// tells this acceptance from one for an earlier regression of the same size.
+	// An acceptance that was written by hand may have none.
 	Base string
 }
 
@@ -127,7 +128,8 @@ func (f Finding) subject() Acceptance {
 // Names reports whether a is for findings such as f, of whatever size.
 func (a Acceptance) Names(f Finding) bool {
 	s := f.subject()
-	return a.Benchmark == s.Benchmark && s.in(a.Package) && a.Kind == s.Kind && a.Unit == s.Unit
+	sameKind := a.Kind == s.Kind && a.Unit == s.Unit || a.Kind == "" && f.Change != nil
+	return a.Benchmark == s.Benchmark && s.in(a.Package) && sameKind
 }
 
 func (a Acceptance) covers(f Finding, sizes []size) bool {
