@@ -37,33 +37,6 @@ func (b *benchmark) hasCPUTime() bool {
 	return onBase && onHead
 }
 
-// metrics returns the benchmark's custom units that are judged: those that a Unit line
-// gives a direction, and those in the policy, which wins.
-func (b *benchmark) metrics(policy map[string]verdict.Metric) map[string]verdict.Metric {
-	metrics := map[string]verdict.Metric{}
-	for _, v := range b.dryRun(head).Values {
-		if m, ok := policy[v.Unit]; ok {
-			metrics[v.Unit] = m
-		} else if better := b.pkg.better(v.Unit); better != "" {
-			metrics[v.Unit] = verdict.Metric{HigherIsBetter: better == "higher"}
-		}
-	}
-	return metrics
-}
-
-// better returns what the package's Unit lines say of unit, head's first. Such a line holds
-// for all that go test prints, so one function may print it for the others.
-func (p *pkg) better(unit string) string {
-	for _, s := range []side{head, base} {
-		for _, b := range p.benchmarks {
-			if direction := b.dryRuns[s].Better[unit]; direction != "" {
-				return direction
-			}
-		}
-	}
-	return ""
-}
-
 func (b *benchmark) addTimeSince(start time.Time) { b.took += time.Since(start) }
 
 func (b *benchmark) calibrate(ctx context.Context, cores []int) error {

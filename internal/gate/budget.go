@@ -44,7 +44,7 @@ func (r *run) judgeBudgets(ctx context.Context) error {
 					return err
 				}
 			}
-			r.result.JudgeBudgets(id, limits, headValues(series))
+			r.result.JudgeBudgets(id, limits, headValues(series), r.metrics(id.Package))
 		}
 	}
 	// Every shard finds all the benchmarks, so one of them speaks for all.

@@ -78,7 +78,7 @@ func (r *run) screenAll(ctx context.Context, show func(doing string)) error {
 // configure gives b the policy's settings, and time for the samples that they ask for.
 func (r *run) configure(b *benchmark) {
 	b.settings = r.For(b.ID)
-	b.settings.Metrics = b.metrics(b.settings.Metrics)
+	b.settings.Metrics = r.metrics(b.Package)
 	if want := b.settings.Benchtime; r.Timeout == 0 {
 		op := max(opCost(b.dryRun(base)), opCost(b.dryRun(head)))
 		sample := min(float64(want.Duration)+float64(want.Iterations)*op, float64(time.Hour))

@@ -2,9 +2,11 @@ package gate
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/loopbench/loopbench/internal/policyfile"
+	"github.com/loopbench/loopbench/internal/verdict"
 )
 
 // readPolicy applies head's policy file to the run, and records how it loosens the base's.
@@ -42,6 +44,30 @@ func (o Options) with(f policyfile.File) Options {
 		o.Skip = skip
 	}
 	return o
+}
+
+// metrics returns the custom units that are judged in a package: those of its Unit lines,
+// where head wins over the base, and those of the policy, which wins over both. A Unit line
+// holds for all that go test prints, so a function of another shard may have printed it.
+func (r *run) metrics(pkg string) map[string]verdict.Metric {
+	metrics := map[string]verdict.Metric{}
+	for _, s := range []side{base, head} {
+		for _, f := range r.functions {
+			for unit, better := range f.dryRuns[s].Better {
+				if f.pkg.path == pkg {
+					metrics[unit] = verdict.Metric{HigherIsBetter: better == "higher"}
+				}
+			}
+		}
+	}
+	for _, unit := range slices.Sorted(maps.Keys(r.Metrics)) {
+		if printed, ok := metrics[unit]; ok && printed.HigherIsBetter != r.Metrics[unit].HigherIsBetter {
+			r.result.Warnf("%s and a Unit line disagree on whether more %s is better. The file was followed.",
+				policyfile.Name, unit)
+		}
+		metrics[unit] = r.Metrics[unit]
+	}
+	return metrics
 }
 
 // conclude sets the verdict, once all that there is to compare has been recorded.

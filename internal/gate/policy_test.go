@@ -106,3 +106,19 @@ func BenchmarkAllocatesOnce(b *testing.B) { sink = make([]byte, 64); for range b
 	assert.Contains(t, f.Accept, r.Base.Commit[:12])
 	assert.Empty(t, r.Inconclusive)
 }
+
+func TestMetricsComeFromEveryFunctionOfThePackage(t *testing.T) {
+	r, err := readPolicies(t, Options{}, "", "metrics: {hits: {better: lower}, rare: {better: lower}}")
+	require.NoError(t, err)
+	for path, better := range map[string]map[string]string{
+		"m": {"hits": "higher", "score": "higher"}, "other": {"misses": "lower"},
+	} {
+		f := newFunction(&pkg{path: path}, "BenchmarkOfAnotherShard")
+		f.dryRuns[head].Better, r.functions = better, append(r.functions, f)
+	}
+	for range 2 {
+		assert.Equal(t, map[string]verdict.Metric{"hits": {}, "rare": {}, "score": {HigherIsBetter: true}}, r.metrics("m"))
+	}
+	require.Len(t, r.result.Warnings, 1)
+	assert.Contains(t, r.result.Warnings[0], "disagree on whether more hits is better")
+}

@@ -60,7 +60,9 @@ func TestCompareFollowsTheFile(t *testing.T) {
 		{hits, a, strings.ReplaceAll(a, "9 hits", "8 hits"), "metric", "", "hits is down"},
 		{hits, "Unit hits better=lower\n" + a, strings.ReplaceAll(a, "9 hits", "19 hits"), "", "", ""},
 		{"metrics: {hits: {better: higher, threshold: 20%}}", a, strings.ReplaceAll(a, "9 hits", "8 hits"), "", "", ""},
+		{hits, a, strings.ReplaceAll(a, "9 hits", ""), "", "metric", "reports hits on the base, and not on head"},
 
+		{budget("hits: 10"), "Unit hits better=higher\n" + a, a, "", "budget", "contradicts its budget of at most 10 hits"},
 		{budget("allocs/op: 2, ns/op: 0.1µs, MB/s: 50, hits: 9"), a, a, "", "", ""},
 		{budget("allocs/op: 0"), a, a, "budget", "", "is at 2 allocs/op, and its budget is at most 0 allocs/op"},
 		{budget("allocs/op: 0"), b, a + b, "budget", "", "is new"},

@@ -66,12 +66,20 @@ func (p Policy) Limits(id ID) (limits []Limit) {
 
 // JudgeBudgets holds head's values of one benchmark, by unit, to limits. A limit is
 // broken if the whole interval of the median is beyond it. It is inconclusive if only
-// the median is, or if the benchmark has no value in its unit.
-func (r *Result) JudgeBudgets(id ID, limits []Limit, head map[string][]float64) {
+// the median is, if the benchmark has no value in its unit, or if it is a limit on the
+// better side of one of the metrics.
+func (r *Result) JudgeBudgets(id ID, limits []Limit, head map[string][]float64, metrics map[string]Metric) {
 	for _, l := range limits {
 		f := Finding{ID: id, Kind: KindBudget}
 		if len(head[l.Unit]) == 0 {
 			f.Summary = fmt.Sprintf("has no result in %s, so its budget of %v was not checked", l.Unit, l)
+			r.Add(Unclear, f)
+			continue
+		}
+		// The policy file alone gives a limit its direction, so that a relaxed one can be told.
+		if m, known := metrics[l.Unit]; known && m.HigherIsBetter != l.AtLeast {
+			f.Summary = fmt.Sprintf("has a Unit line that contradicts its budget of %v: "+
+				`give the unit's direction under "metrics" in the policy file`, l)
 			r.Add(Unclear, f)
 			continue
 		}

@@ -3,6 +3,7 @@ package verdict
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -155,7 +156,7 @@ func (s filePair) judgeBudgets(r *Result) {
 	for _, h := range s.head.Benchmarks {
 		if id := (ID{h.Name, h.Package}); !s.skips(h.ID) {
 			ran = append(ran, id)
-			r.JudgeBudgets(id, s.policy.Limits(id), h.Samples)
+			r.JudgeBudgets(id, s.policy.Limits(id), h.Samples, s.metrics(h))
 		}
 	}
 	// A file does not say which benchmarks its run left out.
@@ -170,12 +171,16 @@ func (s filePair) judgeBenchmark(r *Result, b, h *benchfile.Benchmark) {
 		t.Wall = t.Time
 	}
 	compared := Benchmark{ID: ID{h.Name, h.Package}, Units: []Comparison{}}
+	metrics := s.metrics(b)
 	for _, unit := range b.Units {
 		base, head := b.Samples[unit], h.Samples[unit]
+		if _, inPolicy := s.policy.Metrics[unit]; inPolicy && len(head) == 0 {
+			r.addLostMetric(compared.ID, unit)
+		}
 		if len(base) == 0 || len(head) == 0 {
 			continue
 		}
-		c := s.rule(unit, t).judgeUnpaired(unit, base, head, s.head.Assumption(unit) == benchmath.AssumeExact)
+		c := t.rule(unit, metrics).judgeUnpaired(unit, base, head, s.head.Assumption(unit) == benchmath.AssumeExact)
 		// MB/s is the inverse of ns/op, so ns/op alone decides whether there is doubt.
 		if unit == unitThroughput && b.Samples[UnitWall] != nil && h.Samples[UnitWall] != nil && c.Status == Unclear {
 			c.Status = Unjudged
@@ -189,19 +194,17 @@ func (s filePair) judgeBenchmark(r *Result, b, h *benchfile.Benchmark) {
 	r.addBenchmark(compared)
 }
 
-// rule returns the rule for any unit in the files. It is the zero rule if neither the
-// policy nor a file tells whether higher or lower is better.
-func (s filePair) rule(unit string, t Thresholds) rule {
-	if r, ok := t.rule(unit); ok {
-		return r
+// metrics returns the units of b for which the policy, or else a file, tells whether higher
+// or lower is better.
+func (s filePair) metrics(b *benchfile.Benchmark) map[string]Metric {
+	metrics := map[string]Metric{}
+	for _, unit := range b.Units {
+		if better := cmp.Or(s.head.Better(unit), s.base.Better(unit)); better != 0 {
+			metrics[unit] = Metric{HigherIsBetter: better > 0}
+		}
 	}
-	if m, ok := s.policy.Metrics[unit]; ok {
-		return t.metricRule(unit, m)
-	}
-	if better := cmp.Or(s.head.Better(unit), s.base.Better(unit)); better != 0 {
-		return t.metricRule(unit, Metric{HigherIsBetter: better > 0})
-	}
-	return rule{}
+	maps.Copy(metrics, s.policy.Metrics)
+	return metrics
 }
 
 // isTimeOrRate recognises units such as "req/s" and "p99-ms/op".

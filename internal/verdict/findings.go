@@ -37,6 +37,11 @@ func (r *Result) addBenchmark(b Benchmark) {
 	}
 }
 
+// addLostMetric records that a metric which was to be judged has values only on the base.
+func (r *Result) addLostMetric(id ID, unit string) {
+	r.Add(Unclear, Finding{ID: id, Kind: KindMetric, Summary: "reports " + unit + " on the base, and not on head"})
+}
+
 // mostlyWaits reports whether b's wall time rose far more than its CPU time. An
 // added sleep costs a little CPU time too, but the finding should be in wall
 // time, since a CPU profile would not show the sleep.

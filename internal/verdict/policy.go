@@ -174,6 +174,5 @@ func (r *Result) CheckConfig(key, base, head string, ignore bool) error {
 			"measure both on the same %s, or pass --ignore %[2]s if that is deliberate", differ, key)
 	}
 	r.Warnf("The %s, which may be the cause of any change.", differ)
-	r.Warnings = unique(r.Warnings)
 	return nil
 }

@@ -215,9 +215,11 @@ type Side struct {
 	Samples []byte `json:"-"`
 }
 
-// Warnf adds a warning.
+// Warnf adds a warning, unless r has it already.
 func (r *Result) Warnf(format string, args ...any) {
-	r.Warnings = append(r.Warnings, fmt.Sprintf(format, args...))
+	if warning := fmt.Sprintf(format, args...); !slices.Contains(r.Warnings, warning) {
+		r.Warnings = append(r.Warnings, warning)
+	}
 }
 
 // Notef adds a note.

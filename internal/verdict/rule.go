@@ -16,24 +16,21 @@ type rule struct {
 	higherIsBetter bool
 }
 
-// rule returns the rule for a unit that the gate measures itself.
-func (t Thresholds) rule(unit string) (r rule, ok bool) {
-	switch unit {
-	case UnitCPU:
-		return rule{kind: KindTime, threshold: t.Time}, true
-	case UnitWall:
-		return rule{kind: KindTime, threshold: t.Wall}, true
-	case UnitBytes:
-		return rule{kind: KindBytes, threshold: t.Bytes, minChange: t.MinBytes}, true
-	case UnitAllocs:
-		return rule{kind: KindAllocs, threshold: t.Allocs, minChange: t.MinAllocs}, true
-	}
-	return rule{}, false
-}
-
-// metricRule returns the rule for a custom unit whose better direction is known.
-func (t Thresholds) metricRule(unit string, m Metric) rule {
-	if isTimeOrRate(unit) {
+// rule returns the rule for a unit that the gate measures itself, or for one of the metrics.
+func (t Thresholds) rule(unit string, metrics map[string]Metric) rule {
+	m, known := metrics[unit]
+	switch {
+	case unit == UnitCPU:
+		return rule{kind: KindTime, threshold: t.Time}
+	case unit == UnitWall:
+		return rule{kind: KindTime, threshold: t.Wall}
+	case unit == UnitBytes:
+		return rule{kind: KindBytes, threshold: t.Bytes, minChange: t.MinBytes}
+	case unit == UnitAllocs:
+		return rule{kind: KindAllocs, threshold: t.Allocs, minChange: t.MinAllocs}
+	case !known:
+		return rule{}
+	case isTimeOrRate(unit):
 		return rule{kind: KindTime, threshold: cmp.Or(m.Threshold, t.Wall), higherIsBetter: m.HigherIsBetter}
 	}
 	return rule{kind: KindMetric, threshold: cmp.Or(m.Threshold, t.Time), higherIsBetter: m.HigherIsBetter}

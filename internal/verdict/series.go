@@ -70,7 +70,7 @@ func NewSeries(s Settings, withCPU bool) []*Series {
 	wall := all[len(all)-1]
 	for _, unit := range slices.Sorted(maps.Keys(s.Metrics)) {
 		if !slices.Contains(standardUnits, unit) {
-			wall.checks = append(wall.checks, &check{unit: unit, rule: t.metricRule(unit, s.Metrics[unit])})
+			wall.checks = append(wall.checks, &check{unit: unit, rule: t.rule(unit, s.Metrics)})
 		}
 	}
 	return all
@@ -80,8 +80,7 @@ func NewSeries(s Settings, withCPU bool) []*Series {
 func newSeries(t Thresholds, units ...string) *Series {
 	s := &Series{Clock: units[0], Stretch: 1}
 	for _, unit := range units {
-		r, _ := t.rule(unit)
-		s.checks = append(s.checks, &check{unit: unit, rule: r})
+		s.checks = append(s.checks, &check{unit: unit, rule: t.rule(unit, nil)})
 	}
 	return s
 }
@@ -111,7 +110,7 @@ func (s *Series) update(pairs []Pair) {
 		if base, head := values(pairs, c.unit); len(base) > 0 {
 			c.evidence = c.compare(base, head, paired)
 		} else {
-			c.status = Unjudged // A benchmark can suppress ns/op with b.ReportMetric.
+			c.status = Unjudged // A benchmark need not report a metric, and can suppress ns/op.
 		}
 	}
 }
@@ -154,12 +153,16 @@ func (r *Result) AddMeasured(id ID, series []*Series, took time.Duration) {
 		for i, unit := range s.Units() {
 			base, head := values(s.Pairs, unit)
 			if len(base) == 0 {
+				if _, onBase := s.Pairs[0].Base.Get(unit); onBase && !slices.Contains(standardUnits, unit) {
+					r.addLostMetric(id, unit)
+				}
 				continue
 			}
 			c := &check{unit: unit, rule: rule{higherIsBetter: unit == unitThroughput}, status: Unjudged}
 			if i < len(s.checks) {
 				c = s.checks[i]
-			} else {
+			}
+			if c.status == Unjudged {
 				c.evidence = c.compare(base, head, paired)
 			}
 			b.Units = append(b.Units, c.comparison(base, head))

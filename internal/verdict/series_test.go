@@ -193,3 +193,13 @@ func TestOnlyNoiseNearTheThresholdStretchesSamples(t *testing.T) {
 	assert.EqualValues(t, 1, stretch(UnitCPU, 1, 0.12), "a doubling")
 	assert.EqualValues(t, 1, stretch(UnitWall, 0.05, 0.5))
 }
+
+func TestAMetricThatHeadStopsReportingDoesNotPass(t *testing.T) {
+	values := []benchfile.Value{{Unit: UnitWall, Amount: 100}, {Unit: "hits", Amount: 9}}
+	series := NewSeries(Settings{Thresholds: DefaultThresholds(), Metrics: map[string]Metric{"hits": {}, "absent": {}}}, false)
+	require.NoError(t, series[0].Screen(func() (Pair, error) { return Pair{Sample{1, values}, Sample{1, values[:1]}}, nil }))
+	var r Result
+	r.AddMeasured(ID{Benchmark: "BenchmarkA"}, series, time.Second)
+	require.Len(t, r.Inconclusive, 1)
+	assert.Equal(t, "reports hits on the base, and not on head", r.Inconclusive[0].Summary)
+}
