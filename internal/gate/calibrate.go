@@ -98,6 +98,12 @@ func fill(want verdict.Benchtime, usual time.Duration, cost float64) float64 {
 	return cmp.Or(float64(want.Iterations), float64(cmp.Or(want.Duration, usual))/cost)
 }
 
+// profiled returns the number of iterations in a CPU profile of about that length. It is
+// no fewer than in a sample, since a cost may start only after many.
+func (p plan) profiled(length time.Duration) int {
+	return iterations(max(float64(length)/p.cpuPerOp, p.n))
+}
+
 // calibrate plans the samples of one side, from runs of rising length.
 func calibrate(
 	ctx context.Context, b *testbin.Binary, request testbin.Request, dryRun verdict.Sample, want verdict.Benchtime,
@@ -133,6 +139,10 @@ func planFrom(runs []verdict.Sample, processCPU, startup time.Duration, want ver
 	cost := max(min(opCost(first), opCost(last)), process, minOpCost)
 	length := min(max(sampleTime, startup/startupDivisor), maxSampleTime)
 	p := plan{n: fill(want, length, cost), cpuPerOp: cost}
+	if want.Duration > 0 {
+		// A cost that starts late made this run slow. A shorter sample would lose it.
+		p.n = max(p.n, n)
+	}
 	cpu, hasCPU := last.Get(verdict.UnitCPU)
 	if hasCPU {
 		p.cpuPerOp = max(cpu, process, cost/profileDivisor)

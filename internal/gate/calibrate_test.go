@@ -23,6 +23,10 @@ func TestPlan(t *testing.T) {
 	assert.EqualValues(t, 10, planFrom([]verdict.Sample{steady}, 6e9, 0, usual).n, "work with the timer stopped")
 	assert.EqualValues(t, 1e6, planFrom([]verdict.Sample{steady}, 0, 0, verdict.Benchtime{Iterations: 1e6}).n)
 	assert.EqualValues(t, 2e5, planFrom([]verdict.Sample{steady}, 0, 0, verdict.Benchtime{Duration: 3 * time.Second}).n)
+	late := planFrom([]verdict.Sample{steady}, 0, 0, verdict.Benchtime{Duration: time.Millisecond})
+	assert.EqualValues(t, 1000, late.n, "a run that turned out longer than was asked for")
+	assert.Equal(t, 2000, plan{n: 1000, cpuPerOp: 1e3}.profiled(2*time.Millisecond))
+	assert.Equal(t, 5000, plan{n: 5000, cpuPerOp: 1e3}.profiled(2*time.Millisecond))
 
 	base, head := matchPlans(plan{n: 1000}, plan{n: 500})
 	assert.Equal(t, []float64{500, 500}, []float64{base.n, head.n})

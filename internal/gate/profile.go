@@ -89,7 +89,7 @@ func (r *run) profileRound(
 			request.Cores = []int{r.cores[(round+int(s))%len(r.cores)]}
 		}
 		if kind == testbin.CPUProfile {
-			request.N, request.Runs = iterations(float64(length)/g.plans[s].cpuPerOp), 1
+			request.N, request.Runs = g.plans[s].profiled(length), 1
 		}
 		outcome, err := l[s].Run(ctx, request)
 		if err != nil {
