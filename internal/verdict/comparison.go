@@ -137,7 +137,8 @@ func (c Comparison) describe(m Method) string {
 	case f.Change*c.Estimate <= 0:
 		return fmt.Sprintf("%s is %s in its samples as a whole, though not in their median (%s)",
 			what, c.Status, values)
-	case c.Status == Better && m != MethodUnpaired && Percent(f.Low) != Percent(f.High):
+	case c.Status == Better && m != MethodUnpaired && c.Base.N >= stats.MinMedianSamples &&
+		Percent(f.Low) != Percent(f.High):
 		return fmt.Sprintf("%s is %s (%s); with 95%% confidence, %s", what, describeSize(f.Change), values, interval)
 	}
 	return fmt.Sprintf("%s is %s (%s)", what, describeSize(f.Change), values)

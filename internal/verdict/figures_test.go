@@ -32,3 +32,8 @@ func TestSummaries(t *testing.T) {
 		assert.Equal(t, want, comparison.describe(c.method))
 	}
 }
+
+func TestThreePairsClaimNoConfidence(t *testing.T) {
+	c := Comparison{Unit: UnitCPU, Base: Summary{Median: 1e9, N: 3}, Estimate: -0.8, Low: -0.9, High: -0.7, Status: Better}
+	assert.Equal(t, "CPU time is down 80.0% (1.00 s to 200 ms)", c.describe(MethodCPUAndWall))
+}
