@@ -82,7 +82,7 @@ func (s *Series) Screen(round func() (Pair, error)) error {
 		}
 	}
 	for _, c := range s.undecided() {
-		if c.screening = c.evidence; !c.suspect() && !c.evidence.improved() {
+		if c.screening = c.evidence; c.evidence.cleared() && !c.evidence.improved() {
 			c.status = c.evidence.status(false)
 		}
 	}
@@ -110,13 +110,11 @@ func (c *check) needsScreening() bool {
 	return !e.belowThreshold() && e.Low <= e.threshold/2
 }
 
-// suspect reports whether c goes on to confirmation: it leans towards a regression,
-// or is too noisy to rule out a large one. Half the threshold and a p-value of 0.4
-// are lax on purpose. A needless suspect only costs time, but a regression that is
-// cleared here is missed.
-func (c *check) suspect() bool {
-	e := c.evidence
-	return !e.belowThreshold() && (e.Estimate > e.threshold/2 && e.P < 0.4 || e.status(false) != Same || e.High >= 2*e.threshold)
+// cleared reports whether a regression is ruled out. Either the whole interval is under
+// the threshold, or the estimate is under half of it and the interval leaves out one and
+// a half times the threshold, which is the smallest change that the gate sets out to find.
+func (e evidence) cleared() bool {
+	return e.belowThreshold() || e.Estimate < e.threshold/2 && e.High < 1.5*e.threshold
 }
 
 func (s *Series) obvious() bool {
@@ -165,9 +163,8 @@ func Confirm(suite []*Series, sample func(undecided []*Series, rounds int) error
 		for i, significant := range stats.Holm(ps, stageAlpha) {
 			c, e := suspects[i], suspects[i].evidence
 			confirmed := significant && e.Low >= e.threshold
-			cleared := e.belowThreshold() || e.Estimate < e.threshold/2 && e.High < 2*e.threshold
 			foundInCPUTime := c.cpuTime != nil && c.cpuTime.status == Worse
-			if cleared || endOfStage && (confirmed || foundInCPUTime || lastStage) {
+			if e.cleared() || endOfStage && (confirmed || foundInCPUTime || lastStage) {
 				c.status = e.status(significant)
 			}
 		}

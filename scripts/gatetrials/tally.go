@@ -61,7 +61,7 @@ func (t *tally) add(r *verdict.Result, plants []plant) (faults []string) {
 		found.add(i >= 0)
 		t.found[p.change] = found
 		if i < 0 {
-			faults = append(faults, fmt.Sprintf("missed: %s in %s", p.name, p.function))
+			faults = append(faults, fmt.Sprintf("missed: %s in %s%s", p.name, p.function, p.measured(r)))
 			continue
 		}
 		right := r.Findings[i].Culprit == modulePath+"."+p.function
@@ -71,6 +71,17 @@ func (t *tally) add(r *verdict.Result, plants []plant) (faults []string) {
 		}
 	}
 	return faults
+}
+
+// measured says what the gate made of the CPU time of p's benchmark.
+func (p plant) measured(r *verdict.Result) (text string) {
+	for _, b := range r.Benchmarks {
+		if c := b.Unit(verdict.UnitCPU); c != nil && p.isIn(b.ID) {
+			text += fmt.Sprintf("; %+.1f%% (%+.1f%% to %+.1f%%) in %d rounds",
+				100*c.Estimate, 100*c.Low, 100*c.High, c.Head.N)
+		}
+	}
+	return text
 }
 
 func (p plant) isIn(id verdict.ID) bool {
