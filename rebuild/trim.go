@@ -36,8 +36,8 @@ var ErrOverBudget = errors.New("rebuild: over budget")
 // that does not fit. It asks the cost of each message at most once.
 //
 // With [Budget.TrimTo], the cut is where it would be had Trim been called after
-// each message. So the caller may add new messages to the result or to the
-// whole history, and gets the same either way.
+// each group of tied messages. So the caller may add whole groups to the result
+// or to the whole history, and gets the same either way.
 //
 // Without TrimTo it works back from the newest message, so its time depends on
 // what is kept and not on what is dropped.
@@ -95,7 +95,8 @@ func (b Budget[M]) steadyCut(messages []M, pinned int) (from, spent int) {
 			newest = group{start: i}
 		}
 		newest.cost = sum(newest.cost, b.Cost(m))
-		if total() <= b.Limit {
+		// No prompt ends within a group, so a cut must leave room for all of it.
+		if total() <= b.Limit || i+1 < len(messages) && b.tied(messages[i+1]) {
 			continue
 		}
 		for len(older) > 0 && total() > b.TrimTo {
@@ -118,8 +119,10 @@ func TrimQuadratic[M any](messages []M, budget Budget[M]) ([]M, error) {
 	kept := slices.Concat(messages)
 	if budget.TrimTo > 0 {
 		kept = kept[:head]
-		for _, m := range messages[head:] {
-			if kept = append(kept, m); budget.add(0, kept) > budget.Limit {
+		for i := head; i < len(messages); i++ {
+			kept = append(kept, messages[i])
+			endsGroup := i+1 == len(messages) || !budget.tied(messages[i+1])
+			if endsGroup && budget.add(0, kept) > budget.Limit {
 				kept, _ = budget.dropOldest(kept, head, budget.TrimTo)
 			}
 		}

@@ -94,9 +94,11 @@ func TestTheCutStaysUntilTheLimitIsPassed(t *testing.T) {
 		// sent is the last prompt and what was added since. own is the history of a
 		// caller who trims it only now and then, and keeps the result.
 		var whole, sent, own []message
-		for i := range rapid.IntRange(0, 50).Draw(t, "length") {
-			m := message{i, costs.Draw(t, "cost"), rapid.IntRange(0, 2).Draw(t, "tied") == 0}
-			whole, sent, own = append(whole, m), append(sent, m), append(own, m)
+		for range rapid.IntRange(0, 50).Draw(t, "turns") {
+			for i := range rapid.IntRange(1, 3).Draw(t, "messages") {
+				m := message{len(whole), costs.Draw(t, "cost"), i > 0}
+				whole, sent, own = append(whole, m), append(sent, m), append(own, m)
+			}
 			got, err := Trim(whole, budget)
 			twin, twinErr := TrimQuadratic(whole, budget)
 			require.Equal(t, twinErr, err)
