@@ -19,6 +19,7 @@ type setup struct {
 	stream    bool
 	retries   int
 	maxTokens int64
+	preamble  string // stands before the question
 }
 
 // A reply is what an SDK made of the stub's answer.
@@ -27,6 +28,7 @@ type reply struct {
 	calls          []call
 	stop           string
 	prompt, output int64
+	cached         int64 // part of prompt
 }
 
 type call struct{ id, name, arguments string }
@@ -62,7 +64,7 @@ func newChatAgent(s setup) agent {
 	params := openai.ChatCompletionNewParams{
 		Model:               "gpt-4o",
 		MaxCompletionTokens: openai.Int(s.maxTokens),
-		Messages:            []openai.ChatCompletionMessageParamUnion{openai.UserMessage(question)},
+		Messages:            []openai.ChatCompletionMessageParamUnion{openai.UserMessage(s.preamble + question)},
 		Tools:               []openai.ChatCompletionToolUnionParam{openai.ChatCompletionFunctionTool(openai.FunctionDefinitionParam{Name: "read", Parameters: parameters})},
 	}
 	complete := func(ctx context.Context) (*openai.ChatCompletion, error) {
@@ -87,6 +89,7 @@ func newChatAgent(s setup) agent {
 		}
 		choice := completion.Choices[0]
 		r := reply{text: choice.Message.Content, stop: choice.FinishReason, prompt: completion.Usage.PromptTokens, output: completion.Usage.CompletionTokens}
+		r.cached = completion.Usage.PromptTokensDetails.CachedTokens
 		params.Messages = append(params.Messages, choice.Message.ToParam())
 		for _, c := range choice.Message.ToolCalls {
 			r.calls = append(r.calls, call{c.ID, c.Function.Name, c.Function.Arguments})
@@ -106,7 +109,7 @@ func newResponsesAgent(s setup) agent {
 	add := func(item responses.ResponseInputItemUnionParam) {
 		params.Input.OfInputItemList = append(params.Input.OfInputItemList, item)
 	}
-	add(responses.ResponseInputItemParamOfMessage(question, responses.EasyInputMessageRoleUser))
+	add(responses.ResponseInputItemParamOfMessage(s.preamble+question, responses.EasyInputMessageRoleUser))
 	respond := func(ctx context.Context) (*responses.Response, error) {
 		if !s.stream {
 			return client.Responses.New(ctx, params)
@@ -145,6 +148,7 @@ func newResponsesAgent(s setup) agent {
 			return reply{}, err
 		}
 		r := reply{text: response.OutputText(), stop: string(response.Status), prompt: response.Usage.InputTokens, output: response.Usage.OutputTokens}
+		r.cached = response.Usage.InputTokensDetails.CachedTokens
 		for _, item := range response.Output {
 			switch item := item.AsAny().(type) {
 			case responses.ResponseOutputMessage:
@@ -169,9 +173,10 @@ func newAnthropicAgent(s setup) agent {
 	params := anthropic.MessageNewParams{
 		Model:     "stub",
 		MaxTokens: s.maxTokens,
-		Messages:  []anthropic.MessageParam{anthropic.NewUserMessage(anthropic.NewTextBlock(question))},
+		Messages:  []anthropic.MessageParam{anthropic.NewUserMessage(anthropic.NewTextBlock(s.preamble + question))},
 		Tools:     []anthropic.ToolUnionParam{anthropic.ToolUnionParamOfTool(anthropic.ToolInputSchemaParam{Properties: properties, Required: []string{"path"}}, "read")},
 	}
+	params.CacheControl = anthropic.NewCacheControlEphemeralParam()
 	send := func(ctx context.Context) (*anthropic.Message, error) {
 		if !s.stream {
 			return client.Messages.New(ctx, params)
@@ -192,6 +197,8 @@ func newAnthropicAgent(s setup) agent {
 			return reply{}, err
 		}
 		r := reply{stop: string(message.StopReason), prompt: message.Usage.InputTokens, output: message.Usage.OutputTokens}
+		r.cached = message.Usage.CacheReadInputTokens
+		r.prompt += r.cached + message.Usage.CacheCreationInputTokens
 		var results []anthropic.ContentBlockParamUnion
 		for _, block := range message.Content {
 			switch block := block.AsAny().(type) {

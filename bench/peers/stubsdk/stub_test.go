@@ -118,6 +118,19 @@ func TestTokenLimit(t *testing.T) {
 	})
 }
 
+func TestPromptCache(t *testing.T) {
+	everyWay(t, func(t *trial) {
+		t.preamble = strings.Repeat("Be brief. ", 1000)
+		t.start(stubmodel.Config{PromptCache: true, ToolRounds: 2})
+		replies := t.turns(3)
+		assert.Zero(t, replies[0].cached)
+		for i, r := range replies[1:] {
+			assert.InDelta(t, replies[i].prompt, r.cached, 200)
+			assert.Less(t, r.cached, r.prompt)
+		}
+	})
+}
+
 func TestErrors(t *testing.T) {
 	everyWay(t, func(t *trial) {
 		expect := func(wantStatus int, openAIKind, anthropicKind string) {
