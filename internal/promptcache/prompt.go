@@ -103,6 +103,12 @@ func ReadPrompt(api *provider.API, body []byte) (*Prompt, error) {
 	p.Automatic = readMarker(p.member("cache_control"))
 	p.ExplicitOnly = rawjson.Unquote(p.member("prompt_cache_options.mode")) == "explicit"
 	p.TTL = max(readDuration(p.member("prompt_cache_options.ttl")), readDuration(p.member("prompt_cache_retention")))
+
+	marked := p.Automatic.Set || slices.ContainsFunc(p.Blocks, func(b Block) bool { return b.Marker.Set })
+	if api != provider.Messages && p.Rules.NeedsMarker() && !marked {
+		// At best, the gateway places markers itself, and so caches as OpenAI's APIs do.
+		p.Rules.Step = openAISteps.Step
+	}
 	return p, nil
 }
 

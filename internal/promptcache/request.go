@@ -33,11 +33,7 @@ func (c *Cache) ReadRequest(api *provider.API, body []byte, tokens int, count fu
 	if err != nil {
 		return Request{}, err
 	}
-	if !p.Automatic.Set && !slices.ContainsFunc(p.Blocks, func(b Block) bool { return b.Marker.Set }) &&
-		p.Rules.NeedsMarker() && api != provider.Messages {
-		// The request is written for OpenAI's API, whatever it calls the model.
-		p.Rules = For(api, "")
-	}
+	defer p.Release()
 	blocks := p.shownBlocks()
 	if err := p.placeMarkers(blocks); err != nil {
 		return Request{}, err
@@ -122,9 +118,9 @@ func (p *Prompt) prefixes(blocks []shownBlock) []Prefix {
 // hashSettings returns a hash of all that a level depends on, besides the blocks before it.
 func (p *Prompt) hashSettings(level Level) uint64 {
 	hash := uint64(level)
-	for _, s := range p.Rules.Settings {
+	for i, s := range p.Rules.Settings {
 		if s.From <= level {
-			hash = Chain(hash, p.hashSetting(s.Path))
+			hash = Chain(hash, p.Settings[i])
 		}
 	}
 	if level == MessagesLevel {

@@ -20,7 +20,7 @@ type Rules struct {
 	// Step, if not 0, says that any shared prefix is read, rounded down to a
 	// multiple of Step tokens. Otherwise a prefix is only cached up to a marker.
 	Step int
-	// Markers is how many prefixes one request may write. It is 0 if Step is not.
+	// Markers is how many prefixes one request may write, or 0 if the provider has no markers.
 	Markers int
 	// Implicit says that the provider puts a marker after the last message from
 	// the user or a tool, unless the request turns that off.
@@ -40,7 +40,7 @@ type Rules struct {
 	// price is 0 if it is unknown. LongWritePrice buys LongLifetime.
 	ReadPrice, WritePrice, LongWritePrice float64
 
-	// Settings are the members of a request, besides its prompt, that the cache is keyed by.
+	// Settings are the members of a request, besides its prompt, that the model is shown.
 	Settings []Setting
 
 	// These two let a count in OpenAI's vocabulary be compared with MinTokens.
@@ -68,6 +68,8 @@ const (
 	ToolsLevel Level = iota
 	SystemLevel
 	MessagesLevel
+	// ReplyLevel follows all that is cached, so a setting of this level invalidates nothing.
+	ReplyLevel
 )
 
 // anthropic also leaves a tool with defer_loading out of the prefix. On some
@@ -83,16 +85,23 @@ var anthropic = Rules{
 		{"output_config.format", SystemLevel}, {"output_format", SystemLevel},
 		{"tool_choice", MessagesLevel}, {"thinking", MessagesLevel}, {"output_config.effort", MessagesLevel},
 		{Images, MessagesLevel},
+		// A gateway with an OpenAI API translates these into the above, and routes by the key.
+		{"prompt_cache_key", ToolsLevel}, {"response_format", SystemLevel}, {"text.format", SystemLevel},
+		{"reasoning_effort", MessagesLevel}, {"reasoning.effort", MessagesLevel},
+		{"reasoning.max_tokens", MessagesLevel}, {"parallel_tool_calls", MessagesLevel},
 	},
 }
 
-// openAISettings has the spellings of both Chat Completions and Responses.
+// openAISettings has the spellings of both Chat Completions and Responses, and the
+// "thinking" of servers that imitate them.
 var openAISettings = []Setting{
 	{"model", ToolsLevel}, {"prompt_cache_key", ToolsLevel}, {"service_tier", ToolsLevel},
 	{"parallel_tool_calls", ToolsLevel},
 	{"reasoning_effort", ToolsLevel}, {"reasoning.effort", ToolsLevel},
 	{"verbosity", ToolsLevel}, {"text.verbosity", ToolsLevel},
 	{"response_format", ToolsLevel}, {"text.format", ToolsLevel},
+	{"thinking", MessagesLevel},
+	{"tool_choice", ReplyLevel}, {"function_call", ReplyLevel},
 }
 
 // openAISteps is OpenAI before GPT-5.6, whose prefixes last for 5 to 10 minutes.
@@ -111,11 +120,12 @@ var openAIMarkers = Rules{
 	Settings: openAISettings,
 }
 
-// gemini is Google's implicit cache, for which neither a step nor a lifetime is documented.
+// gemini is Google's implicit cache, for which neither a step nor a lifetime is
+// documented. Nor are its settings, so it has those of the API through which it is called.
 var gemini = Rules{
 	MinTokens: 4096, Step: 1,
 	ReadPrice: 0.1, WritePrice: 1,
-	Settings: []Setting{{"model", ToolsLevel}},
+	Settings: openAISettings,
 }
 
 // A family is the models that have a word in their name, from one version on.

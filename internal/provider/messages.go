@@ -38,6 +38,9 @@ var Messages = &API{
 		".usage.cache_creation_input_tokens": cacheWriteTokens,
 		".usage.output_tokens":               generatedTokens,
 
+		".usage.server_tool_use.web_search_requests": searches,
+		".usage.server_tool_use.web_fetch_requests":  searches,
+
 		".delta.text":         output,
 		".delta.thinking":     output,
 		".delta.partial_json": output,

@@ -17,6 +17,8 @@ type Reply struct {
 	GeneratedTokens int64
 	// CacheReported says that the reply has a count for the cache, so that a zero in CachedTokens is a real zero.
 	CacheReported bool
+	// Searched says that the provider's own web tools ran, so the counts include what they found.
+	Searched bool
 
 	Streamed bool
 	HasToken bool // a stream has carried generated output, not just a role or a ping
@@ -44,6 +46,7 @@ const (
 	cachedTokens  // the part of promptTokens or inputTokens that was read from the cache
 	writtenTokens // the part of them that was written to it
 	generatedTokens
+	searches
 
 	numReplyFields
 )

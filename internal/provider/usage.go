@@ -51,5 +51,6 @@ func (u *usage) fill(reply *Reply) {
 	reply.CachedTokens = max(n[cachedTokens], n[cacheReadTokens])
 	reply.WrittenTokens = max(n[writtenTokens], n[cacheWriteTokens])
 	reply.GeneratedTokens = n[generatedTokens]
+	reply.Searched = n[searches] > 0
 	reply.CacheReported = u.given[cachedTokens] || u.given[cacheReadTokens] || reply.WrittenTokens > 0
 }

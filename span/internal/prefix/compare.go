@@ -57,7 +57,8 @@ func compare(old, cur *digest, p *Prompt) Change {
 			c.level(level)
 		}
 	}
-	c.Identical = c.Break == "" && cur.continues == 0 && old.tools == cur.tools && slices.Equal(old.hashes, cur.hashes)
+	c.Identical = c.Break == "" && cur.continues == 0 &&
+		old.key == cur.key && old.tools == cur.tools && slices.Equal(old.hashes, cur.hashes)
 	if c.Resent = c.resent(); old.body == cur.body {
 		c.Identical, c.Resent = true, p.bodySize
 	}

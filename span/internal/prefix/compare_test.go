@@ -107,6 +107,26 @@ func TestCompare(t *testing.T) {
 	}
 }
 
+func TestASettingCountsWhateverTheModel(t *testing.T) {
+	for _, model := range []string{"gpt-4o", "gpt-5.6", "anthropic/claude-sonnet-4.5", "gemini-2.5-pro", "unknown"} {
+		old := with(`"model":"`+model+`"`, hello)
+		for path, member := range map[string]string{
+			"thinking":         `"thinking":{"type":"enabled"}`,
+			"reasoning_effort": `"reasoning_effort":"low"`,
+			"reasoning.effort": `"reasoning":{"effort":"low"}`,
+			"response_format":  `"response_format":{"type":"json_object"}`,
+			"text.format":      `"text":{"format":{"type":"json_object"}}`,
+			"prompt_cache_key": `"prompt_cache_key":"a"`,
+			"tool_choice":      `"tool_choice":"none"`,
+		} {
+			if path == "tool_choice" && !strings.Contains(model, "claude") {
+				path = "" // The cache is kept, but the request is not identical.
+			}
+			require.Equal(t, path, verdict(changeOf(parse(old), parse(with(member, old)))), "%s: %s", model, member)
+		}
+	}
+}
+
 func TestResentCountsMessagesThatMoved(t *testing.T) {
 	old := with(`"system":"s"`, chat(user("1"), agent("2"), user("3"), agent("4")))
 	cur := with(`"system":"s"`, chat(user("3"), agent("4"), user("5")))

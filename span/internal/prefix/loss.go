@@ -35,7 +35,7 @@ func (c *comparison) cacheState() cacheState {
 	rules := c.p.Rules
 	s := cacheState{
 		old: c.old.weight, cur: c.cur.weight, stored: c.cur.continues != 0,
-		minTokens: rules.MinTokens, step: rules.Step, byMarkers: rules.Markers > 0,
+		minTokens: rules.MinTokens, step: rules.Step, byMarkers: rules.Step == 0,
 	}
 	for j, kept := range c.kept {
 		if s.kept += kept; j < c.intact {
@@ -77,8 +77,9 @@ func (c *Change) Loss(reply provider.Reply) (loss Loss, known bool) {
 	changed := c.Break != "" && (c.cause == promptcache.SettingChanged || explains(s.intact))
 	loss = Loss{Tokens: int64(lost + 0.5), Cause: c.cause, Path: c.Break, Change: c.kind}
 	other := func(cause promptcache.Cause) (Loss, bool) { return Loss{Tokens: loss.Tokens, Cause: cause}, true }
+	unmarked := s.byMarkers && s.reached == 0 // No lifetime would have helped.
 	switch {
-	case s.expired && (read == 0 || !changed):
+	case s.expired && !unmarked && (read == 0 || !changed):
 		return other(promptcache.Expired)
 	case changed:
 		return loss, true

@@ -35,6 +35,7 @@ func TestLoss(t *testing.T) {
 	automatic := func(body string) string { return with(claude+","+marker, body) }
 	hour := func(body string) string { return with(claude+`,"cache_control":{"ttl":"1h"}`, body) }
 	systemMarked := func(body string) string { return with(claude, strings.Replace(body, sys, blocks(marked(rules)), 1)) }
+	const explicit = `"model":"gpt-5.6","prompt_cache_options":{"mode":"explicit"}`
 	many := slices.Concat([]string{sys, u1, a1, u2}, slices.Repeat([]string{agent("a"), user("b")}, 10))
 
 	for _, c := range []struct {
@@ -64,6 +65,8 @@ func TestLoss(t *testing.T) {
 		{"model", before, with(`"model":"gpt-5"`, after), 0, 0, 5000, "setting_changed model"},
 		{"first image", automatic(before), automatic(chat(sys, u1, a1, u2, a2, blocks(`{"type":"image"}`))), 2000, 0, 3000, "setting_changed images"},
 		{"no marker", with(claude, before), with(claude, after), 0, 0, 5000, "no_marker"},
+		{"no marker, and a gateway that caches in steps", with(claude, before), with(claude, after), 4860, 0, 0, ""},
+		{"idle with nothing cached", with(explicit, before), with(explicit, after), 0, time.Hour, 5000, "no_marker"},
 		{"a marker only at the start", systemMarked(before), systemMarked(after), 2000, 0, 3000, "no_marker"},
 		{"a marker out of reach", automatic(before), automatic(chat(many...)), 0, 0, 5000, "no_marker"},
 	} {
@@ -90,6 +93,19 @@ func TestLossWithAStoredHistoryOrAFailure(t *testing.T) {
 
 	call(hello, provider.Reply{}, true)
 	require.Equal(t, "{0   } false", call(chat(user("hi"), agent("a")), billed("3", 2000), false))
+}
+
+func TestWhatASearchFoundWasNotSent(t *testing.T) {
+	var searched provider.ReplyReader
+	_, _ = searched.Write([]byte(`{"usage":{"input_tokens":30000,"server_tool_use":{"web_search_requests":1}}}`))
+	question := user(prose("one") + prose("two"))
+	var tracker Tracker[int]
+	first := tracker.Observe(parse(chat(question)), 0, false)
+	tracker.Release(&first, searched.Reply(), false)
+	second := tracker.Observe(parse(chat(question, agent(prose("found")), user(prose("more")))), 0, false)
+	loss, known := second.Change.Loss(provider.Reply{PromptTokens: 4000, CachedTokens: 2000, CacheReported: true})
+	require.True(t, known)
+	require.Zero(t, loss)
 }
 
 func TestKindOfChange(t *testing.T) {

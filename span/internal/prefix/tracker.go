@@ -44,7 +44,7 @@ type lastRequest struct {
 	last    *digest
 	request uint64 // its number among all that the tracker has seen
 	sent    time.Duration
-	tokens  int64 // as billed, or 0
+	tokens  int64 // of its prompt, or 0 if its bill does not tell
 	failed  bool
 }
 
@@ -142,7 +142,9 @@ func (t *Tracker[T]) Release(o *Observation[T], reply provider.Reply, failed boo
 		c.inFlight, o.held = c.inFlight-1, false
 	}
 	if c.use != nil && c.request == o.request {
-		c.tokens, c.failed = reply.PromptTokens, failed
+		if c.failed = failed; !reply.Searched {
+			c.tokens = reply.PromptTokens
+		}
 		if !failed {
 			t.index.add(c, hashName(reply.ID))
 		}
