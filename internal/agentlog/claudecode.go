@@ -112,6 +112,8 @@ func claudeInput(l *line) {
 	if isTrue(o["ismeta"]) && strings.Contains(l.Text, "Caveat: ") && !l.Subagent {
 		l.id, l.isRoot = "", false
 	}
+	thinking := rawjson.ObjectOf(o["thinkingmetadata"])
+	l.Thinking = cmp.Or(thinking.Text("level"), string(thinking["maxthinkingtokens"]))
 	details := rawjson.ObjectOf(o["tooluseresult"])
 	if agent := details.Text("agentid"); agent != "" {
 		l.Spawned = "agent-" + agent
@@ -139,6 +141,8 @@ func claudeReply(l *line, m rawjson.Object) {
 	u := Usage{
 		CacheRead:  l.tokens(usage, "cache_read_input_tokens"),
 		CacheWrite: l.tokens(usage, "cache_creation_input_tokens"),
+		LongWrite:  l.tokens(l.object(usage, "cache_creation"), "ephemeral_1h_input_tokens"),
+		Early:      string(m["stop_reason"]) == "null",
 		CacheKnown: rawjson.IsSet(usage["cache_read_input_tokens"]),
 		Output:     l.tokens(usage, "output_tokens"),
 		Cost:       Cost{Total: l.amount(o, "costUSD")},

@@ -60,7 +60,7 @@ func (p *codexParser) parse(l *line) {
 		p.header(l, l.object(l.members, "payload"))
 	case "turn_context":
 		context := l.object(l.members, "payload")
-		p.model = cmp.Or(context.Text("model"), p.model)
+		p.model, l.Thinking = cmp.Or(context.Text("model"), p.model), context.Text("effort")
 		p.startTurn(context)
 	case "response_item":
 		p.item(l, l.object(l.members, "payload"))

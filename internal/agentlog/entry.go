@@ -48,6 +48,8 @@ type Entry struct {
 	Omitted bool
 	// Spawned is the conversation of a sub-agent that a tool ran.
 	Spawned string
+	// Thinking, unless it is empty, names how hard the model is asked to think from here on.
+	Thinking string
 
 	// ReplyID is the same for all parts of one reply. Copies of the reply in other
 	// logs, which resuming or forking a session makes, have it too.
@@ -88,6 +90,10 @@ type Result struct {
 type Usage struct {
 	// Prompt includes the tokens that were read from the cache or written to it.
 	Prompt, CacheRead, CacheWrite, Output int64
+	// LongWrite is the part of CacheWrite that was written for the provider's longer lifetime.
+	LongWrite int64
+	// Early says that the usage was logged before the reply had ended, so Output may be too low.
+	Early bool
 	// CacheKnown says that the log gives CacheRead, so that zero is a real zero.
 	CacheKnown bool
 	// Cost is zero if the log gives none.

@@ -32,7 +32,7 @@ func (p *piParser) parse(l *line) {
 	l.id, l.parentID, l.isRoot = o.Text("id"), o.Text("parentid"), string(o["parentid"]) == "null"
 	switch o.Text("type") {
 	case "session":
-		p.session, p.model, l.id = l.id, o.Text("modelid"), ""
+		p.session, p.model, l.id, l.Thinking = l.id, o.Text("modelid"), "", o.Text("thinkinglevel")
 		if version := l.amount(o, "version"); version > piVersion {
 			l.warning = fmt.Sprintf("pi's format %g is newer than this loopbench, and is read as format %d",
 				version, piVersion)
@@ -41,6 +41,8 @@ func (p *piParser) parse(l *line) {
 		p.message(l, l.object(o, "message"))
 	case "model_change":
 		p.model = o.Text("modelid")
+	case "thinking_level_change":
+		l.Thinking = o.Text("thinkinglevel")
 	case "compaction":
 		l.Kind, l.Text = Compaction, o.Text("summary")
 		p.usage(l, o)
@@ -103,7 +105,8 @@ func (p *piParser) usage(l *line, o rawjson.Object) {
 	cost := l.object(usage, "cost")
 	u := Usage{
 		CacheRead: l.tokens(usage, "cacheRead"), CacheWrite: l.tokens(usage, "cacheWrite"),
-		Output: l.tokens(usage, "output"), CacheKnown: rawjson.IsSet(usage["cacheread"]),
+		LongWrite: l.tokens(usage, "cacheWrite1h"),
+		Output:    l.tokens(usage, "output"), CacheKnown: rawjson.IsSet(usage["cacheread"]),
 		Cost: Cost{
 			Total: l.amount(cost, "total"), Input: l.amount(cost, "input"), Output: l.amount(cost, "output"),
 			CacheRead: l.amount(cost, "cacheRead"), CacheWrite: l.amount(cost, "cacheWrite"),

@@ -61,23 +61,27 @@ func (m *modelTally) label() string { return cmp.Or(m.name, "the calls that name
 // rates are the prices of one prompt token.
 type rates struct {
 	input, read, write float64
+	longWrite          float64 // for the provider's longer lifetime
 	// inDollars is false if they are multiples of the price of input.
 	inDollars bool
 }
 
 // ratesAt returns the model's usual rates, given that of input.
 func (m *modelTally) ratesAt(input float64, inDollars bool) rates {
-	return rates{input, input * m.rules.ReadPrice, input * m.rules.WritePrice, inDollars}
+	r := &m.rules
+	return rates{input, input * r.ReadPrice, input * r.WritePrice, input * max(r.LongWritePrice, r.WritePrice), inDollars}
 }
 
 // ofPrompts returns what the prompts of u cost.
 func (r rates) ofPrompts(u *round.Usage) float64 {
-	return r.input*float64(u.Prompt-u.Read-u.Written) + r.read*float64(u.Read) + r.write*float64(u.Written)
+	return r.input*float64(u.Prompt-u.Read-u.Written) + r.read*float64(u.Read) +
+		r.write*float64(u.Written-u.LongWritten) + r.longWrite*float64(u.LongWritten)
 }
 
 // ofLoss returns what lost tokens cost, less what reading them would have.
 func (r rates) ofLoss(l *loss) float64 {
-	return max(0, r.ofPrompts(&round.Usage{Prompt: l.tokens, Written: l.written})-r.read*float64(l.tokens))
+	billed := round.Usage{Prompt: l.tokens, Written: l.written, LongWritten: l.longWritten}
+	return max(0, r.ofPrompts(&billed)-r.read*float64(l.tokens))
 }
 
 // loggedRates returns the mean rates that the log's own costs show, or the usual
@@ -96,7 +100,7 @@ func (m *modelTally) loggedRates() rates {
 		return m.ratesAt(1, false)
 	}
 	usual := m.ratesAt(input, true)
-	return rates{input, cmp.Or(read, usual.read), cmp.Or(write, usual.write), true}
+	return rates{input, cmp.Or(read, usual.read), cmp.Or(write, usual.write), cmp.Or(write, usual.longWrite), true}
 }
 
 // A bill is what all calls cost, as far as that is known.
@@ -163,8 +167,12 @@ func (b *bill) addPriced(m *modelTally, p *Price) {
 	}
 	if p.write != nil {
 		m.rates.write = *p.write / million
-	} else if m.usage.Written > 0 {
+	} else if m.usage.Written > m.usage.LongWritten {
 		usual("write", m.rules.WritePrice)
+	}
+	if m.usage.LongWritten > 0 {
+		b.notes = append(b.notes, fmt.Sprintf("The %s that %s wrote for the longer lifetime cost $%s a million.",
+			view.Count(int(m.usage.LongWritten), "token"), m.label(), view.Decimal(m.rates.longWrite*million)))
 	}
 	b.dollars, b.priced = b.dollars+m.rates.ofPrompts(&m.usage), true
 	switch {

@@ -33,6 +33,14 @@ type call struct {
 	model *modelTally
 }
 
+// lifetime returns the seconds for which the cache keeps what the call before left there, or zero if unknown.
+func (c *call) lifetime(rules *promptcache.Rules) float64 {
+	if c.LongLived {
+		return max(rules.Lifetime, rules.LongLifetime).Seconds()
+	}
+	return rules.Lifetime.Seconds()
+}
+
 // A standing says what can be known of a call's loss.
 type standing int
 
@@ -77,13 +85,15 @@ func (last *lastCall) estimate(c *call) (span.CacheMiss, standing) {
 	if miss.LostTokens <= minLoss || carried < int64(c.model.rules.MinTokens) {
 		return span.CacheMiss{}, checked
 	}
-	switch lifetime := c.model.rules.Lifetime.Seconds(); {
+	switch lifetime := c.lifetime(&c.model.rules); {
 	case otherModel:
 		miss.Cause, miss.Path = string(promptcache.SettingChanged), "model"
 	case c.Compacted:
 		miss.Cause = string(promptcache.Trimmed)
 	case lifetime > 0 && last.idle(c) > lifetime:
 		miss.Cause = string(promptcache.Expired)
+	case c.ThinkingChanged && thinkingSetting(&c.model.rules) != "":
+		miss.Cause, miss.Path = string(promptcache.SettingChanged), thinkingSetting(&c.model.rules)
 	case c.PrefixBreaks > 0:
 		miss.Cause = string(promptcache.PrefixChanged)
 		if len(c.BreakPaths) > 0 {
@@ -91,6 +101,16 @@ func (last *lastCall) estimate(c *call) (span.CacheMiss, standing) {
 		}
 	}
 	return miss, checked
+}
+
+// thinkingSetting returns the provider's name for how hard a model thinks, if its cache is keyed by that.
+func thinkingSetting(rules *promptcache.Rules) string {
+	for _, s := range rules.Settings {
+		if s.Path == "thinking" || s.Path == "reasoning.effort" {
+			return s.Path
+		}
+	}
+	return ""
 }
 
 // idle returns the seconds from the last call to c, or zero if that is unknown.

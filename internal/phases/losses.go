@@ -40,6 +40,7 @@ type lossKey struct {
 type loss struct {
 	calls, tokens int64
 	written       int64 // the part of tokens that was billed as written to the cache
+	longWritten   int64 // the part of written that was for the longer lifetime
 	// outlived is the part that the provider's longer lifetime would have kept.
 	outlived int64
 }
@@ -158,9 +159,10 @@ func (t *cacheTally) addMiss(miss *span.CacheMiss, c *call, last *lastCall, earl
 	l.tokens += miss.LostTokens
 	// Lost tokens stand before the new ones, so they are the first to be written.
 	l.written += min(miss.LostTokens, max(0, c.usage.Written-earlier))
+	l.longWritten += min(miss.LostTokens, max(0, c.usage.LongWritten-earlier))
 	rules := &key.model.rules
-	if idle := last.idle(c); idle > rules.Lifetime.Seconds() && idle <= rules.LongLifetime.Seconds() &&
-		c.PrefixBreaks == 0 {
+	if idle := last.idle(c); idle > c.lifetime(rules) && idle <= rules.LongLifetime.Seconds() &&
+		c.PrefixBreaks == 0 && !c.ThinkingChanged {
 		l.outlived += miss.LostTokens
 	}
 	return miss.LostTokens

@@ -98,6 +98,7 @@ func describe(r *round.Round) string {
 		text  string
 	}{
 		{r.Idle > 0, fmt.Sprint(" idle ", r.Idle)}, {r.Compacted, " cut"}, {!r.CacheKnown, " cache unknown"},
+		{r.ThinkingChanged, " other thinking"}, {r.LongLived, " long-lived"},
 		{r.HasCost, fmt.Sprint(" $", r.Cost)}, {r.File > 0, fmt.Sprint(" file ", r.File)},
 	} {
 		if field.isSet {
@@ -226,6 +227,16 @@ var sessionTests = map[string]struct {
 			codexStart + codexItem(2, codexAnswer) + codexCount(2, 100, 100),
 		},
 		want: []string{"y: model 1 tool 0.5, 200/0/0/1", "x: model 2, 100/0/0/1 file 1"},
+	},
+	"Codex: another effort": {
+		files: []string{codexStart + logLine(0, "turn_context", `"payload":{"effort":"low"}`) + codexCount(2, 100, 100) +
+			logLine(5, "turn_context", `"payload":{"effort":"high"}`) + codexItem(5, codexAsk) + codexCount(9, 200, 300)},
+		want: []string{"x: model 2, 100/0/0/1", "x: model 4, 200/0/0/1 idle 5 other thinking"},
+	},
+	"Claude Code: another level of thinking": {
+		files: []string{withMembers(`"thinkingMetadata":{"level":"none"}`, claudeStart) +
+			withMembers(`"thinkingMetadata":{"level":"high"}`, claudeUser(5, 3, `"think"`)) + claudeReply(7, 5, "m2", "b", 10, 6)},
+		want: []string{"s: model 2 tool 1, 10/0/9/5", "s: model 2, 20/10/9/6 idle 5 other thinking"},
 	},
 	"Codex: a reply that is still streaming": {
 		files: []string{codexStart + codexItem(2, codexAnswer) + codexCount(2, 100, 100) + codexItem(3, codexCall)},

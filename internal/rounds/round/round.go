@@ -75,11 +75,17 @@ type Round struct {
 	// cache, so that a zero in CachedTokens is a real zero.
 	CacheKnown       bool
 	CacheWriteTokens int64
+	// LongWriteTokens is the part of CacheWriteTokens that was written for the provider's
+	// longer lifetime. LongLived says that the run's last write before this round was.
+	LongWriteTokens int64
+	LongLived       bool
 	// Idle is the time from the start of the run's last model call to the start of this
 	// round's, waiting for the user included. Zero means unknown.
 	Idle float64
 	// Compacted says that the history was cut or summarised since the run's last call.
 	Compacted bool
+	// ThinkingChanged says that the model was asked to think more or less than in the run's last call.
+	ThinkingChanged bool
 	// Cost is what the log itself says that the round cost, if HasCost.
 	Cost    Cost
 	HasCost bool
@@ -107,13 +113,17 @@ type Round struct {
 type Usage struct {
 	Model                            string
 	Prompt, Read, Written, Generated int64 // tokens; Read and Written are parts of Prompt
+	LongWritten                      int64 // a part of Written
 	Cost                             Cost
 	HasCost                          bool
 }
 
 // Usage returns the usage of all of r's calls.
 func (r *Round) Usage() Usage {
-	return Usage{r.Model, r.PromptTokens, r.CachedTokens, r.CacheWriteTokens, r.CompletionTokens, r.Cost, r.HasCost}
+	return Usage{
+		Model: r.Model, Prompt: r.PromptTokens, Read: r.CachedTokens, Written: r.CacheWriteTokens,
+		Generated: r.CompletionTokens, LongWritten: r.LongWriteTokens, Cost: r.Cost, HasCost: r.HasCost,
+	}
 }
 
 // Add adds the tokens and the cost of v to u.
@@ -121,6 +131,7 @@ func (u *Usage) Add(v *Usage) {
 	u.Prompt += v.Prompt
 	u.Read += v.Read
 	u.Written += v.Written
+	u.LongWritten += v.LongWritten
 	u.Generated += v.Generated
 	u.Cost.Total += v.Cost.Total
 	u.Cost.Input += v.Cost.Input

@@ -15,7 +15,22 @@ type run struct {
 	name     string
 	subagent bool
 	last     callKey
-	lastSent time.Time
+	// These are as the latest call left them.
+	lastSent  time.Time
+	thinking  string
+	longLived bool
+}
+
+// continueWith returns the round of the run's next call.
+func (r *run) continueWith(c *call) round.Round {
+	next := c.round()
+	next.Run, next.Idle, next.LongLived = r.name, elapsed(r.lastSent, c.sent), r.longLived
+	next.ThinkingChanged = r.thinking != "" && c.thinking != "" && r.thinking != c.thinking
+	r.lastSent, r.thinking = c.sent, cmp.Or(c.thinking, r.thinking)
+	if next.CacheWriteTokens > 0 {
+		r.longLived = next.LongWriteTokens == next.CacheWriteTokens
+	}
+	return next
 }
 
 // A conversation gathers its entries into calls.
@@ -27,6 +42,7 @@ type conversation struct {
 	// ready is when the model could next be called, and prompted says that input has set it.
 	ready    time.Time
 	prompted bool
+	thinking string
 	cut      bool // the history has been cut or summarised since the latest call
 }
 
@@ -35,6 +51,7 @@ type call struct {
 	conversation *conversation
 	line         int
 	id, model    string
+	thinking     string
 	usage        *agentlog.Usage
 
 	failed, inherited, cut, aside bool
@@ -54,6 +71,7 @@ type call struct {
 
 // add takes the next entry. If that starts a call, it returns the one before.
 func (c *conversation) add(e *agentlog.Entry) (finished *call) {
+	c.thinking = cmp.Or(e.Thinking, c.thinking)
 	if e.Kind != agentlog.Reply {
 		c.cut = c.cut || e.Kind == agentlog.Compaction
 		if c.open != nil {
@@ -75,7 +93,7 @@ func (c *conversation) add(e *agentlog.Entry) (finished *call) {
 
 func (c *conversation) start(e *agentlog.Entry) *call {
 	next := &call{
-		conversation: c, line: e.Line, id: e.ReplyID, cut: c.cut || e.Rewound,
+		conversation: c, line: e.Line, id: e.ReplyID, thinking: c.thinking, cut: c.cut || e.Rewound,
 		sent: cmp.Or(e.Sent, c.ready), pending: map[string]bool{},
 	}
 	if last := c.open; last != nil && last.usage == nil {
@@ -139,6 +157,7 @@ func (c *call) round() round.Round {
 	if u := c.usage; u != nil {
 		r.PromptTokens, r.CompletionTokens = u.Prompt, u.Output
 		r.CachedTokens, r.CacheWriteTokens, r.CacheKnown = u.CacheRead, u.CacheWrite, u.CacheKnown
+		r.LongWriteTokens = min(u.LongWrite, u.CacheWrite)
 		r.Cost, r.HasCost = round.Cost(u.Cost), u.Cost.Total > 0
 	}
 	return r

@@ -166,14 +166,15 @@ func (l *logReader) emit(c *call) *run {
 		c.conversation.run = &run{file: l.file, name: c.conversation.name, subagent: c.conversation.subagent}
 	}
 	r := c.conversation.run
-	next := c.round()
+	next := r.continueWith(c)
 	if len(next.Times) == 0 && !c.aside {
 		l.file.Warn(c.line, "the time of a call is unknown, since its timestamps are missing or out of order")
 	}
 	l.log.Note("Time spent waiting for the user is left out. " +
 		"A tool's time may include a wait for permission to run it, which a log seldom shows.")
-	next.Run, next.Idle = r.name, elapsed(r.lastSent, c.sent)
-	r.lastSent = c.sent
+	if c.usage != nil && c.usage.Early {
+		l.log.Note("Some replies were logged before they ended, so the generated tokens and their cost may be too low.")
+	}
 	l.rounds++
 	r.file.Emit(&next, c.line)
 	return r
