@@ -5,6 +5,7 @@
 package stubserver
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -100,8 +101,20 @@ func (o Options) handler() (_ http.Handler, err error) {
 	if bad, ok := errors.AsType[*corpus.Error](err); ok {
 		bad.Name = textfile.Name(o.Transcript)
 	}
+	if err == nil && o.Transcript != "" {
+		o.printNotes()
+	}
 	// Unwrapping drops the prefix "stubmodel:", which means nothing on the command line.
 	return handler, cmp.Or(errors.Unwrap(err), err)
+}
+
+// printNotes says what the stub leaves out of its transcript, which it has read without an error.
+func (o Options) printNotes() {
+	if c, err := corpus.Load("-", bytes.NewReader(o.Stub.Transcript)); err == nil {
+		for _, note := range c.Notes {
+			fmt.Fprintf(o.Stderr, "Note: %s.\n", escape.Line(note))
+		}
+	}
 }
 
 // readTranscript returns the file's bytes as they are, since the stub decodes them.
