@@ -91,8 +91,6 @@ const (
 	// minAdviceShare is the least share that gets advice, unless it is the largest.
 	minAdviceShare = 0.10
 	maxAdvice      = 3
-	// negligibleLostShare is how much the calls that were not checked may hide, without changing the advice.
-	negligibleLostShare = 0.01
 )
 
 const notWorthOptimising = "at a few milliseconds, no phase is worth optimising."
@@ -144,16 +142,20 @@ func (s *Summary) judge() {
 
 // judgeCache leads with the cache's misses if they matter, and otherwise weighs the prefix breaks.
 func (s *Summary) judgeCache() {
-	switch c := &s.Cache; {
+	c, p := &s.Cache, &s.Prompts
+	if p.PrefixBreaks != nil {
+		p.CostlyBreaks = c.costlyBreaks(*p.PrefixBreaks)
+	}
+	switch {
 	case c.Matters:
 		if len(s.Advice) == 0 || s.NonInference.Share == nil { // The advice does not repeat such a finding.
 			s.Remarks = slices.Insert(s.Remarks, 0, s.Finding)
 		}
 		s.Finding = c.finding()
-	case len(s.Prompts.BreakPaths) == 0:
-	case c.LostShare != nil && c.mostLostShare <= *c.LostShare+negligibleLostShare:
-		s.Remarks = append(s.Remarks, "The prefix breaks cost little: in all, "+view.Percent(*c.LostShare)+
-			" of the prompt tokens were lost from the cache.")
+	case len(p.BreakPaths) == 0 || p.CostlyBreaks != nil:
+	case p.OtherBreaks() > *p.PrefixBreaks/2:
+		s.Remarks = append(s.Remarks, "The prefix breaks keep moving. That is harmless if they are at the end of "+
+			"the prompt, as a reminder is. A recording from the provider, or from stub --prompt-cache, shows their cost.")
 	default:
 		s.Remarks = append(s.Remarks, "Providers cache by prefix, so each prefix break loses the discount "+
 			"on all that follows it: keep that place the same from round to round.")

@@ -105,10 +105,12 @@ func (m *modelTally) loggedRates() rates {
 
 // A bill is what all calls cost, as far as that is known.
 type bill struct {
-	dollars float64
-	priced  bool     // some call has a price or a cost
-	gaps    []string // what dollars leaves out
-	notes   []string
+	dollars    float64
+	priced     bool     // some call has a price or a cost
+	fromPrices bool     // some call has a price from the user
+	unpriced   []string // the models whose rates are not in dollars
+	gaps       []string // what dollars leaves out
+	notes      []string
 }
 
 // price sets each model's rates, and adds up the bill.
@@ -130,6 +132,9 @@ func (t *cacheTally) price(prices []Price, log *round.Log) bill {
 				b.gaps = append(b.gaps, "the input gives only some of the costs of "+m.label())
 			}
 		}
+		if m.called() && !m.rates.inDollars {
+			b.unpriced = append(b.unpriced, m.label())
+		}
 	}
 	for i, p := range prices {
 		switch models := modelsOf[&prices[i]]; {
@@ -140,12 +145,9 @@ func (t *cacheTally) price(prices []Price, log *round.Log) bill {
 				"): give each its own, as MODEL:input=...")
 		}
 	}
-	if len(modelsOf) > 0 && t.unread > 0 {
-		b.notes = append(b.notes, "The bill may be too high: it prices as uncached the "+
-			view.Count(int(t.unread), "call")+" whose cached tokens are unknown.")
-	}
+	b.fromPrices = len(modelsOf) > 0
 	dearerWrites := func(m *modelTally) bool { return m.called() && m.rates.inDollars && m.rates.write > m.rates.input }
-	if len(modelsOf) > 0 && !t.writesKnown && slices.ContainsFunc(t.models, dearerWrites) {
+	if b.fromPrices && !t.writesKnown && slices.ContainsFunc(t.models, dearerWrites) {
 		b.notes = append(b.notes, "The input counts no writes to the cache. Any that there were are priced as input, "+
 			"so the money may be too low.")
 	}

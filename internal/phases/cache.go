@@ -2,6 +2,7 @@ package phases
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/loopbench/loopbench/internal/promptcache"
 	"github.com/loopbench/loopbench/internal/rounds/round"
@@ -72,7 +73,15 @@ func (t *cacheTally) summary(prices []Price, log *round.Log) Cache {
 	if t.measured+t.estimated > 0 {
 		t.reportLosses(&c)
 	}
+	if t.unread > 0 && (t.readKnown || b.fromPrices) {
+		c.Notes = append(c.Notes, "The cached tokens of "+view.Count(int(t.unread), "call")+
+			" are unknown, and count as none, so the share that was cached may be higher and the cost lower.")
+	}
 	b.report(&c)
+	if c.Matters && c.LostCost == nil {
+		c.Notes = append(c.Notes, "To see the loss in dollars, give --price for "+
+			round.Clip(strings.Join(b.unpriced, ", "))+".")
+	}
 	return c
 }
 
@@ -165,6 +174,25 @@ func (c *Cache) lostTo(cause promptcache.Cause) *int64 {
 		}
 	}
 	return &lost
+}
+
+// costlyBreaks returns how many of the prefix breaks lost tokens. It returns nil if unchecked
+// calls may hide more, or if a lack of markers loses the tokens that a break would.
+func (c *Cache) costlyBreaks(breaks int64) *int64 {
+	const negligibleShare = 0.01
+	if c.LostShare == nil || c.mostLostShare > *c.LostShare+negligibleShare {
+		return nil
+	}
+	var calls int64
+	for _, each := range c.Causes {
+		switch each.Cause {
+		case promptcache.NoMarker:
+			return nil
+		case promptcache.PrefixChanged, promptcache.SettingChanged, promptcache.Trimmed:
+			calls += each.Calls
+		}
+	}
+	return new(min(calls, breaks))
 }
 
 // finding states a loss that matters.

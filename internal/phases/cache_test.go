@@ -79,10 +79,13 @@ func TestManyHarmlessBreaksStayQuietAndAFewCostlyOnesLead(t *testing.T) {
 	quiet := read(t, spanLines(t, harmless...))
 	assert.Greater(t, *quiet.Cache.CachedShare, 0.99)
 	assert.Contains(t, quiet.Finding, "model time")
-	assert.Contains(t, fmt.Sprint(quiet.Remarks), "The prefix breaks cost little")
+	assert.Equal(t, new(int64(0)), quiet.Prompts.CostlyBreaks)
+	assert.NotContains(t, fmt.Sprint(quiet.Remarks), "break")
 	assert.NotRegexp(t, "(?i)trim|bloated|fewer tokens", fmt.Sprint(quiet.Advice, quiet.Remarks))
 
 	loud := read(t, spanLines(t, costly...))
+	assert.Equal(t, loud.Prompts.PrefixBreaks, loud.Prompts.CostlyBreaks)
+	assert.Contains(t, loud.Cache.Notes, "To see the loss in dollars, give --price for "+sonnet+".")
 	assert.Less(t, *loud.Prompts.PrefixBreaks, *quiet.Prompts.PrefixBreaks)
 	assert.Contains(t, loud.Finding, "the largest cause is a changed prefix at system (a timestamp)")
 	assert.NotRegexp(t, "(?i)trim|bloated|fewer tokens", fmt.Sprint(loud.Advice, loud.Remarks))
@@ -92,6 +95,35 @@ func TestManyHarmlessBreaksStayQuietAndAFewCostlyOnesLead(t *testing.T) {
 		"lost_tokens.prefix_changed", "lost: a changed prefix", "tokens",
 		new(float64(*loud.Cache.Lost)), new(0.0), new(-float64(*loud.Cache.Lost)),
 	})
+}
+
+func TestMovingBreaksOfUnknownCostDrawNoAdvice(t *testing.T) {
+	var calls []span.Round
+	for i := range int64(30) {
+		calls = append(calls, sized(9000+i, 0, 8900, fmt.Sprintf("messages[%d].role", 2*i)))
+	}
+	s := read(t, spanLines(t, calls...))
+	assert.Nil(t, s.Prompts.CostlyBreaks)
+	assert.Contains(t, fmt.Sprint(s.Remarks), "harmless if")
+	assert.NotContains(t, fmt.Sprint(s.Remarks), "keep that place")
+}
+
+func TestZeroCachedTokensAreAShareOnlyIfTheInputSaysSo(t *testing.T) {
+	const timers = "round,model_ms,prompt_tokens,cached_tokens\n"
+	onlyLoss := span.Round{ModelCalls: 1, LostTokens: 5000, Usage: span.Usage{PromptTokens: 9000}}
+	unwritten := recorded(9000, 0)
+	unwritten.CacheWriteTokens = 0
+	for _, log := range []string{
+		spanLines(t, unwritten), spanLines(t, onlyLoss), traced(1, 9, 0, "chat", 9000, 0), claudeTurn(0, 9000, 0),
+		timers + "1,5,9000,0",
+	} {
+		s := read(t, log)
+		assert.Equal(t, []*float64{new(0.0), new(0.0)}, []*float64{s.Cache.CachedShare, s.Prompts.Cached}, log)
+		log = strings.NewReplacer("cache", "x", "lost", "x").Replace(log)
+		s = read(t, log)
+		assert.Equal(t, []*float64{nil, nil}, []*float64{s.Cache.CachedShare, s.Prompts.Cached}, log)
+	}
+	assert.Contains(t, fmt.Sprint(read(t, timers+"1,5,9000,\n2,5,9000,9000").Cache.Notes), "of 1 call are unknown")
 }
 
 func TestCausesAreRankedByTokens(t *testing.T) {

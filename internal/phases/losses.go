@@ -116,9 +116,9 @@ func (t *cacheTally) add(r *round.Round, last *lastCall) TokenParts {
 	uncached := max(0, c.usage.Prompt-c.usage.Read-lost)
 	if known < calls {
 		t.unchecked, t.atRisk = t.unchecked+calls-known, t.atRisk+uncached
-		if !r.CacheKnown {
-			t.unread += calls
-		}
+	}
+	if !r.CacheKnown && (known < calls || !r.FromSpanFile) {
+		t.unread += calls
 	}
 	last.advance(&c)
 	written := max(0, c.usage.Written-lost)

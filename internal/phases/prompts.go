@@ -25,6 +25,8 @@ type Prompts struct {
 	// unless requests were compared when they were recorded.
 	IdenticalRebuilds *int64 `json:"identical_rebuilds"`
 	PrefixBreaks      *int64 `json:"prefix_breaks"`
+	// CostlyBreaks is how many of them lost tokens from the provider's cache, or nil if that is unknown.
+	CostlyBreaks *int64 `json:"costly_breaks"`
 	// BreakPaths has the commonest places where the prefix broke, commonest first.
 	BreakPaths []BreakPath `json:"prefix_break_paths"`
 	// Uncompared counts the rounds with a request that was not compared, though others were.

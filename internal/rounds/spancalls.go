@@ -113,7 +113,7 @@ var afterCall = []string{span.Model, span.Decode, span.Tool, span.Glue}
 func (s *spanFileReader) applyOwn() {
 	r := &s.round
 	r.MayMix, r.FromSpanFile = true, true
-	r.CacheKnown = r.CachedTokens > 0 || r.CacheWriteTokens > 0 || r.CacheChecked > 0
+	r.CacheKnown = r.CachedTokens+r.CacheWriteTokens+r.CacheChecked+s.own.lost > 0 || len(r.Misses) > 0
 	r.Compared = s.own.compared > 0 || r.PrefixBreaks > 0
 	if s.own.compared > 0 {
 		r.Uncompared = max(0, r.ModelCalls-s.own.compared)

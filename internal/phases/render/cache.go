@@ -35,7 +35,7 @@ func cacheLines(c *phases.Cache) []string {
 		}
 		lines = append(lines, line+".")
 	}
-	if c.Matters && c.Written != nil {
+	if c.Matters && c.Written != nil && *c.Written > 0 {
 		lines = append(lines, "Written to it: "+view.Count(int(*c.Written), "token")+".")
 	}
 	if c.Lost != nil && *c.Lost > 0 {
@@ -51,9 +51,6 @@ func cacheLines(c *phases.Cache) []string {
 		lines = append(lines, "Bill: "+view.Dollars(*c.Cost)+".")
 	case lost:
 		lines = append(lines, "Misses cost "+view.Dollars(*c.LostCost)+".")
-	}
-	if c.Matters && c.LostCost == nil {
-		lines = append(lines, "To see the loss in dollars, give each model's price with --price.")
 	}
 	return append(lines, c.Notes...)
 }

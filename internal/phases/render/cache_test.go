@@ -43,6 +43,19 @@ func TestTheCacheLeadsOnlyWhenItMatters(t *testing.T) {
 	}
 }
 
+func TestHarmlessBreaksTakeOneLine(t *testing.T) {
+	s := summaryWithMiss(t, 0, pagetest.AsIs)
+	s.Prompts.PrefixBreaks, s.Prompts.CostlyBreaks = new(int64(435)), new(int64(0))
+	s.Prompts.BreakPaths = []phases.BreakPath{{Path: "messages[100].role", Count: 1}}
+	var text, page strings.Builder
+	Text(&text, s)
+	require.NoError(t, HTML(&page, s, "", ""))
+	for _, out := range []string{text.String(), page.String()} {
+		assert.Contains(t, out, "435, at no cost")
+		assert.NotContains(t, out, "messages[100]")
+	}
+}
+
 func TestTokensByRound(t *testing.T) {
 	chart := tokensByRound(summaryWithMiss(t, 7500, pagetest.AsIs))
 	assert.Equal(t, []barPart{{"new, written to the cache", 2, 10_000, 100}}, chart.Rows[0].Parts)

@@ -38,7 +38,7 @@ func HTML(w io.Writer, s *phases.Summary, commit, cpu string) error {
 		"time": view.Duration, "share": view.Percent, "change": view.Change, "ratio": view.Ratio,
 		"byRound": barsByRound, "byRun": barsByRun, "count": view.Count,
 		"adviceTitle": adviceTitle, "tokensByRound": tokensByRound, "cacheLines": cacheLines,
-		"causes": causeCards, "cacheChanges": cacheChangeRows,
+		"causes": causeCards, "cacheChanges": cacheChangeRows, "breakCount": breakCount, "breakPlaces": breakPlaces,
 	})
 }
 

@@ -111,16 +111,38 @@ func promptLines(s *phases.Summary) []string {
 		lines = append(lines, "Identical rebuilds: "+view.Number(*p.IdenticalRebuilds)+".")
 	}
 	if p.PrefixBreaks != nil {
-		lines = append(lines, "Prefix breaks: "+view.Number(*p.PrefixBreaks)+".")
-		for _, b := range p.BreakPaths {
-			lines = append(lines, fmt.Sprintf("%s at %s", view.Count(int(b.Count), "break"), b.Path))
-		}
-		if others := p.OtherBreaks(); others > 0 {
-			lines = append(lines, view.Count(int(others), "break")+" elsewhere")
-		}
+		lines = append(append(lines, "Prefix breaks: "+breakCount(p)+"."), breakPlaces(p)...)
 		if p.Uncompared > 0 {
 			lines = append(lines, "Not compared, so more may hide there: "+view.Count(p.Uncompared, "round")+".")
 		}
+	}
+	return lines
+}
+
+// breakCount spells the number of prefix breaks, which must be known, with what they cost.
+func breakCount(p phases.Prompts) string {
+	count := view.Number(*p.PrefixBreaks)
+	switch {
+	case *p.PrefixBreaks == 0 || p.CostlyBreaks == nil:
+		return count
+	case *p.CostlyBreaks == 0:
+		return count + ", at no cost: nothing was lost from the cache by them"
+	}
+	return count + ", of which " + view.Number(*p.CostlyBreaks) + " lost tokens from the cache"
+}
+
+// breakPlaces lists where the prefix broke. Many places are left out if the causes show those that cost.
+func breakPlaces(p phases.Prompts) []string {
+	others := p.OtherBreaks()
+	if others > 0 && p.CostlyBreaks != nil {
+		return nil
+	}
+	var lines []string
+	for _, b := range p.BreakPaths {
+		lines = append(lines, view.Count(int(b.Count), "break")+" at "+b.Path)
+	}
+	if others > 0 {
+		lines = append(lines, view.Count(int(others), "break")+" elsewhere")
 	}
 	return lines
 }
