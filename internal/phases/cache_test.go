@@ -167,6 +167,13 @@ func TestRemediesThatCostMoneyMustPay(t *testing.T) {
 	}{
 		"most is sent again":   {[]span.Round{unmarked(9000, 0), unmarked(10_000, 9000)}, "put a cache marker"},
 		"little is sent again": {[]span.Round{unmarked(2000, 0), unmarked(50_000, 2000)}, "leave it"},
+		"a change of model": {
+			[]span.Round{recorded(9000, 0, span.CacheMiss{LostTokens: 9000, Cause: "setting_changed", Path: "model"})},
+			"a cheaper choice",
+		},
+		"an edit of the history": {
+			[]span.Round{recorded(9000, 0, span.CacheMiss{LostTokens: 9000, Cause: "prefix_changed"})}, "to shorten the prompt",
+		},
 		"frequent pauses": {
 			[]span.Round{recorded(9000, 0), expired(10*time.Minute, 9500, 9000), expired(20*time.Minute, 9900, 9500)},
 			"longer lifetime",

@@ -119,12 +119,16 @@ func (t *cacheTally) sumUp(keys []lossKey) Cause {
 func remedyFor(c *Cause, estimated, markerPays, lifetimePays bool) string {
 	switch c.Cause {
 	case promptcache.PrefixChanged:
-		return cmp.Or(changes[c.Change].remedy, "leave what was already sent as it is, and append what is new")
+		// Undoing an edit that shortens the prompt could cost more than its misses do.
+		return cmp.Or(changes[c.Change].remedy, "append what is new, and do not rewrite what was sent; "+
+			"if the edit is there to shorten the prompt, make many such edits at once, and seldom")
 	case promptcache.SettingChanged:
-		return "choose it when a conversation starts, and keep it the same to the end"
+		// Staying with a dearer model or more thinking could cost more than the miss does.
+		return "choose it when a conversation starts, or change it seldom: each change pays for the history again, " +
+			"though a move to a cheaper choice can earn that back"
 	case promptcache.Trimmed:
 		return "cut rarely and deeply, so that the prefix holds between cuts: " +
-			"set rebuild.Budget.TrimTo well below the limit"
+			"in Go, set rebuild.Budget.TrimTo well below the limit"
 	case promptcache.Expired:
 		if lifetimePays {
 			return "ask for the provider's longer lifetime (the marker's ttl, or prompt_cache_retention), " +
@@ -141,7 +145,7 @@ func remedyFor(c *Cause, estimated, markerPays, lifetimePays bool) string {
 	case promptcache.Unexplained:
 		if estimated {
 			return "look for a timestamp in the system prompt, or a setting that changes; " +
-				"sizes cannot show which, but requests recorded with the span package do"
+				"sizes cannot show which, but the span package and stub --prompt-cache --record can"
 		}
 		return "no change to the requests explains it, so the provider may have sent them to another server; " +
 			"with OpenAI, keep one prompt_cache_key for each conversation"
