@@ -105,6 +105,8 @@ func (s *Summary) judge() {
 	s.Advice, s.Remarks = []Advice{}, []string{}
 	meanRound := s.Wall / float64(s.Rounds)
 	switch {
+	case len(s.Phases) == 0:
+		s.Finding = "The input gives no time above zero, so only its tokens and their cost are reported."
 	case s.NonInference.Share == nil:
 		s.Finding = sentence(s.NonInference.Note + ", so the loop's overhead cannot be worked out")
 		if s.onlyTraces {
@@ -128,7 +130,7 @@ func (s *Summary) judge() {
 			s.Remarks = append(s.Remarks, "Rebuild proper is "+judgeRebuild(*s.Rebuild.Share))
 		}
 	}
-	if s.Rounds < MinForP95 {
+	if s.Rounds < MinForP95 && len(s.Phases) > 0 {
 		s.Remarks = append(s.Remarks, fmt.Sprintf(
 			"With %s there are too few samples for a p95, which needs %d: take any advice as a first look.",
 			view.Count(s.Rounds, "round"), MinForP95))

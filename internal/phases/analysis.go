@@ -74,7 +74,7 @@ func (a *analysis) summary(inputs []rounds.Input) (*Summary, error) {
 		main = a.cold
 		a.log.Note("Every run is marked cold, so none is shown apart.")
 	}
-	if main.wall == 0 {
+	if main.wall == 0 && main.prompts.tokens == 0 {
 		name := "the input"
 		if len(inputs) == 1 {
 			name = inputs[0].Name
@@ -93,6 +93,9 @@ func (a *analysis) summary(inputs []rounds.Input) (*Summary, error) {
 		totals, rows := a.cold.finish(inputs, true)
 		s.Cold, s.ByRun = &totals, append(s.ByRun, rows...)
 		s.RunsLeftOut += totals.Runs - len(rows)
+	}
+	if main.wall == 0 { // Shares of nothing would keep any budget.
+		s.Phases, s.hasWall = []Phase{}, false
 	}
 	if s.Phase(span.Model) != nil && len(s.ByRound) > 0 {
 		s.Crossover = stats.FindCrossover(main.series.costs())

@@ -153,6 +153,9 @@ func (s *Summary) phaseForBudget(name string) (Phase, error) {
 	if name == round.Unaccounted && s.hasWall {
 		return Phase{}, nil
 	}
+	if len(s.Phases) == 0 {
+		return Phase{}, errors.New("the input gives no time above zero")
+	}
 	var names []string
 	for _, p := range s.Phases {
 		names = append(names, p.Name)

@@ -27,10 +27,13 @@ func sections(s *phases.Summary) []section {
 	if s.Cold != nil {
 		all = append(all, totalsSection("Cold runs, apart from the rest", s.Cold))
 	}
+	if prompts := (section{title: "Prompts", lines: promptLines(s)}); len(s.Phases) == 0 {
+		all = append(all, prompts)
+	} else {
+		overhead := section{title: "Overhead", lines: []string{figureLine(s.NonInference), figureLine(s.Rebuild)}}
+		all = append(all, overhead, prompts, growthSection(s.Growth), runsSection(s), roundsSection(s))
+	}
 	all = append(all,
-		section{title: "Overhead", lines: []string{figureLine(s.NonInference), figureLine(s.Rebuild)}},
-		section{title: "Prompts", lines: promptLines(s)},
-		growthSection(s.Growth), runsSection(s), roundsSection(s),
 		adviceSection(adviceTitle(s), s.Advice, s.Remarks), cacheChangesSection(s.Base), changesSection(s.Base),
 		section{title: "Budgets", lines: BudgetLines(s)},
 		section{title: "Input", lines: inputLines(s)},
