@@ -102,6 +102,6 @@ type Usage struct {
 
 // A Cost is an amount in US dollars. Its parts are zero if the log gives only a total.
 type Cost struct {
-	Total                                float64
-	Input, CacheRead, CacheWrite, Output float64
+	Total                        float64
+	Input, CacheRead, CacheWrite float64
 }

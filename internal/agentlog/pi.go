@@ -108,7 +108,7 @@ func (p *piParser) usage(l *line, o rawjson.Object) {
 		LongWrite: l.tokens(usage, "cacheWrite1h"),
 		Output:    l.tokens(usage, "output"), CacheKnown: rawjson.IsSet(usage["cacheread"]),
 		Cost: Cost{
-			Total: l.amount(cost, "total"), Input: l.amount(cost, "input"), Output: l.amount(cost, "output"),
+			Total: l.amount(cost, "total"), Input: l.amount(cost, "input"),
 			CacheRead: l.amount(cost, "cacheRead"), CacheWrite: l.amount(cost, "cacheWrite"),
 		},
 	}

@@ -157,7 +157,8 @@ func (s *Summary) judgeCache() {
 	case len(p.BreakPaths) == 0 || p.CostlyBreaks != nil:
 	case p.OtherBreaks() > *p.PrefixBreaks/2:
 		s.Remarks = append(s.Remarks, "The prefix breaks keep moving. That is harmless if they are at the end of "+
-			"the prompt, as a reminder is. A recording from the provider, or from stub --prompt-cache, shows their cost.")
+			"the prompt, as a reminder is. "+
+			"A recording from the provider, or from stub --prompt-cache, shows their cost.")
 	default:
 		s.Remarks = append(s.Remarks, "Providers cache by prefix, so each prefix break loses the discount "+
 			"on all that follows it: keep that place the same from round to round.")

@@ -69,7 +69,8 @@ type rates struct {
 // ratesAt returns the model's usual rates, given that of input.
 func (m *modelTally) ratesAt(input float64, inDollars bool) rates {
 	r := &m.rules
-	return rates{input, input * r.ReadPrice, input * r.WritePrice, input * max(r.LongWritePrice, r.WritePrice), inDollars}
+	longWrite := max(r.LongWritePrice, r.WritePrice) // Some models have no longer lifetime.
+	return rates{input, input * r.ReadPrice, input * r.WritePrice, input * longWrite, inDollars}
 }
 
 // ofPrompts returns what the prompts of u cost.

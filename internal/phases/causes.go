@@ -144,7 +144,7 @@ func remedyFor(c *Cause, estimated, markerPays, lifetimePays bool) string {
 		return "leave it as it is, since too little is sent again for the reads to pay for the writes"
 	case promptcache.Unexplained:
 		if estimated {
-			return "look for a timestamp in the system prompt, or a setting that changes; " +
+			return "look for a timestamp in the system prompt, a setting that changes, or a missing cache marker; " +
 				"sizes cannot show which, but the span package and stub --prompt-cache --record can"
 		}
 		return "no change to the requests explains it, so the provider may have sent them to another server; " +

@@ -133,7 +133,7 @@ var sessionTests = map[string]struct {
 			logLine(9, "compaction", `"summary":"so far","usage":{"input":7}`) +
 			piReply(10, 11, "aborted", "") + piAsk + piReply(604, 606, "aborted", `"input":5,"cacheRead":0`)},
 		want: []string{
-			"p, line 5:, 7/0/0/0 cache unknown", "p: model 3 retry 1, 6/2/3/4 ${10 1 2 3 4}",
+			"p, line 5:, 7/0/0/0 cache unknown", "p: model 3 retry 1, 6/2/3/4 ${10 1 2 3}",
 			"p: model 2, 5/0/0/0 idle 600 cut",
 		},
 	},

@@ -36,7 +36,7 @@ func HTML(w io.Writer, s *phases.Summary, commit, cpu string) error {
 	}
 	return p.Write(w, body, template.FuncMap{
 		"time": view.Duration, "share": view.Percent, "change": view.Change, "ratio": view.Ratio,
-		"byRound": barsByRound, "byRun": barsByRun, "count": view.Count,
+		"byRound": barsByRound, "byRun": barsByRun, "count": view.Count, "number": view.Number,
 		"adviceTitle": adviceTitle, "tokensByRound": tokensByRound, "cacheLines": cacheLines,
 		"causes": causeCards, "cacheChanges": cacheChangeRows, "breakCount": breakCount, "breakPlaces": breakPlaces,
 	})

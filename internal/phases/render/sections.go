@@ -129,7 +129,7 @@ func breakCount(p phases.Prompts) string {
 	case *p.PrefixBreaks == 0 || p.CostlyBreaks == nil:
 		return count
 	case *p.CostlyBreaks == 0:
-		return count + ", at no cost: nothing was lost from the cache by them"
+		return count + ", at no cost: none lost tokens from the cache"
 	}
 	return count + ", of which " + view.Number(*p.CostlyBreaks) + " lost tokens from the cache"
 }

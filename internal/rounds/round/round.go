@@ -137,13 +137,12 @@ func (u *Usage) Add(v *Usage) {
 	u.Cost.Input += v.Cost.Input
 	u.Cost.CacheRead += v.Cost.CacheRead
 	u.Cost.CacheWrite += v.Cost.CacheWrite
-	u.Cost.Output += v.Cost.Output
 }
 
 // A Cost is an amount in US dollars. Its parts are zero if the log gives only a total.
 type Cost struct {
-	Total                                float64
-	Input, CacheRead, CacheWrite, Output float64 // Input is for tokens that were neither read nor written
+	Total                        float64
+	Input, CacheRead, CacheWrite float64 // Input is for tokens that were neither read nor written
 }
 
 // Reset empties r and keeps its memory.
