@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/loopbench/loopbench/internal/gate/benchcode"
-	"github.com/loopbench/loopbench/internal/progress"
 )
 
 // align gives each function a version that is the same on both sides, where one can be
@@ -59,18 +58,15 @@ func (r *run) lendAll(ctx context.Context, owner side, all []*function, want fun
 	all = slices.DeleteFunc(slices.Clone(all), func(f *function) bool {
 		return len(f.dryRuns[owner].Names) == 0 || !want(f)
 	})
-	if len(all) == 0 {
-		return nil
-	}
-	meter := progress.Start(r.Progress, "matching changed benchmarks", len(all))
-	defer meter.Finish()
+	meter := r.startStage("matching changed benchmarks")
 	var lent []string
 	for _, p := range slices.Clone(r.packages) {
 		functions := slices.DeleteFunc(slices.Clone(all), func(f *function) bool { return f.pkg != p })
 		if len(functions) == 0 {
 			continue
 		}
-		names, err := r.lend(ctx, owner, functions, meter)
+		meter.Step(p.path)
+		names, err := r.lend(ctx, owner, functions)
 		if err != nil {
 			return err
 		}
@@ -87,7 +83,7 @@ func (r *run) lendAll(ctx context.Context, owner side, all []*function, want fun
 
 // lend tries owner's code for functions of one package, and returns the names of those
 // for which it works on both sides.
-func (r *run) lend(ctx context.Context, owner side, functions []*function, meter *progress.Meter) ([]string, error) {
+func (r *run) lend(ctx context.Context, owner side, functions []*function) ([]string, error) {
 	var names, lent []string
 	for _, f := range functions {
 		names = append(names, f.name)
@@ -99,7 +95,6 @@ func (r *run) lend(ctx context.Context, owner side, functions []*function, meter
 	}
 	r.packages = append(r.packages, p)
 	for _, f := range functions {
-		meter.Step(f.name)
 		version := newFunction(p, f.name)
 		if !version.isOn(owner) {
 			continue

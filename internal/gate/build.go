@@ -12,7 +12,6 @@ import (
 
 	"github.com/loopbench/loopbench/internal/gate/benchcode"
 	"github.com/loopbench/loopbench/internal/gate/testbin"
-	"github.com/loopbench/loopbench/internal/progress"
 )
 
 // A pkg is the package in one folder, on both sides. Benchmarks that are built from one
@@ -38,8 +37,7 @@ type layout [2]*testbin.Binary
 
 // buildPackages links each package once.
 func (r *run) buildPackages(ctx context.Context) error {
-	meter := progress.Start(r.Progress, "building", len(r.packages))
-	defer meter.Finish()
+	meter := r.startStage("building")
 	for _, p := range r.packages {
 		meter.Step(p.path)
 		if err := r.addLayout(ctx, p); err != nil {

@@ -11,7 +11,6 @@ import (
 	"github.com/loopbench/loopbench/internal/gate/change"
 	"github.com/loopbench/loopbench/internal/gate/testbin"
 	"github.com/loopbench/loopbench/internal/profiles"
-	"github.com/loopbench/loopbench/internal/progress"
 	"github.com/loopbench/loopbench/internal/verdict"
 )
 
@@ -36,8 +35,7 @@ func (g *regression) setCulprit(from verdict.Finding) {
 // flame graph. If profiling fails, the finding stands without them.
 func (r *run) findCulprits(ctx context.Context) error {
 	regressions := r.regressions()
-	meter := progress.Start(r.Progress, "profiling", len(regressions))
-	defer meter.Finish()
+	meter := r.startStage("profiling")
 	r.result.Flames = map[string][]byte{}
 	sources := map[*pkg]*source{}
 	for _, g := range regressions {

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/loopbench/loopbench/internal/gate/testbin"
-	"github.com/loopbench/loopbench/internal/progress"
 	"github.com/loopbench/loopbench/internal/verdict"
 )
 
@@ -113,8 +112,7 @@ func (r *run) findFunctions(ctx context.Context) ([]*function, error) {
 			functions = append(functions, newFunction(p, name))
 		}
 	}
-	meter := progress.Start(r.Progress, "finding benchmarks", len(functions))
-	defer meter.Finish()
+	meter := r.startStage("finding benchmarks")
 	for i, f := range functions {
 		meter.Step(f.name)
 		f.position = i

@@ -34,6 +34,7 @@ import (
 	"github.com/loopbench/loopbench/internal/gate/proc"
 	"github.com/loopbench/loopbench/internal/gate/testbin"
 	"github.com/loopbench/loopbench/internal/policyfile"
+	"github.com/loopbench/loopbench/internal/progress"
 	"github.com/loopbench/loopbench/internal/verdict"
 )
 
@@ -169,6 +170,10 @@ func (r *run) findBenchmarks(ctx context.Context, scratch *proc.Scratch) (err er
 	r.building = time.Since(start)
 	return r.discover(ctx)
 }
+
+// startStage begins a stage before or after measuring. Its steps are not counted, so
+// that a run shows one count, which is of benchmarks.
+func (r *run) startStage(name string) *progress.Meter { return progress.Start(r.Progress, name, 0) }
 
 func realPath(path string) (string, error) {
 	path, err := filepath.Abs(path)

@@ -28,7 +28,8 @@ type Meter struct {
 	start, logged time.Time
 }
 
-// Start begins a stage of total steps of about equal length.
+// Start begins a stage of total steps of about equal length. With a total of 0, the
+// steps are named and not counted.
 func Start(w io.Writer, stage string, total int) *Meter {
 	m := &Meter{w: w, stage: stage, total: total, start: time.Now()}
 	if f, ok := w.(*os.File); ok && total > 0 && term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb" {
@@ -53,7 +54,11 @@ func (m *Meter) Show(done int, name string) {
 	case m.bar != nil:
 		m.bar.Describe(fmt.Sprintf("%s %-36.36s", m.stage, name))
 		_ = m.bar.Set(m.done) // Progress is not worth failing for.
-	case time.Since(m.logged) >= logEvery:
+	case time.Since(m.logged) < logEvery:
+	case m.total == 0:
+		m.logged = time.Now()
+		fmt.Fprintf(m.w, "%s: %s\n", m.stage, name)
+	default:
 		m.logged = time.Now()
 		left := ""
 		// While no step ends, the time of those that did says nothing of the rest.

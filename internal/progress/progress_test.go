@@ -24,3 +24,9 @@ timing 5/5, about 3s left: e
 `, log.String())
 	})
 }
+
+func TestAStageWithoutATotalShowsNoCount(t *testing.T) {
+	var log strings.Builder
+	Start(&log, "building", 0).Step("a")
+	assert.Equal(t, "building: a\n", log.String())
+}
