@@ -24,6 +24,7 @@ func TestAChangeThatReachesNothingBuildsNothing(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, verdict.Pass, r.Verdict)
 	assert.Equal(t, []string{"example.com/m"}, r.Unchanged)
+	assert.Equal(t, verdict.MethodCPUAndWall, r.Method)
 
 	git.Write(map[string]string{"generated.go": "package p\n\nvar y int\n"})
 	_, err = runGate(t, git, Options{Changed: true, WallOnly: true})

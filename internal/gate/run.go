@@ -133,8 +133,12 @@ func newRun(o Options) (*run, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--bench: %w", err)
 	}
+	result := &verdict.Result{Shard: o.Shard, Method: verdict.MethodCPUAndWall}
+	if o.WallOnly {
+		result.Method = verdict.MethodWall
+	}
 	o.Dir, err = realPath(o.Dir)
-	return &run{Options: o, pattern: pattern, result: &verdict.Result{Shard: o.Shard}}, err
+	return &run{Options: o, pattern: pattern, result: result}, err
 }
 
 // findBenchmarks takes all the steps before measuring. If the change reaches no benchmark,
@@ -239,7 +243,7 @@ func (r *run) chooseMethod(ctx context.Context) {
 			err = bothSides(head, inTurn, func(s side) error { return r.trees[s].AddCPUClock(ctx) })
 		}
 		if err == nil {
-			r.cores, r.result.Method = cores, verdict.MethodCPUAndWall
+			r.cores = cores
 			return
 		}
 		r.trees[head].RemoveCPUClock()
