@@ -59,6 +59,11 @@ func size(b *testing.B, name string) {
 func BenchmarkSame(b *testing.B) { input(b, 1) }
 func BenchmarkData(b *testing.B) { size(b, "../fixtures/in") }
 func BenchmarkIgnored(b *testing.B) { size(b, "ignored.bin") }
+func BenchmarkEach(b *testing.B) {
+	b.Run("tracked", func(*testing.B) {})
+	if _, err := os.Stat("ignored.bin"); err == nil { b.Run("ignored", func(*testing.B) {}) }
+}
+func BenchmarkMade(b *testing.B) { size(b, "made.bin") }
 func BenchmarkSlow(b *testing.B) { panic("ran") }
 func BenchmarkParts(b *testing.B) {
 	b.Run("fast", func(b *testing.B) { input(b, 1) })
@@ -78,8 +83,9 @@ func BenchmarkParts(b *testing.B) {
 			`Table(b *testing.B) { for _, name := range []string{"a", "b"} { b.Run(name, func(*testing.B) {}) } }`),
 	})
 	git.Write(map[string]string{
-		"fixtures/in": "12", "p/ignored.bin": "1",
-		"p/p.go": "package p\nfunc Sum() {}\nfunc Other() {}\nfunc Take(string) {}\nfunc Fresh() {}\n",
+		"fixtures/in": "12", "p/ignored.bin": "1", "p/made.bin": "123",
+		"p/new_test.go": benchmarkFile(`NewIgnored(b *testing.B) { size(b, "ignored.bin") }`),
+		"p/p.go":        "package p\nfunc Sum() {}\nfunc Other() {}\nfunc Take(string) {}\nfunc Fresh() {}\n",
 		"p/a_test.go": benchmarkFile(
 			`Halved(b *testing.B) { println("corpus: 50"); input(b, 50) }`,
 			`UsesMore(b *testing.B) { Fresh(); input(b, 55) }`,
@@ -89,15 +95,19 @@ func BenchmarkParts(b *testing.B) {
 			`Split(b *testing.B) { b.Run("part", func(b *testing.B) { input(b, 77) }) }`,
 			`Table(b *testing.B) { b.Run("a", func(*testing.B) {}) }`) + "func TestFresh(*testing.T) { Fresh() }\n",
 	})
-	r, inputs, err := discoverIn(t, git, Options{WallOnly: true, Skip: []string{"Parts/^slow$", "Slow"}})
+	r, inputs, err := discoverIn(t, git, Options{
+		WallOnly: true, Skip: []string{"Parts/^slow$", "Slow"}, Prepare: "echo 123456 > p/made.bin",
+	})
 	require.NoError(t, err)
 
 	assert.Equal(t, map[string][2]float64{
 		"Same": {1, 1}, "Parts/fast": {1, 1}, "Data": {2, 2}, "Halved": {50, 50}, "UsesMore": {5, 5},
-		"NewName": {66, 66}, "Split/part": {77, 77}, "Table/a": {},
+		"NewName": {66, 66}, "Split/part": {77, 77}, "Table/a": {}, "Each/tracked": {}, "Made": {3, 3},
 	}, inputs)
 	assert.Equal(t, []string{"missing Table/b", "missing Gone"}, findingsOf(r.Findings))
-	assert.Equal(t, []string{"changed Signature", "time Ignored"}, findingsOf(r.Inconclusive))
+	assert.Equal(t, []string{"changed Signature", "time Ignored", "time Each/ignored", "time NewIgnored"},
+		findingsOf(r.Inconclusive))
+	assert.Contains(t, r.Inconclusive[1].Summary, "has no p/ignored.bin")
 	assert.Contains(t, r.Inconclusive[0].Summary, "changed, not comparable")
 	assert.Contains(t, r.New, verdict.ID{Benchmark: "BenchmarkNewName", Package: "example.com/m/p"})
 	reasons := map[string]string{}
@@ -107,6 +117,7 @@ func BenchmarkParts(b *testing.B) {
 	assert.Equal(t, map[string]string{
 		"Slow": verdict.SkippedOnRequest, "Parts/slow": verdict.SkippedOnRequest, "Ignored": "fails on the base",
 		"Signature": "was changed, and is not comparable", "Fresh": "is new, and does not build on the base",
+		"Each/ignored": "does not run on the base", "NewIgnored": "does not run on the base",
 	}, reasons)
 	notes := strings.Join(r.Notes, "\n")
 	assert.Contains(t, notes, "Head's benchmark code ran on both sides for BenchmarkHalved")

@@ -11,14 +11,24 @@ import (
 	"github.com/loopbench/loopbench/internal/verdict"
 )
 
+// compareTrees compares the base's copy, once it is prepared, with the working tree. It must
+// come before any benchmark runs, since one may write files.
+func (r *run) compareTrees(ctx context.Context) error {
+	ignored, err := r.repo.Ignored(ctx)
+	if err != nil {
+		return err
+	}
+	flags := slices.Concat(strings.Fields(r.trees[head].Go.GOFLAGS), r.Args)
+	r.diff, err = change.Compare(change.Trees{
+		Base: r.copy.Root, Head: r.repo.Root, Ignored: ignored, Changed: r.copy.Unfetched, Flags: flags,
+	})
+	return err
+}
+
 // skipUnchanged leaves out the packages that the change cannot reach, if the options ask for that.
 func (r *run) skipUnchanged(ctx context.Context) error {
 	if !r.Changed {
 		return nil
-	}
-	diff, err := r.diff(ctx)
-	if err != nil {
-		return err
 	}
 	graphs, err := r.graphs(ctx, r.packages)
 	if err != nil {
@@ -26,7 +36,7 @@ func (r *run) skipUnchanged(ctx context.Context) error {
 	}
 	all := len(r.packages)
 	r.packages = slices.DeleteFunc(r.packages, func(p *pkg) bool {
-		if graphs.reaches(diff, p) {
+		if onBase, onHead := graphs.of(p); p.sides[head] == nil || r.diff.Reaches(p.sides[head].Dir, onBase, onHead) {
 			return false
 		}
 		r.unchanged, r.result.Unchanged = append(r.unchanged, p), append(r.result.Unchanged, p.path)
@@ -64,18 +74,6 @@ func (r *run) doubtUnfetched(ctx context.Context) error {
 	return nil
 }
 
-// diff compares the base's copy, as it is now, with the working tree.
-func (r *run) diff(ctx context.Context) (*change.Diff, error) {
-	ignored, err := r.repo.Ignored(ctx)
-	if err != nil {
-		return nil, err
-	}
-	flags := slices.Concat(strings.Fields(r.trees[head].Go.GOFLAGS), r.Args)
-	return change.Compare(change.Trees{
-		Base: r.copy.Root, Head: r.repo.Root, Ignored: ignored, Changed: r.copy.Unfetched, Flags: flags,
-	})
-}
-
 // sideGraphs hold what each side builds its test binaries from.
 type sideGraphs [2]map[*testbin.Package]testbin.Graph
 
@@ -95,9 +93,4 @@ func (r *run) graphs(ctx context.Context, packages []*pkg) (graphs sideGraphs, e
 
 func (g sideGraphs) of(p *pkg) (onBase, onHead testbin.Graph) {
 	return g[base][p.sides[base]], g[head][p.sides[head]]
-}
-
-func (g sideGraphs) reaches(diff *change.Diff, p *pkg) bool {
-	onBase, onHead := g.of(p)
-	return p.sides[head] == nil || diff.Reaches(p.sides[head].Dir, onBase, onHead)
 }

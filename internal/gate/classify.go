@@ -79,10 +79,7 @@ func (m member) fate(anyFleeting bool) fate {
 	case renamed != nil && renamed.from.isComparable():
 		f.omission = "was compared under its earlier name, " + renamed.from.name
 	case stopped != nil && (!m.differs || m.headBuildsOnBase):
-		f.omission, f.blocked, f.status = stopped.Reason+" on the base", true, verdict.Unclear
-		f.finding = verdict.Finding{
-			Kind: verdict.KindTime, Summary: "cannot be compared: it " + f.omission, Output: stopped.Output,
-		}
+		f.block(stopped)
 	case stopped != nil || onBase || renamed != nil:
 		f.omission, f.status = "was changed, and is not comparable", verdict.Unclear
 		f.finding = verdict.Finding{
@@ -93,10 +90,23 @@ func (m member) fate(anyFleeting bool) fate {
 		f.omission, f.fleeting = "has a name that changes from run to run", true
 	case m.differs && !m.headBuildsOnBase:
 		f.omission = "is new, and does not build on the base"
+	case m.baseLacks != "":
+		f.block(&testbin.Failure{Reason: "does not run"})
 	default:
 		f.omission = "is new, and does not run on the base"
 	}
 	return f
+}
+
+// block records that the base should have run the benchmark, and why it did not.
+func (f *fate) block(cause *testbin.Failure) {
+	f.omission, f.blocked, f.status = cause.Reason+" on the base", true, verdict.Unclear
+	f.finding = verdict.Finding{
+		Kind: verdict.KindTime, Summary: "cannot be compared: it " + f.omission, Output: cause.Output,
+	}
+	if f.baseLacks != "" {
+		f.finding.Summary += ", which has no " + f.baseLacks + " (git ignores it; see --prepare)"
+	}
 }
 
 // obstacle returns the failure or the skip that kept a benchmark from passing, or nil.

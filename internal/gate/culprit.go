@@ -136,20 +136,12 @@ type source struct {
 }
 
 func (r *run) readSource(ctx context.Context, p *pkg) (*source, error) {
-	modules, err := p.sides[head].Modules(ctx, r.repo.Root)
-	if err != nil {
-		return nil, err
-	}
-	diff, err := r.diff(ctx)
-	if err != nil {
-		return nil, err
-	}
 	graphs, err := r.graphs(ctx, []*pkg{p})
 	if err != nil {
 		return nil, err
 	}
 	onBase, onHead := graphs.of(p)
-	return &source{modules, [2]testbin.Graph{onBase, onHead}, diff.Edits(onBase, onHead)}, nil
+	return &source{r.diff.OwnModules(onHead), [2]testbin.Graph{onBase, onHead}, r.diff.Edits(onBase, onHead)}, nil
 }
 
 func (r *run) findCulprit(ctx context.Context, g *regression, src *source) error {

@@ -2,45 +2,64 @@ package gate
 
 import (
 	"context"
+	"maps"
 	"path/filepath"
 	"slices"
 
-	"github.com/loopbench/loopbench/internal/gate/benchcode"
+	"github.com/loopbench/loopbench/internal/gate/change"
 )
 
-// shareData gives the base head's test data, and marks the functions that read what changed.
-// Files that git ignores are not copied, since they may be built from head's code.
+// shareData gives the base head's test data, and marks the functions that this may affect.
 func (r *run) shareData(ctx context.Context, functions []*function) error {
-	candidates, err := r.repo.MayDiffer(ctx, r.result.Base.Commit)
-	if err != nil {
+	inputs := r.diff.Inputs()
+	if err := r.dropSource(ctx, inputs); err != nil {
 		return err
 	}
-	changed, err := r.withoutSource(ctx, benchcode.DataChanges(r.repo.Root, r.copy.Root, candidates))
-	if err != nil {
-		return err
-	}
-	read := map[string]bool{}
-	for _, f := range functions {
-		dir, _ := filepath.Rel(r.repo.Root, r.folders(f.pkg)[head])
-		for _, name := range changed {
-			if f.isOn(head) && f.pkg.code[head].Reads(f.name, filepath.ToSlash(dir), name) {
-				f.differs, read[name] = true, true
+	var shared []string
+	affected := map[*pkg]bool{}
+	for _, file := range slices.Sorted(maps.Keys(inputs)) {
+		// A helper in another package may open any testdata folder.
+		isRead := slices.ContainsFunc(inputs[file], change.InTestdata)
+		for _, f := range functions {
+			if r.firstRead(f, inputs[file]) != "" {
+				// It is the whole package that is affected, since the base's test files
+				// no longer link if they embed a file that is gone.
+				affected[f.pkg], isRead = true, true
 			}
 		}
+		if isRead {
+			shared = append(shared, file)
+		}
 	}
-	// A helper in another package may open any testdata folder.
-	changed = slices.DeleteFunc(changed, func(name string) bool { return !read[name] && !benchcode.InTestdata(name) })
-	if len(changed) > 0 {
-		r.result.Notef("Both sides ran with head's version of %s.", someOf(changed))
+	strays := r.diff.Strays()
+	for _, f := range functions {
+		f.differs, f.baseLacks = affected[f.pkg], r.firstRead(f, strays)
 	}
-	return benchcode.CopyData(r.repo.Root, r.copy.Root, changed)
+	if len(shared) > 0 {
+		r.result.Notef("Both sides ran with head's version of %s.", someOf(shared))
+	}
+	return r.diff.CopyToBase(shared)
 }
 
-// withoutSource removes from names the files of packages that are in a testdata folder
+// firstRead returns the first of names that head's version of f may read, or "".
+func (r *run) firstRead(f *function, names []string) string {
+	if !f.isOn(head) {
+		return ""
+	}
+	dir, _ := filepath.Rel(r.repo.Root, f.pkg.sides[head].Dir)
+	for _, name := range names {
+		if f.pkg.code[head].Reads(f.name, filepath.ToSlash(dir), name) {
+			return name
+		}
+	}
+	return ""
+}
+
+// dropSource removes from inputs the files of packages that are in a testdata folder
 // and are built all the same.
-func (r *run) withoutSource(ctx context.Context, names []string) ([]string, error) {
-	if !slices.ContainsFunc(names, benchcode.IsSource) {
-		return names, nil
+func (r *run) dropSource(ctx context.Context, inputs map[string][]string) error {
+	if !slices.ContainsFunc(slices.Collect(maps.Keys(inputs)), change.IsSource) {
+		return nil
 	}
 	graphs, err := r.graphs(ctx, r.packages)
 	built := map[string]bool{}
@@ -52,7 +71,8 @@ func (r *run) withoutSource(ctx context.Context, names []string) ([]string, erro
 			}
 		}
 	}
-	return slices.DeleteFunc(names, func(name string) bool {
-		return benchcode.IsSource(name) && built[filepath.Dir(name)]
-	}), err
+	maps.DeleteFunc(inputs, func(file string, _ []string) bool {
+		return change.IsSource(file) && built[filepath.Dir(file)]
+	})
+	return err
 }

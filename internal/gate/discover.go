@@ -41,6 +41,7 @@ type function struct {
 	// differs says that the sides have different code or data for it, or that one has none.
 	differs          bool
 	headBuildsOnBase bool
+	baseLacks        string // a file or folder that it may read, which git ignores and only head has
 	// common is the version that is measured, which is the function itself unless it
 	// differs. It is nil if neither side's version works on the other.
 	common  *function

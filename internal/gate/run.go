@@ -5,7 +5,8 @@
 // [Run] takes these steps:
 //
 //  1. Copy the base out of git (package checkout).
-//  2. Build the test binaries of both sides (build.go, package testbin).
+//  2. Find what differs, and which packages that can reach (changed.go, package change).
+//     Build their test binaries on both sides (build.go, package testbin).
 //  3. Run each benchmark function for one iteration, to learn which benchmarks each
 //     side has (discover.go). Where their code or data differs, give both sides the
 //     same (align.go, data.go). Then decide which can be compared (classify.go).
@@ -30,6 +31,7 @@ import (
 	"time"
 
 	"github.com/loopbench/loopbench/internal/benchfile"
+	"github.com/loopbench/loopbench/internal/gate/change"
 	"github.com/loopbench/loopbench/internal/gate/checkout"
 	"github.com/loopbench/loopbench/internal/gate/proc"
 	"github.com/loopbench/loopbench/internal/gate/testbin"
@@ -77,6 +79,7 @@ type run struct {
 	repo      *checkout.Repo
 	copy      *checkout.Copy
 	trees     [2]*testbin.Tree
+	diff      *change.Diff
 	packages  []*pkg        // after discovery, only those with a benchmark to measure
 	unchanged []*pkg        // those that the change cannot reach
 	functions []*function   // all that discovery found, in any shard
@@ -158,6 +161,9 @@ func (r *run) findBenchmarks(ctx context.Context, scratch *proc.Scratch) (err er
 		return err
 	}
 	if err := r.listPackages(ctx); err != nil {
+		return err
+	}
+	if err := r.compareTrees(ctx); err != nil {
 		return err
 	}
 	if err := r.skipUnchanged(ctx); err != nil {

@@ -4,7 +4,7 @@
 // A [Code] is the test files of one package, read as declarations. [Same]
 // tells whether two revisions have the same benchmark. If they do not, an [Excerpt]
 // is as much of one revision's test files as its benchmarks need, for use in a build
-// overlay. [DataChanges] does the like for the files that benchmarks read.
+// overlay. [Code.Reads] tells which files a benchmark may read.
 //
 // Declarations are linked by name alone, since a revision that does not compile has no
 // types. That may keep a declaration too many. The compiler has the last word: what

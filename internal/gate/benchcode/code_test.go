@@ -143,17 +143,3 @@ func TestReads(t *testing.T) {
 		assert.Equal(t, want, c.Reads("BenchmarkA", "p", name), name)
 	}
 }
-
-func TestDataIsCopiedAndTheProgramIsNot(t *testing.T) {
-	const program = "package p\nimport \"embed\"\n//go:embed all:rules\nvar rules embed.FS\n"
-	from := folder(t, map[string]string{
-		"p.go": program + "\n", "rules/a": "2", "same": "1", "testdata/a.go": "2", "testdata/was-file/a": "2",
-	})
-	to := folder(t, map[string]string{
-		"p.go": program, "rules/a": "1", "same": "1", "testdata/a.go": "1", "testdata/was-file": "1", "testdata/gone": "1",
-	})
-	names := DataChanges(from, to, []string{"p.go", "rules/a", "same", "testdata"})
-	require.Equal(t, []string{"testdata/a.go", "testdata/gone", "testdata/was-file", "testdata/was-file/a"}, names)
-	require.NoError(t, CopyData(from, to, names))
-	assert.Empty(t, DataChanges(from, to, []string{"testdata"}))
-}

@@ -5,7 +5,6 @@ import (
 	"go/token"
 	"path"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -81,9 +80,4 @@ func (d *decl) addPathSteps(patterns map[string]bool) {
 			}
 		}
 	}
-}
-
-// InTestdata reports whether a file is in a folder that Go sets aside for test data.
-func InTestdata(name string) bool {
-	return slices.Contains(strings.Split(path.Dir(name), "/"), "testdata")
 }

@@ -5,7 +5,8 @@
 // one test binary, through what it is built from (reach.go) or through what it may read
 // as it runs (data.go). A wrong "no" lets a regression pass and a wrong "yes" only costs
 // time, so in doubt the answer is yes. [Diff.Edits] finds the functions that differ, so
-// that a slowdown can be blamed on one of them.
+// that a slowdown can be blamed on one of them. [Diff.Inputs] finds the data that differs,
+// so that both sides can run on head's.
 package change
 
 import (
@@ -13,10 +14,8 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 )
 
@@ -39,9 +38,12 @@ type Trees struct {
 type Diff struct {
 	roots [2]string
 	flags string
-	files map[string]bool // that were edited, added or deleted
+	// names holds each file that was edited, added or deleted, with all the names that it has.
+	names map[string][]string
+	files map[string]bool // all those names
 	// strays are what git ignores and only head has. Most are the output of some tool.
 	strays   map[string]bool
+	prepared []string        // what git ignores and both have
 	packages map[string]bool // the folders with Go files, outside testdata
 	links    []link
 
@@ -56,16 +58,15 @@ type link struct{ path, target string }
 func Compare(t Trees) (*Diff, error) {
 	d := &Diff{
 		roots: [2]string{t.Base, t.Head}, flags: strings.Join(t.Flags, " "),
-		files: map[string]bool{}, strays: map[string]bool{}, packages: map[string]bool{},
-		sameNodes: map[nodePair]bool{}, clues: map[string]*clues{},
+		names: map[string][]string{}, files: map[string]bool{}, strays: map[string]bool{},
+		packages: map[string]bool{}, sameNodes: map[nodePair]bool{}, clues: map[string]*clues{},
 	}
 	for _, name := range t.Ignored {
 		if _, err := os.Lstat(d.path(base, name)); err != nil {
 			d.strays[name] = true
+		} else {
+			d.prepared = append(d.prepared, name)
 		}
-	}
-	for _, name := range t.Changed {
-		d.files[name] = true
 	}
 	var found [2]map[string]bool
 	for side := range found {
@@ -76,15 +77,17 @@ func Compare(t Trees) (*Diff, error) {
 	}
 	for name := range found[base] {
 		if !found[head][name] || !sameFile(d.path(base, name), d.path(head, name)) {
-			d.files[name] = true
+			d.add(name)
 		}
 	}
 	for name := range found[head] {
 		if !found[base][name] {
-			d.files[name] = true
+			d.add(name)
 		}
 	}
-	d.addLinked()
+	for _, name := range t.Changed {
+		d.add(name)
+	}
 	return d, nil
 }
 
@@ -104,7 +107,7 @@ func (d *Diff) list(side int) (map[string]bool, error) {
 	return files, filepath.WalkDir(d.roots[side], func(path string, e fs.DirEntry, err error) error {
 		name, _ := d.name(side, path)
 		switch {
-		case errors.Is(err, fs.ErrPermission): // A benchmark could not read it either.
+		case errors.Is(err, fs.ErrPermission) || errors.Is(err, fs.ErrNotExist): // A benchmark could not read it either.
 			return nil
 		case err != nil:
 			return err
@@ -129,18 +132,23 @@ func (d *Diff) list(side int) (map[string]bool, error) {
 	})
 }
 
-// addLinked adds the other names that symbolic links give to changed files. It repeats,
+// add records a changed file, with the other names that symbolic links give it. It repeats,
 // since a link may lead to a folder with further links, but not for ever, since links can loop.
-func (d *Diff) addLinked() {
+func (d *Diff) add(file string) {
 	const maxDepth = 2
+	names := []string{file}
 	for range maxDepth {
-		for _, name := range slices.Collect(maps.Keys(d.files)) {
+		for _, name := range names {
 			for _, l := range d.links {
 				if rest, ok := below(l.target, name); ok {
-					d.files[strings.TrimSuffix(l.path+"/"+rest, "/")] = true
+					names = append(names, strings.TrimSuffix(l.path+"/"+rest, "/"))
 				}
 			}
 		}
+	}
+	d.names[file] = names
+	for _, name := range names {
+		d.files[name] = true
 	}
 }
 

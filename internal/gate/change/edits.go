@@ -52,3 +52,14 @@ func findModule(g testbin.Graph, path string) testbin.Module {
 	}
 	return testbin.Module{}
 }
+
+// OwnModules returns the modules in one of head's graphs whose source is in the tree.
+func (d *Diff) OwnModules(g testbin.Graph) (modules []string) {
+	for _, n := range g {
+		if _, inside := d.name(head, n.Module.Dir); inside && isFolder(n.Module) {
+			modules = append(modules, n.Module.Path)
+		}
+	}
+	slices.Sort(modules)
+	return slices.Compact(modules)
+}

@@ -148,6 +148,8 @@ func TestWhatABinaryIsBuiltFrom(t *testing.T) {
 		require.NotEmpty(t, graphs[head][dir], dir)
 		assert.Equal(t, want, diff.Reaches(filepath.Join(trees.Head, dir), graphs[base][dir], graphs[head][dir]), dir)
 	}
+	assert.Equal(t, []string{"lib", "m"}, diff.OwnModules(graphs[head]["m/yes-replaced"]))
+	assert.Equal(t, []string{"v"}, diff.OwnModules(graphs[head]["v/yes-bumped"]))
 	assert.Equal(t, "v1.1.0", Version(graphs[head]["v/yes-bumped"], "x.com/bumped"))
 	edits := diff.Edits(graphs[base]["v/yes-bumped"], graphs[head]["v/yes-bumped"])
 	assert.Equal(t, []string{"x.com/bumped"}, slices.Collect(maps.Keys(edits[head].Packages)))

@@ -150,21 +150,3 @@ func (p *Package) addFuncs(path string) error {
 	}
 	return nil
 }
-
-// Modules returns the paths of the modules that the package is built with and
-// whose source is under root: the user's own code.
-func (p *Package) Modules(ctx context.Context, root string) ([]string, error) {
-	const format = "{{with .Module}}{{.Path}} {{.Dir}}{{end}}"
-	args := append([]string{"list", "-e", "-deps", "-test", "-f=" + format}, p.tree.buildFlags()...)
-	text, err := p.tree.goCommand(ctx, p.Dir, append(args, ".")...)
-	var modules []string
-	for line := range strings.Lines(text) {
-		path, dir, _ := strings.Cut(strings.TrimSpace(line), " ")
-		rel, err := filepath.Rel(root, dir)
-		downloaded := strings.HasPrefix(dir, p.tree.Go.GOMODCACHE+string(filepath.Separator))
-		if err == nil && filepath.IsLocal(rel) && !downloaded && !slices.Contains(modules, path) {
-			modules = append(modules, path)
-		}
-	}
-	return modules, err
-}

@@ -1,10 +1,10 @@
-package benchcode
+package change
 
 import (
-	"bytes"
 	"cmp"
 	"go/build"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -12,55 +12,45 @@ import (
 	"strings"
 )
 
-// DataChanges returns the files that differ between two revisions' top folders, and are
-// not part of the program. It only looks at candidates, which may be files or folders.
-// All names are relative to the top, with forward slashes.
-func DataChanges(from, to string, candidates []string) []string {
-	var names []string
-	for _, candidate := range candidates {
-		for _, top := range []string{from, to} {
-			// What cannot be read is left out, as no benchmark can read it either.
-			_ = filepath.WalkDir(filepath.Join(top, candidate), func(file string, e fs.DirEntry, err error) error {
-				if err == nil && !e.IsDir() {
-					name, _ := filepath.Rel(top, file)
-					names = append(names, filepath.ToSlash(name))
-				}
-				return nil
-			})
+// Inputs returns the changed files that are no part of the program, so that a benchmark
+// may take them as input. Each has all its names, with those that symbolic links give it.
+func (d *Diff) Inputs() map[string][]string {
+	inputs, embeds := map[string][]string{}, embedPatterns{}
+	isProgram := func(name string) bool {
+		return IsSource(name) && !InTestdata(name) || d.isCompiled(name) ||
+			embeds.match(d.roots[base], name) || embeds.match(d.roots[head], name)
+	}
+	for file, names := range d.names {
+		if !slices.ContainsFunc(names, isProgram) {
+			inputs[file] = names
 		}
 	}
-	slices.Sort(names)
-	embeds := embedPatterns{}
-	return slices.DeleteFunc(slices.Compact(names), func(name string) bool {
-		return IsSource(name) && !InTestdata(name) || sameFile(filepath.Join(from, name), filepath.Join(to, name)) ||
-			embeds.match(from, name) || embeds.match(to, name)
-	})
+	return inputs
 }
+
+// isCompiled reports whether a file is a program or library that git ignores, which each
+// side has probably built from its own code.
+func (d *Diff) isCompiled(name string) bool {
+	info, err := os.Stat(d.path(head, name))
+	isLibrary := slices.Contains([]string{".a", ".o", ".so", ".dylib", ".dll", ".exe"}, path.Ext(name))
+	if err != nil { // Git cannot say, and the base may need it to link.
+		return isLibrary
+	}
+	isIgnored := slices.ContainsFunc(d.prepared, func(dir string) bool { _, ok := below(dir, name); return ok })
+	return isIgnored && (isLibrary || info.Mode()&0o111 != 0)
+}
+
+// Strays returns the files and folders that git ignores and that only head has.
+func (d *Diff) Strays() []string { return slices.Sorted(maps.Keys(d.strays)) }
 
 // IsSource reports whether a file is of a kind that the go command builds from.
 func IsSource(name string) bool {
 	const (
 		extensions = ".go .c .cc .cpp .cxx .m .h .hh .hpp .hxx .f .F .for .f90 .s .S .sx .swig .swigcxx .syso .pgo"
-		files      = "go.mod go.sum go.work go.work.sum modules.txt .git"
+		files      = "go.mod go.sum go.work go.work.sum modules.txt"
 	)
 	return slices.Contains(strings.Fields(extensions), path.Ext(name)) ||
 		slices.Contains(strings.Fields(files), path.Base(name))
-}
-
-// sameFile reports whether two files have the same bytes, or are links with the same target.
-func sameFile(a, b string) bool {
-	targetA, _ := os.Readlink(a)
-	if targetB, _ := os.Readlink(b); targetA != "" && targetA == targetB {
-		return true
-	}
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	if errA != nil || errB != nil || infoA.Size() != infoB.Size() || !infoA.Mode().IsRegular() {
-		return false
-	}
-	textA, errA := os.ReadFile(a)
-	textB, errB := os.ReadFile(b)
-	return errA == nil && errB == nil && bytes.Equal(textA, textB)
 }
 
 // embedPatterns holds, by folder, the go:embed patterns of the files that are not tests.
@@ -87,10 +77,10 @@ func (known embedPatterns) match(top, name string) bool {
 	return false
 }
 
-// CopyData makes the named files in the folder to what they are in the folder from, which
-// may mean removing them. It writes nothing outside to, even through a symbolic link.
-func CopyData(from, to string, names []string) error {
-	root, err := os.OpenRoot(to)
+// CopyToBase makes the named files on the base what they are on head, which may mean
+// removing them. It writes nothing outside the base, even through a symbolic link.
+func (d *Diff) CopyToBase(names []string) error {
+	root, err := os.OpenRoot(d.roots[base])
 	if err != nil {
 		return err
 	}
@@ -104,7 +94,7 @@ func CopyData(from, to string, names []string) error {
 		}
 	}
 	for _, name := range names {
-		source := filepath.Join(from, name)
+		source := d.path(head, name)
 		info, err := os.Lstat(source)
 		switch {
 		case err != nil:
