@@ -122,6 +122,12 @@ func TestWhatABinaryIsBuiltFrom(t *testing.T) {
 		"yes-go-line/go.mod": {"module g\ngo 1.21\n", "module g\ngo 1.22\n"},
 		"yes-godebug/go.mod": {"module d\ngo 1.24\n", "module d\ngo 1.24\ngodebug panicnil=1\n"},
 
+		"w/go.work": both("go 1.24\nuse (\n./a\n./b\n)\n"), "w/a/go.mod": both("module a\ngo 1.24\n"),
+		"w/b/go.mod": both("module b\ngo 1.24\n"), "w/b/p.go": source("const C = 1", "const C = 2"),
+		"w/b/kept/p.go":            both("package p\n"),
+		"w/a/yes-member/x_test.go": benchmark("b"),
+		"w/a/no-member/x_test.go":  benchmark("b/kept"),
+
 		"v/go.mod": bump(vendored), "v/vendor/modules.txt": bump(vendorList),
 		"v/vendor/x.com/bumped/p.go":  both("package p\n"),
 		"v/vendor/x.com/kept/p.go":    both("package p\n"),
@@ -154,6 +160,17 @@ func TestWhatABinaryIsBuiltFrom(t *testing.T) {
 	edits := diff.Edits(graphs[base]["v/yes-bumped"], graphs[head]["v/yes-bumped"])
 	assert.Equal(t, []string{"x.com/bumped"}, slices.Collect(maps.Keys(edits[head].Packages)))
 	assert.Empty(t, diff.Edits(graphs[base]["m/no-replaced"], graphs[head]["m/no-replaced"])[head].Packages)
+}
+
+func TestAnotherToolchainReachesEverything(t *testing.T) {
+	trees := writeTrees(t, map[string]edit{"p.go": both("package p\n")})
+	diff, err := Compare(trees)
+	require.NoError(t, err)
+	builtWith := func(goroot string) testbin.Graph {
+		return testbin.Graph{"runtime": {Standard: true, Dir: filepath.Join(t.TempDir(), "..", goroot, "src", "runtime")}}
+	}
+	assert.False(t, diff.Reaches(trees.Head, builtWith("go1.26"), builtWith("go1.26")))
+	assert.True(t, diff.Reaches(trees.Head, builtWith("go1.26"), builtWith("go1.27")))
 }
 
 func TestOnlyThePreambleOfACgoFileIsCode(t *testing.T) {
