@@ -33,7 +33,17 @@ func (r *run) align(ctx context.Context, functions []*function) error {
 	if err != nil {
 		return err
 	}
-	return r.lendAll(ctx, base, functions, (*function).wantsBaseCode)
+	if err := r.lendAll(ctx, base, functions, (*function).wantsBaseCode); err != nil {
+		return err
+	}
+	// If an unexported function was renamed, each side needs its own export_test.go.
+	for _, f := range functions {
+		if f.common == nil && f.isOn(base) && f.isOn(head) &&
+			benchcode.SameButForExports(f.pkg.code[base], f.pkg.code[head], f.name) {
+			f.common = f
+		}
+	}
+	return nil
 }
 
 func (p *pkg) readCode() error {
@@ -45,12 +55,15 @@ func (p *pkg) readCode() error {
 	})
 }
 
-// wantsBaseCode reports whether head has f, under any name, in a form that the base cannot run.
+// wantsBaseCode reports whether head has f, under any name, in a form that the base cannot
+// run. It is also true if what took f's place may not time what f did.
 func (f *function) wantsBaseCode() bool {
 	if f.common == nil && len(f.dryRuns[head].Names) > 0 {
 		return true
 	}
-	return slices.ContainsFunc(f.renames, func(n rename) bool { return n.from.function == f && n.to.common == nil })
+	return slices.ContainsFunc(f.renames, func(n rename) bool {
+		return n.from.function == f && (n.to.common == nil || n.doubtful && f.common == nil)
+	})
 }
 
 // lendAll tries owner's code on both sides, for the wanted functions that owner can run.
@@ -75,8 +88,8 @@ func (r *run) lendAll(ctx context.Context, owner side, all []*function, want fun
 	if len(lent) > 0 && owner == head {
 		r.result.Notef("Head's benchmark code ran on both sides for %s.", someOf(lent))
 	} else if len(lent) > 0 {
-		r.result.Notef("The base's benchmark code ran on both sides for %s, since head's does not work on the base.",
-			someOf(lent))
+		r.result.Notef("The base's benchmark code ran on both sides for %s, since head's "+
+			"does not work on the base, or is rewritten under a new name.", someOf(lent))
 	}
 	return nil
 }

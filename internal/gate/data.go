@@ -41,15 +41,14 @@ func (r *run) shareData(ctx context.Context, functions []*function) error {
 	return r.diff.CopyToBase(shared)
 }
 
-// firstRead returns the first of names that head's version of f may read, or "".
+// firstRead returns the first of names that either side's version of f may read, or "".
 func (r *run) firstRead(f *function, names []string) string {
-	if !f.isOn(head) {
-		return ""
-	}
-	dir, _ := filepath.Rel(r.repo.Root, f.pkg.sides[head].Dir)
+	dir, _ := filepath.Rel(r.repo.Root, r.folders(f.pkg)[head])
 	for _, name := range names {
-		if f.pkg.code[head].Reads(f.name, filepath.ToSlash(dir), name) {
-			return name
+		for s, code := range f.pkg.code {
+			if f.isOn(side(s)) && code.Reads(f.name, filepath.ToSlash(dir), name) {
+				return name
+			}
 		}
 	}
 	return ""

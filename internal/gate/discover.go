@@ -42,8 +42,8 @@ type function struct {
 	differs          bool
 	headBuildsOnBase bool
 	baseLacks        string // a file or folder that it may read, which git ignores and only head has
-	// common is the version that is measured, which is the function itself unless it
-	// differs. It is nil if neither side's version works on the other.
+	// common is the version that is measured, which is the function itself if each side runs
+	// its own. It is nil if neither side's version works on the other.
 	common  *function
 	renames []rename
 }

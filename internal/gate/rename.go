@@ -15,7 +15,10 @@ type member struct {
 }
 
 // A rename links a benchmark that only the base has to one of head that took its place.
-type rename struct{ from, to member }
+type rename struct {
+	from, to member
+	doubtful bool // the two are only similar, so the new one may time something else
+}
 
 // findRenames records in each function the renames that it has a part in. Apart from a
 // split, one new benchmark stands for one old one, so a suite cannot shrink unnoticed.
@@ -24,11 +27,10 @@ func findRenames(functions []*function) {
 	for _, f := range functions {
 		gone, added = append(gone, f.onlyOn(base)...), append(added, f.onlyOn(head)...)
 	}
+	// A split takes its first part now, and later those that nothing else has moved into.
 	for _, m := range gone {
-		for _, part := range added {
-			if part.function == m.function && testbin.Under(part.name, m.name) {
-				rename{m, part}.record()
-			}
+		if i := slices.IndexFunc(added, m.hasPart); i >= 0 {
+			rename{from: m, to: added[i]}.record()
 		}
 	}
 	likenesses := map[[2]*function]benchcode.Likeness{}
@@ -48,11 +50,22 @@ func findRenames(functions []*function) {
 						likeness(from.function, to.function) >= least && !to.isRenamed()
 				})
 				if i >= 0 && !from.isRenamed() {
-					rename{from, added[i]}.record()
+					rename{from, added[i], least != benchcode.Identical}.record()
 				}
 			}
 		}
 	}
+	for _, m := range gone {
+		for _, part := range added {
+			if m.hasPart(part) && !part.isRenamed() {
+				rename{from: m, to: part}.record()
+			}
+		}
+	}
+}
+
+func (m member) hasPart(part member) bool {
+	return part.function == m.function && testbin.Under(part.name, m.name)
 }
 
 // onlyOn returns the benchmarks of f that s has, and that the other side is known to lack.
@@ -73,10 +86,10 @@ func (f *function) onlyOn(s side) (members []member) {
 // likenessTo says how far head's f can be taken for the base's former.
 func (f *function) likenessTo(former *function) benchcode.Likeness {
 	switch {
-	case f == former && f.differs:
-		return benchcode.Identical
-	case f.isOn(base) || former.isOn(head) || f.pkg != former.pkg && f.name != former.name:
+	case !f.differs || !former.differs || f.pkg != former.pkg && f.name != former.name:
 		return benchcode.Unlike
+	case f == former:
+		return benchcode.Identical
 	}
 	return benchcode.Compare(former.pkg.code[base], former.name, f.pkg.code[head], f.name)
 }

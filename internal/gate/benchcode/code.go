@@ -24,9 +24,10 @@ import (
 
 // A Code is the test files of one package, internal and external.
 type Code struct {
-	module string
-	texts  map[string]string // by file name
-	parsed func() *index     // is only called if the text differs from another revision's
+	module  string
+	texts   map[string]string        // by file name
+	parsed  func() *index            // is only called if the text differs from another revision's
+	program func() map[string]string // as from [readProgram]
 	// pathSteps holds, by function, the patterns that [Code.Reads] matches.
 	pathSteps map[string]map[string]bool
 }
@@ -41,7 +42,8 @@ func Read(dir string, names []string, module string) (*Code, error) {
 		}
 		c.texts[name] = string(text)
 	}
-	c.parsed = sync.OnceValue(func() *index { return newIndex(c.texts) })
+	c.parsed = sync.OnceValue(func() *index { return newIndex(c.texts, module) })
+	c.program = sync.OnceValue(func() map[string]string { return readProgram(dir) })
 	return c, nil
 }
 
@@ -69,9 +71,10 @@ type decl struct {
 
 	uses    []*decl
 	methods []*decl
-	// outside has the names that it uses and that no test file declares.
-	outside []string
-	hash    string // of its tokens, once that is known
+	// The names that it uses and that no test file declares are in standard if they are known
+	// to be of the standard library, and otherwise in outside.
+	outside, standard []string
+	hash              string // of its words, once that is known
 }
 
 // parseFile ignores syntax errors, since the file may be for a newer Go than this one.

@@ -81,6 +81,7 @@ func TestSameLooksOnlyAtWhatABenchmarkNeeds(t *testing.T) {
 	} {
 		assert.Equal(t, same, Same(edited(t), edited(t, edit[:]...), "BenchmarkA"), edit)
 	}
+	assert.False(t, Same(edited(t, "Intn(large)", "Intn(8, -4)"), edited(t, "Intn(large)", "Intn(8 - 4)"), "BenchmarkA"))
 	moved := edited(t, `"m/p"`, `"m/v2/p"`)
 	moved.module = "m/v2"
 	assert.True(t, Same(edited(t), moved, "BenchmarkA"))
@@ -93,9 +94,42 @@ func TestCompareTellsARenameFromAReplacement(t *testing.T) {
 		after := edited(t, "BenchmarkB", "BenchmarkZ", "p.Sum(table)", body)
 		assert.Equal(t, want, Compare(edited(t), "BenchmarkB", after, "BenchmarkZ"), body)
 	}
-	for name, want := range map[string]Likeness{"BenchmarkASmall": Similar, "BenchmarkZ": Unlike} {
-		after := edited(t, "BenchmarkA", name, "rand.Intn", "rand.N")
-		assert.Equal(t, want, Compare(edited(t), "BenchmarkA", after, name), name)
+	for name, want := range map[string]Likeness{"BenchmarkBSmall": Similar, "BenchmarkZ": Unlike} {
+		after := edited(t, "BenchmarkB", name)
+		before := edited(t, "p.Sum(table)", "p.Sum(p.More())")
+		assert.Equal(t, want, Compare(before, "BenchmarkB", after, name), name)
+	}
+}
+
+func TestTheStandardLibraryIsNotUnderTest(t *testing.T) {
+	before := edited(t, "p.Sum(table)", "p.Sum(rand.Perm(9))")
+	assert.Equal(t, Similar, Compare(before, "BenchmarkB", edited(t, "BenchmarkB", "BenchmarkZ"), "BenchmarkZ"))
+	after := edited(t, "BenchmarkB", "BenchmarkBig", "p.Sum(table)", "p.Add(rand.Perm(9))")
+	assert.Equal(t, Unlike, Compare(before, "BenchmarkB", after, "BenchmarkBig"))
+}
+
+func TestABenchmarkIsRenamedWithItsFunction(t *testing.T) {
+	read := func(program, name string) *Code {
+		c, err := Read(folder(t, map[string]string{
+			"p.go": "package p\n" + program, "p_test.go": "package p\nfunc Benchmark" + name + "() { " + name + "() }",
+			"empty.go": "",
+		}), []string{"p_test.go"}, "m")
+		require.NoError(t, err)
+		return c
+	}
+	for program, want := range map[string]Likeness{
+		"func Total() { a() }": Similar, "func Total() { b() }": Unlike, "func Total() { a() }; func Sum() {}": Unlike,
+	} {
+		got := Compare(read("func Sum() { a() }", "Sum"), "BenchmarkSum", read(program, "Total"), "BenchmarkTotal")
+		assert.Equal(t, want, got, program)
+	}
+}
+
+func TestOnlyTheNamesBehindExportsMayDiffer(t *testing.T) {
+	for edit, same := range map[[2]string]bool{
+		{"= parse", "= fast"}: true, {"parse, 1", "fast, 2"}: false, {"p.Parse(", "p.Fast("}: false,
+	} {
+		assert.Equal(t, same, SameButForExports(edited(t), edited(t, edit[:]...), "BenchmarkA"), edit)
 	}
 }
 

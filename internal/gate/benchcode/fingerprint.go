@@ -2,102 +2,74 @@ package benchcode
 
 import (
 	"crypto/sha256"
-	"go/scanner"
 	"go/token"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/loopbench/loopbench/internal/gate/lex"
 )
 
 // Same reports whether two revisions have the same code for a benchmark function that
 // both have. Comments, layout and the module's path do not count, nor does any test
 // code that the function does not need.
 func Same(a, b *Code, function string) bool {
-	return maps.Equal(a.texts, b.texts) || slices.Equal(a.fingerprint(function), b.fingerprint(function))
+	return maps.Equal(a.texts, b.texts) ||
+		slices.Equal(a.fingerprint(function, (*decl).digest), b.fingerprint(function, (*decl).digest))
 }
 
-func (c *Code) fingerprint(function string) (parts []string) {
+// SameButForExports is like [Same] for a function in an external test package. It lets the
+// internal test files, such as export_test.go, differ in the names by which they call the program.
+func SameButForExports(a, b *Code, function string) bool {
+	digest := func(d *decl) string {
+		if d.file.external {
+			return d.digest()
+		}
+		return d.digestWithout(d.outside)
+	}
+	d := a.parsed().function(function)
+	return d != nil && d.file.external && slices.Equal(a.fingerprint(function, digest), b.fingerprint(function, digest))
+}
+
+func (c *Code) fingerprint(function string, digest func(*decl) string) (parts []string) {
 	for d := range c.parsed().needs(function) {
 		if d.importPath != "" {
 			parts = append(parts, strings.TrimPrefix(d.importPath+"/", c.module+"/"))
 		} else {
-			parts = append(parts, d.digest())
+			parts = append(parts, digest(d))
 		}
 	}
 	slices.Sort(parts)
 	return slices.Compact(parts)
 }
 
-// digest hashes d's tokens and compiler directives, without its name if it is a benchmark.
+// digest hashes d's words, without its name if it is a benchmark.
 func (d *decl) digest() string {
 	if d.hash == "" {
-		hash := sha256.New()
-		for kind, text := range d.tokens {
-			if kind == token.IDENT && strings.HasPrefix(text, "Benchmark") && slices.Contains(d.names, text) {
-				continue
-			}
-			// Breaking a line adds or removes semicolons and commas.
-			layout := kind == token.SEMICOLON || kind == token.COMMA
-			if !layout && (kind != token.COMMENT || strings.HasPrefix(text, "//go:")) {
-				hash.Write([]byte(kind.String() + " " + text + "\n"))
-			}
-		}
-		d.hash = string(hash.Sum(nil))
+		isOther := func(name string) bool { return !strings.HasPrefix(name, "Benchmark") }
+		d.hash = d.digestWithout(slices.DeleteFunc(slices.Clone(d.names), isOther))
 	}
 	return d.hash
 }
 
-// tokens yields d's tokens, with its comments.
-func (d *decl) tokens(yield func(token.Token, string) bool) {
-	text := d.file.text[d.start:d.end]
-	var s scanner.Scanner
-	s.Init(token.NewFileSet().AddFile("", -1, len(text)), []byte(text), nil, scanner.ScanComments)
-	for {
-		if _, kind, literal := s.Scan(); kind == token.EOF || !yield(kind, literal) {
-			return
+// digestWithout hashes d's words, with a blank for each of names.
+func (d *decl) digestWithout(names []string) string {
+	hash, separator := sha256.New(), ""
+	for w := range d.words() {
+		switch {
+		case w.Token == token.COMMA || w.Token == token.SEMICOLON:
+			separator += w.Text
+			continue
+		case w.Token == token.RPAREN || w.Token == token.RBRACE: // Only a line break puts one before these.
+			separator = ""
+		case slices.Contains(names, w.Text):
+			w.Text = "_"
 		}
+		hash.Write([]byte(separator + w.Text + "\n"))
+		separator = ""
 	}
+	return string(hash.Sum(nil))
 }
 
-// A Likeness says how far one benchmark function can be taken for another.
-type Likeness int
-
-// The likenesses, from least to most.
-const (
-	Unlike Likeness = iota
-	// Similar means that it uses all of the code under test that the other does, or half of
-	// it where one name starts with the other.
-	Similar
-	// Identical means that only the name differs.
-	Identical
-)
-
-// Compare says how far the function now of after can be taken for the function was of before.
-func Compare(before *Code, was string, after *Code, now string) Likeness {
-	if slices.Equal(before.fingerprint(was), after.fingerprint(now)) {
-		return Identical
-	}
-	wanted, used := before.subjects(was), after.subjects(now)
-	kept := 0
-	for name := range wanted {
-		if used[name] {
-			kept++
-		}
-	}
-	akin := strings.HasPrefix(now, was) || strings.HasPrefix(was, now)
-	if kept > 0 && (kept == len(wanted) || akin && 2*kept >= len(wanted)) {
-		return Similar
-	}
-	return Unlike
-}
-
-// subjects returns the names that a function and its helpers use from outside the test files.
-func (c *Code) subjects(function string) map[string]bool {
-	names := map[string]bool{}
-	for d := range closure([]*decl{c.parsed().function(function)}, nil) {
-		for _, name := range d.outside {
-			names[name] = true
-		}
-	}
-	return names
-}
+func (d *decl) words() iter.Seq[lex.Word] { return lex.Words([]byte(d.file.text[d.start:d.end])) }

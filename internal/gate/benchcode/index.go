@@ -5,10 +5,12 @@ import (
 	"go/types"
 	"maps"
 	"slices"
+	"strings"
 )
 
 // An index links the declarations of a package's test files.
 type index struct {
+	module string
 	files  []*file
 	byName map[scopedName]*decl
 	// setUp are the declarations that can act on a benchmark which does not name them.
@@ -20,8 +22,8 @@ type scopedName struct {
 	name     string
 }
 
-func newIndex(texts map[string]string) *index {
-	x := &index{byName: map[scopedName]*decl{}}
+func newIndex(texts map[string]string, module string) *index {
+	x := &index{module: module, byName: map[scopedName]*decl{}}
 	var all []*decl
 	for _, name := range slices.Sorted(maps.Keys(texts)) {
 		f := parseFile(name, texts[name])
@@ -74,6 +76,8 @@ func (x *index) link(d *decl) {
 			switch imported := d.file.importOf(left); {
 			case imported != nil && imported.importPath == "testing":
 				d.uses = append(d.uses, imported)
+			case imported != nil && x.isStandard(imported.importPath):
+				d.uses, d.standard = append(d.uses, imported), append(d.standard, n.Sel.Name)
 			case imported != nil && d.file.external:
 				d.uses = append(d.uses, imported)
 				use(n.Sel.Name, false, false)
@@ -91,6 +95,13 @@ func (x *index) link(d *decl) {
 		return true
 	}
 	ast.Inspect(d.node, visit)
+}
+
+// isStandard applies the go command's rule, by which other import paths have a dot in
+// their first element. The main module is often an exception.
+func (x *index) isStandard(importPath string) bool {
+	first, _, _ := strings.Cut(importPath, "/")
+	return !strings.Contains(first, ".") && !strings.HasPrefix(importPath+"/", x.module+"/")
 }
 
 // importOf returns the import that id, which may be nil, names.

@@ -72,8 +72,8 @@ func (d *decl) addPathSteps(patterns map[string]bool) {
 			}
 		}
 	}
-	for kind, text := range d.tokens {
-		if list, ok := strings.CutPrefix(text, "//go:embed "); ok && kind == token.COMMENT {
+	for w := range d.words() {
+		if list, ok := strings.CutPrefix(w.Text, "//go:embed "); ok {
 			for _, pattern := range strings.Fields(list) {
 				first, _, _ := strings.Cut(strings.TrimPrefix(strings.Trim(pattern, "\"`"), "all:"), "/")
 				patterns[first] = true

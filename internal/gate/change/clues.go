@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/loopbench/loopbench/internal/gate/lex"
 )
 
 // exits are the functions by which code can learn of a folder other than its own.
@@ -33,8 +35,8 @@ func readClues(file string) *clues {
 	source, err := os.ReadFile(file)
 	c.leaves = err != nil
 	hint, inImport, depth := strings.HasSuffix(file, "_test.go"), false, 0
-	for w := range words(source) {
-		switch w.token {
+	for w := range lex.Words(source) {
+		switch w.Token {
 		case token.IMPORT:
 			inImport = true
 		case token.LPAREN:
@@ -44,9 +46,9 @@ func readClues(file string) *clues {
 		case token.SEMICOLON:
 			inImport = inImport && depth > 0
 		case token.IDENT:
-			c.leaves = c.leaves || slices.Contains(exits, w.text)
+			c.leaves = c.leaves || slices.Contains(exits, w.Text)
 		case token.STRING:
-			if text, _ := strconv.Unquote(w.text); inImport {
+			if text, _ := strconv.Unquote(w.Text); inImport {
 				hint = hint || isOpener(text)
 			} else {
 				c.addString(text, hint)

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/loopbench/loopbench/internal/gate/lex"
 	"github.com/loopbench/loopbench/internal/profiles"
 )
 
@@ -17,7 +18,7 @@ import (
 type declaration struct {
 	id, file string
 	values   []string // the variables or constants that it declares
-	words    []word
+	words    []lex.Word
 }
 
 // declarations returns those of some Go files in a folder.
@@ -31,10 +32,10 @@ func (d *Diff) declarations(side int, dir string, files []string) (all []declara
 		source, _ := os.ReadFile(d.path(side, name))
 		positions := token.NewFileSet()
 		file, _ := parser.ParseFile(positions, name, source, parser.SkipObjectResolution|parser.ParseComments)
-		fileWords := slices.Collect(words(source))
+		fileWords := slices.Collect(lex.Words(source))
 		find := func(pos token.Pos, offset int) int {
 			line := positions.PositionFor(pos, false).Line + offset
-			i, _ := slices.BinarySearchFunc(fileWords, line, func(w word, line int) int { return w.line - line })
+			i, _ := slices.BinarySearchFunc(fileWords, line, func(w lex.Word, line int) int { return w.Line - line })
 			return i
 		}
 		add := func(id string, from, to token.Pos, values []string) {
@@ -79,7 +80,7 @@ func addEdits(edits profiles.Edits, these, others []declaration) {
 	add := func(decl declaration, lines []int) {
 		edits.Files[decl.file] = append(edits.Files[decl.file], profiles.Edit{
 			Name: decl.id, Added: byID[decl.id] == nil,
-			First: decl.words[0].line, Last: decl.words[len(decl.words)-1].line, Lines: lines,
+			First: decl.words[0].Line, Last: decl.words[len(decl.words)-1].Line, Lines: lines,
 		})
 	}
 	values := map[string]bool{}
@@ -90,7 +91,7 @@ func addEdits(edits profiles.Edits, these, others []declaration) {
 			unedited = append(unedited, decl)
 			continue
 		}
-		var other []word
+		var other []lex.Word
 		if twins != nil {
 			other = twins[0].words
 		}
@@ -100,50 +101,50 @@ func addEdits(edits profiles.Edits, these, others []declaration) {
 		}
 	}
 	for _, decl := range unedited {
-		if slices.ContainsFunc(decl.words, func(w word) bool { return values[w.text] }) {
+		if slices.ContainsFunc(decl.words, func(w lex.Word) bool { return values[w.Text] }) {
 			add(decl, nil)
 		}
 	}
 }
 
-func sameText(a, b []word) bool {
-	return slices.EqualFunc(a, b, func(a, b word) bool { return a.text == b.text })
+func sameText(a, b []lex.Word) bool {
+	return slices.EqualFunc(a, b, func(a, b lex.Word) bool { return a.Text == b.Text })
 }
 
 // editedLines returns the lines of code that other code lacks. If lines were only removed or
 // moved, it returns the first line at which the two differ.
-func editedLines(code, other []word) (edited []int) {
+func editedLines(code, other []lex.Word) (edited []int) {
 	now, was := splitLines(code), splitLines(other)
-	for len(now) > 1 && len(was) > 0 && now[0].text == was[0].text {
+	for len(now) > 1 && len(was) > 0 && now[0].Text == was[0].Text {
 		now, was = now[1:], was[1:]
 	}
-	for len(now) > 1 && len(was) > 0 && now[len(now)-1].text == was[len(was)-1].text {
+	for len(now) > 1 && len(was) > 0 && now[len(now)-1].Text == was[len(was)-1].Text {
 		now, was = now[:len(now)-1], was[:len(was)-1]
 	}
 	unmatched := map[string]int{}
 	for _, l := range was {
-		unmatched[l.text]++
+		unmatched[l.Text]++
 	}
 	for _, l := range now {
-		if unmatched[l.text]--; unmatched[l.text] < 0 {
-			edited = append(edited, l.line)
+		if unmatched[l.Text]--; unmatched[l.Text] < 0 {
+			edited = append(edited, l.Line)
 		}
 	}
 	if edited == nil {
-		return []int{now[0].line}
+		return []int{now[0].Line}
 	}
 	return edited
 }
 
 // splitLines joins the words of each line into one.
-func splitLines(code []word) (lines []word) {
+func splitLines(code []lex.Word) (lines []lex.Word) {
 	for len(code) > 0 {
 		var text strings.Builder
-		line := code[0].line
-		for ; len(code) > 0 && code[0].line == line; code = code[1:] {
-			text.WriteString(code[0].text + " ")
+		line := code[0].Line
+		for ; len(code) > 0 && code[0].Line == line; code = code[1:] {
+			text.WriteString(code[0].Text + " ")
 		}
-		lines = append(lines, word{text: text.String(), line: line})
+		lines = append(lines, lex.Word{Text: text.String(), Line: line})
 	}
 	return lines
 }

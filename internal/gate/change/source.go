@@ -4,60 +4,20 @@ import (
 	"bytes"
 	"go/ast"
 	"go/parser"
-	"go/scanner"
 	"go/token"
-	"iter"
 	"os"
-	"slices"
 	"strings"
+
+	"github.com/loopbench/loopbench/internal/gate/lex"
 )
-
-// A word is one token of Go source.
-type word struct {
-	token token.Token
-	text  string
-	line  int
-}
-
-// words yields the tokens of Go source that the compiler heeds. Of the comments, those are
-// the directives. Source that cannot be scanned gives a token.ILLEGAL with all its text.
-func words(source []byte) iter.Seq[word] {
-	return func(yield func(word) bool) {
-		file := token.NewFileSet().AddFile("", -1, len(source))
-		var s scanner.Scanner
-		s.Init(file, source, nil, scanner.ScanComments)
-		for {
-			pos, tok, text := s.Scan()
-			switch {
-			case s.ErrorCount > 0:
-				yield(word{token.ILLEGAL, string(source), 1})
-				return
-			case tok == token.EOF:
-				return
-			case tok == token.COMMENT && !isDirective(text):
-				continue
-			case text == "" || tok == token.SEMICOLON:
-				text = tok.String()
-			}
-			if !yield(word{tok, text, file.PositionFor(pos, false).Line}) {
-				return
-			}
-		}
-	}
-}
-
-func isDirective(comment string) bool {
-	starts := []string{"//go:", "//line ", "/*line ", "//export ", "// +build", "//+build"}
-	return slices.ContainsFunc(starts, func(start string) bool { return strings.HasPrefix(comment, start) })
-}
 
 // code returns what the compiler heeds in a Go file. That is nothing for a file with only
 // a package clause, such as doc.go.
 func code(path string) ([]string, error) {
 	source, err := os.ReadFile(path)
 	var texts []string
-	for w := range words(source) {
-		texts = append(texts, w.text)
+	for w := range lex.Words(source) {
+		texts = append(texts, w.Text)
 	}
 	if len(texts) == len([]string{"package", "p", ";"}) && texts[0] == "package" {
 		return nil, err

@@ -1,4 +1,4 @@
-package change
+package lex
 
 import (
 	"bytes"
@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// syntaxTree is the plain twin of words: the parsed file, without comments or positions.
+// syntaxTree is the plain twin of Words: the parsed file, without comments or positions.
 func syntaxTree(source []byte) (string, error) {
 	file, err := parser.ParseFile(token.NewFileSet(), "", source, parser.SkipObjectResolution)
 	if err != nil {
@@ -27,8 +27,8 @@ func syntaxTree(source []byte) (string, error) {
 func TestTheSameWordsAreTheSameProgram(t *testing.T) {
 	const original = "package p\nfunc F(a, b int) int {\n\ts := \"a // b\"\n\tif a > b {\n\t\treturn\n\t\t-a\n\t}\n\treturn a - -b + len(s)\n}\n"
 	texts := func(source []byte) (all []string) {
-		for w := range words(source) {
-			all = append(all, w.text)
+		for w := range Words(source) {
+			all = append(all, w.Text)
 		}
 		return all
 	}
