@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/loopbench/loopbench/internal/verdict"
 )
 
 // checkSelection returns an error if no benchmark ran on either side, unless that is
@@ -57,7 +59,7 @@ func nothingCompared(example, output string) error {
 func (r *run) addAbandoned() error {
 	for _, b := range r.benchmarks() {
 		if b.series == nil {
-			r.result.Omit(b.ID, "fails when it is measured")
+			r.result.Omit(b.ID, verdict.FailsWhenMeasured)
 		}
 	}
 	result := r.result

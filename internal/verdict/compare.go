@@ -16,6 +16,9 @@ import (
 const unpairedWarning = `These samples are unpaired, which is weaker than "loopbench gate": ` +
 	"whatever changed on the machine between the two runs looks like a change in the code."
 
+// wholePackage stands for the benchmark's name in a failure outside any benchmark.
+const wholePackage = "(package)"
+
 // Compare judges two saved outputs of go test. It may rename the benchmarks in
 // both files. An error means that there is no verdict.
 func Compare(base, head *benchfile.File, p Policy) (*Result, error) {
@@ -116,7 +119,7 @@ func (s filePair) judge(r *Result) {
 	for _, f := range s.head.Failures {
 		failed := Finding{ID: ID{f.Name, f.Package}, Kind: KindFailed, Summary: "fails on head", Output: f.Message}
 		if f.Name == "" {
-			failed.Benchmark, failed.Summary = "(package)", "fails on head, outside any benchmark"
+			failed.Benchmark, failed.Summary = wholePackage, "fails on head, outside any benchmark"
 		} else if s.skips(f.ID) {
 			continue
 		}
@@ -141,9 +144,14 @@ func (s filePair) judge(r *Result) {
 	}
 	for _, h := range s.head.Benchmarks {
 		if id := (ID{h.Name, h.Package}); s.skips(h.ID) {
-			r.NotCompared = append(r.NotCompared, Omission{id, "is skipped by the policy"})
+			r.Omit(id, "is skipped by the policy")
 		} else if !matched[h] {
 			r.New, r.NotCompared = append(r.New, id), append(r.NotCompared, Omission{id, "is new"})
+		}
+	}
+	for _, id := range s.head.Skipped {
+		if s.head.Find(id) == nil {
+			r.Omit(ID{id.Name, id.Package}, SkipsItself)
 		}
 	}
 	if few {

@@ -25,10 +25,11 @@ type Omission struct {
 	Reason string `json:"reason"`
 }
 
-// The reasons of benchmarks that were never started, or gave up at once.
+// The reasons that [Merge] tells from the others.
 const (
-	SkipsItself      = "skips itself on head"
-	SkippedOnRequest = "is skipped by --skip or the policy file"
+	SkipsItself       = "skips itself on head"
+	SkippedOnRequest  = "is skipped by --skip or the policy file"
+	FailsWhenMeasured = "fails when it is measured"
 )
 
 // Omit records that a benchmark was not compared.
@@ -36,13 +37,22 @@ func (c *Coverage) Omit(id ID, reason string) {
 	c.NotCompared = append(c.NotCompared, Omission{id, reason})
 }
 
-// OnlyNew returns the new benchmarks that were not compared. The others ran on the base too.
-func (r *Result) OnlyNew() []ID {
-	compared := map[ID]bool{}
+// Selected counts head's benchmarks, whether or not they were compared. A saved file or a
+// result of an earlier release may know of one only through its finding.
+func (r *Result) Selected() int {
+	ids := slices.Clone(r.New)
 	for _, b := range r.Benchmarks {
-		compared[b.ID] = true
+		ids = append(ids, b.ID)
 	}
-	return slices.DeleteFunc(slices.Clone(r.New), func(id ID) bool { return compared[id] })
+	for _, o := range r.NotCompared {
+		ids = append(ids, o.ID)
+	}
+	for _, f := range slices.Concat(r.Findings, r.Allowed, r.Inconclusive) {
+		if f.Kind == KindTime || f.Kind == KindFailed && f.Benchmark != wholePackage {
+			ids = append(ids, f.ID)
+		}
+	}
+	return len(unique(ids))
 }
 
 // checkCoverage checks that all, which is merged from shards, accounts exactly once for each
@@ -56,6 +66,10 @@ func checkCoverage(all *Result, shards []*Result) error {
 		explained[f.ID] = true
 	}
 	for _, o := range all.NotCompared {
+		// A failure on head would be a finding, so this one was on the base.
+		if o.Reason == FailsWhenMeasured && len(measured)+len(all.Findings)+len(all.Allowed) == 0 {
+			return fmt.Errorf("no verdict, since no shard compared anything: on the base, %s %s", o.Benchmark, o.Reason)
+		}
 		// That one runner skips a benchmark does not excuse it if another could run it.
 		explained[o.ID] = explained[o.ID] || o.Reason != SkipsItself && o.Reason != SkippedOnRequest
 	}

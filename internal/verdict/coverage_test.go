@@ -5,6 +5,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/loopbench/loopbench/internal/benchfile"
 )
 
 func TestMergeProvesCoverage(t *testing.T) {
@@ -33,8 +35,25 @@ func TestMergeProvesCoverage(t *testing.T) {
 	assert.Equal(t, Coverage{NotCompared: []Omission{{id, "is new"}}, Unchanged: []string{"p"}}, r.Coverage)
 }
 
+func TestShardsThatAllLostTheirBenchmarksHaveNoVerdict(t *testing.T) {
+	s := passingShards(2)
+	s[0].Benchmarks, s[1].Benchmarks = nil, nil
+	s[1].Omit(ID{Benchmark: "BenchmarkX"}, FailsWhenMeasured)
+	_, err := Merge(s)
+	assert.ErrorContains(t, err, "no shard compared anything")
+}
+
+func TestSavedBenchmarksThatFailOrSkipAreCounted(t *testing.T) {
+	const a = "BenchmarkA 1 5 ns/op\n"
+	head := a + "--- FAIL: BenchmarkB\n--- SKIP: BenchmarkC\n"
+	r, err := Compare(benchfile.Parse("old", []byte(a+"BenchmarkGone 1 5 ns/op\n")), benchfile.Parse("new", []byte(head)),
+		Policy{Thresholds: DefaultThresholds()})
+	require.NoError(t, err)
+	assert.Equal(t, 3, r.Selected())
+}
+
 func TestANewBenchmarkThatWasComparedCountsOnce(t *testing.T) {
 	both, alone := ID{Benchmark: "BenchmarkBoth"}, ID{Benchmark: "BenchmarkAlone"}
 	r := Result{New: []ID{both, alone}, Benchmarks: []Benchmark{{ID: both}}}
-	assert.Equal(t, []ID{alone}, r.OnlyNew())
+	assert.Equal(t, 2, r.Selected())
 }

@@ -140,7 +140,7 @@ func (t *Tree) patch(ctx context.Context, g goEnv) (*toolchain, error) {
 		return nil, err
 	}
 	root := g.GOROOT
-	if strings.HasPrefix(root, g.GOMODCACHE+string(filepath.Separator)) {
+	if strings.HasPrefix(root, filepath.Clean(g.GOMODCACHE)+string(filepath.Separator)) {
 		// Go refuses an overlay inside the module cache, where it keeps the toolchains
 		// that it downloads. It accepts one for the same files under another name.
 		root = filepath.Join(folder, "goroot")

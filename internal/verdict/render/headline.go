@@ -28,7 +28,7 @@ func title(r *verdict.Result) string {
 // or name, which may escape it.
 func explain(r *verdict.Result, words func(string) string, name func(verdict.ID) string) string {
 	text := mainReason(r, words, name)
-	if selected := len(r.Benchmarks) + len(r.OnlyNew()) + len(r.Omitted()); selected > 0 {
+	if selected := r.Selected(); selected > 0 {
 		text += fmt.Sprintf("; compared %s of %s%s",
 			view.Number(int64(len(r.Benchmarks))), view.Count(selected, "benchmark"), wallOnly(r))
 	}

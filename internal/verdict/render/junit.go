@@ -106,8 +106,10 @@ func junitCases(r *verdict.Result) (cases []*junitCase) {
 	for _, o := range r.NotCompared {
 		skip(o.ID, o.Reason)
 	}
-	for _, id := range r.OnlyNew() {
-		skip(id, "is new")
+	for _, id := range r.New {
+		if byID[id] == nil { // It was not compared, and a result of an earlier release does not say so.
+			skip(id, "is new")
+		}
 	}
 	for _, pkg := range r.Unchanged {
 		skip(verdict.ID{Package: pkg}, "the change cannot reach this package")

@@ -87,7 +87,7 @@ func TestHeadline(t *testing.T) {
 		change func()
 		want   string
 	}{
-		{func() {}, "Regression: BenchmarkRender/msgs=N was about N^1.0, now about N^2.0, and 1 other benchmark failed the gate too; compared 2 of 4 benchmarks, by wall time only and not CPU time; skipped 1 package that the change cannot reach."},
+		{func() {}, "Regression: BenchmarkRender/msgs=N was about N^1.0, now about N^2.0, and 1 other benchmark failed the gate too; compared 2 of 5 benchmarks, by wall time only and not CPU time; skipped 1 package that the change cannot reach."},
 		{func() { r.Findings, r.Unchanged, r.Benchmarks[0].Units[0].Unit = r.Findings[:1], nil, verdict.UnitCPU }, "Regression: in BenchmarkRender/msgs=256, CPU time +1500.0%; compared 2 of 4 benchmarks, 1 of them by wall time only and not CPU time."},
 		{func() { r.Findings[0].Kind, r.Method = verdict.KindFailed, verdict.MethodUnpaired }, "Regression: BenchmarkRender/msgs=256 fails on head; compared 2 of 4 benchmarks."},
 		{func() { r.Findings, r.NotCompared = nil, nil }, "INCONCLUSIVE: a regression in 1 benchmark can be neither shown nor ruled out; compared 2 of 3 benchmarks."},

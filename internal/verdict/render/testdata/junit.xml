@@ -23,6 +23,6 @@
     <testcase classname="example.com/far" name="(package)">
       <skipped message="the change cannot reach this package"></skipped>
     </testcase>
-    <system-out>Regression: BenchmarkRender/msgs=N was about N^1.0, now about N^2.0, and 1 other benchmark failed the gate too; compared 2 of 4 benchmarks, by wall time only and not CPU time; skipped 1 package that the change cannot reach.&#xA;This change loosens the gate&#39;s policy: The threshold rises from 5% to 50%.</system-out>
+    <system-out>Regression: BenchmarkRender/msgs=N was about N^1.0, now about N^2.0, and 1 other benchmark failed the gate too; compared 2 of 5 benchmarks, by wall time only and not CPU time; skipped 1 package that the change cannot reach.&#xA;This change loosens the gate&#39;s policy: The threshold rises from 5% to 50%.</system-out>
   </testsuite>
 </testsuites>
