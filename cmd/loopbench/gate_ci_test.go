@@ -179,6 +179,9 @@ func TestActionMeasure(t *testing.T) {
 	assert.Equal(t, exitNoVerdict, code)
 	assert.Contains(t, log, "[--bench][a b|$(c)][--prepare][go generate ./... && make][--tags][*][--strict][--allow][.][--ignore][corpus]")
 
+	_, log = newActionJob(t).run("measure", "STATUS=2", "GATE_ACCEPT=true", "GATE_ARGS=--strict\n-- -test.short")
+	assert.Contains(t, log, "[--strict][--allow][.][--ignore][corpus][--][-test.short]")
+
 	code, log = newActionJob(t).run("measure", "STATUS=2", "GATE_SHARD=1/2", "GATE_ACCEPT=false")
 	assert.Equal(t, exitNoVerdict, code)
 	assert.NotContains(t, log, "--allow")

@@ -27,13 +27,16 @@ measure() {
 	# The pull request's code is about to run.
 	[[ ${GITHUB_EVENT_NAME:-} != pull_request_target ]] ||
 		fail "pull_request_target would run the pull request's code with a write token: use pull_request"
-	local command=("$LOOPBENCH" gate) flags=(--out "$out") words
+	local command=("$LOOPBENCH" gate) flags=(--out "$out") words test_flags
 	local base=${GATE_BASE:-${GITHUB_BASE_REF:+origin/$GITHUB_BASE_REF}}
 	[[ -z $base ]] || flags+=(--base "$base")
 	[[ -z ${GATE_BENCH:-} ]] || flags+=(--bench "$GATE_BENCH")
 	[[ -z ${GATE_SHARD:-} ]] || flags+=(--shard "$GATE_SHARD")
 	[[ -z ${GATE_PREPARE:-} ]] || flags+=(--prepare "$GATE_PREPARE")
-	words=${GATE_ARGS:-}
+	# The flags for the test binaries start at "--", and so must stay at the end.
+	words=" ${GATE_ARGS:-}"
+	test_flags=${words#"${words%%[[:space:]]--[[:space:]]*}"}
+	words=${words%"$test_flags"}
 	if [[ -n ${GATE_SCRIPT:-} ]]; then
 		command=("$GATE_SCRIPT")
 	else
@@ -42,8 +45,9 @@ measure() {
 	set -f
 	# shellcheck disable=SC2206 # Split on purpose, with globbing off.
 	flags+=($words)
-	# Last, so that a narrower --allow among the user's flags does not undo it.
 	[[ ${GATE_ACCEPT:-} != true ]] || flags+=(--allow . --ignore corpus)
+	# shellcheck disable=SC2206 # Likewise.
+	flags+=($test_flags)
 
 	local status=0
 	"${command[@]}" "${flags[@]}" || status=$?
