@@ -124,6 +124,7 @@ func BenchmarkParts(b *testing.B) {
 		"Signature": "was changed, and is not comparable", "Fresh": "is new, and does not build on the base",
 		"Each/ignored": "does not run on the base", "NewIgnored": "does not run on the base",
 	}, reasons)
+	assert.Contains(t, strings.Join(r.Warnings, "\n"), "The base ran without p/ignored.bin,")
 	notes := strings.Join(r.Notes, "\n")
 	assert.Contains(t, notes, "Head's benchmark code ran on both sides for BenchmarkHalved")
 	assert.Contains(t, notes, "The base's benchmark code ran on both sides for BenchmarkUsesMore,")

@@ -41,6 +41,21 @@ func (r *run) shareData(ctx context.Context, functions []*function) error {
 	return r.diff.CopyToBase(shared)
 }
 
+// warnOfIgnoredData names the files that only head has for the benchmarks that are measured.
+// A benchmark need not fail without one: it may just have less to do.
+func (r *run) warnOfIgnoredData() {
+	var names []string
+	for _, f := range r.functions {
+		if f.baseLacks != "" && f.common != nil && slices.ContainsFunc(f.dryRuns[head].Names, f.common.runsOnBoth) {
+			names = append(names, f.baseLacks)
+		}
+	}
+	if len(names) > 0 {
+		r.result.Warnf("The base ran without %s, which git ignores. If that is a benchmark's input, "+
+			"give it to the base with --prepare.", someOf(names))
+	}
+}
+
 // firstRead returns the first of names that either side's version of f may read, or "".
 func (r *run) firstRead(f *function, names []string) string {
 	dir, _ := filepath.Rel(r.repo.Root, r.folders(f.pkg)[head])

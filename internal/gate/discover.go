@@ -98,6 +98,7 @@ func (r *run) discover(ctx context.Context) error {
 		r.apply(f)
 	}
 	r.noteRenames(functions)
+	r.warnOfIgnoredData()
 	r.packages = slices.DeleteFunc(r.packages, func(p *pkg) bool { return len(p.benchmarks) == 0 })
 	if len(r.packages) == 0 && r.Shard != nil {
 		r.result.Notef("Shard %v has no benchmark to compare.", r.Shard)
