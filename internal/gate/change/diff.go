@@ -107,8 +107,8 @@ func (d *Diff) list(side int) (map[string]bool, error) {
 	return files, filepath.WalkDir(d.roots[side], func(path string, e fs.DirEntry, err error) error {
 		name, _ := d.name(side, path)
 		switch {
-		case errors.Is(err, fs.ErrPermission) || errors.Is(err, fs.ErrNotExist): // A benchmark could not read it either.
-			return nil
+		case errors.Is(err, fs.ErrPermission) || errors.Is(err, fs.ErrNotExist):
+			return nil // A benchmark could not read it either.
 		case err != nil:
 			return err
 		case e.Name() == ".git" || d.strays[name] || path == d.roots[1-side] && name != ".":
