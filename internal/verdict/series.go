@@ -96,11 +96,13 @@ func (s *Series) undecided() []*check {
 func (s *Series) Abandon() { s.checks = nil }
 
 // MayBeLayout reports whether the series has an undecided change in time that lucky
-// or unlucky layouts could explain.
+// or unlucky layouts could explain. A series that is merely noisy shows no change in the
+// layouts that it has, so those cannot lead to a false one.
 func (s *Series) MayBeLayout() bool {
 	return slices.ContainsFunc(s.undecided(), func(c *check) bool {
-		e := c.screening
-		return c.unit == s.Clock && e.Low < plainlyLarge && e.High > -plainlyLarge/(1+plainlyLarge)
+		leans := c.evidence.Estimate >= c.evidence.threshold/2 || c.screening.improved()
+		large := c.screening.Low >= plainlyLarge || c.screening.High <= -plainlyLarge/(1+plainlyLarge)
+		return c.unit == s.Clock && leans && !large
 	})
 }
 

@@ -203,3 +203,14 @@ func TestAMetricThatHeadStopsReportingDoesNotPass(t *testing.T) {
 	require.Len(t, r.Inconclusive, 1)
 	assert.Equal(t, "reports hits on the base, and not on head", r.Inconclusive[0].Summary)
 }
+
+func TestNoiseAloneNeedsNoNewLayouts(t *testing.T) {
+	s := newSeries(DefaultThresholds(), UnitCPU)
+	require.NoError(t, s.Screen(func() (Pair, error) {
+		sample := func(v float64) Sample { return Sample{N: 1, Values: []benchfile.Value{{Unit: UnitCPU, Amount: v}}} }
+		swing := []float64{-0.1, 0.1}[len(s.Pairs)%2] * float64(1+len(s.Pairs)/2)
+		return Pair{sample(100), sample(100 * math.Exp(swing))}, nil
+	}))
+	require.True(t, s.Undecided())
+	assert.False(t, s.MayBeLayout())
+}
