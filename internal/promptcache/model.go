@@ -15,6 +15,9 @@ func For(api *provider.API, model string) Rules {
 	rules, known := ForModel(model)
 	// Gateways serve any model through OpenAI's APIs, and leave it its own cache.
 	if known && (api != provider.Messages || rules.NeedsMarker()) {
+		if rules.Settings == nil {
+			rules.Settings = openAISettings
+		}
 		return rules
 	}
 	if rules = openAISteps; api == provider.Messages {

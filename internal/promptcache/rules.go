@@ -121,11 +121,10 @@ var openAIMarkers = Rules{
 }
 
 // gemini is Google's implicit cache, for which neither a step nor a lifetime is
-// documented. Nor are its settings, so it has those of the API through which it is called.
+// documented. Nor are its settings, so [For] gives it those of the API through which it is called.
 var gemini = Rules{
 	MinTokens: 4096, Step: 1,
 	ReadPrice: 0.1, WritePrice: 1,
-	Settings: openAISettings,
 }
 
 // A family is the models that have a word in their name, from one version on.
