@@ -39,13 +39,11 @@ func main() {
 	flag.Uint64Var(&t.seed, "seed", 1, "seed of the random edits")
 	flag.IntVar(&t.harmless, "harmless", 30, "`runs` on harmless edits, in each half")
 	flag.IntVar(&t.planted, "planted", 5, "`runs` with several regressions planted, in each half")
-	flag.BoolVar(&t.small, "small", false, "plant only rises of 3%, and run the gate with --threshold 2%")
+	flag.BoolVar(&t.small, "small", false,
+		"plant only rises of 3%, and gate five benchmark functions a run with --threshold 2%")
 	half := flag.String("half", "both", "run without background load (quiet), with it (loaded), or both")
 	flag.Parse()
-	if t.small {
-		t.gateFlags = []string{"--threshold", "2%"}
-	}
-	t.gateFlags = append(t.gateFlags, flag.Args()...)
+	t.gateFlags = flag.Args()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := t.run(ctx, *half)
@@ -90,7 +88,7 @@ func (t *trials) makeRepository(ctx context.Context) error {
 		os.Mkdir(t.scratch.Path("work"), 0o777),
 		t.write("go.mod", "module "+modulePath+"\n\ngo 1.24\n"),
 		t.write("work_test.go", benchmarks()),
-		t.write("work.go", library(rand.New(rand.NewPCG(t.seed, 0)), nil)))
+		t.write("work.go", library(t.baseChoices(), nil)))
 	env := proc.Environ("GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
 	for _, args := range [][]string{{"init"}, {"add", "."}, {"commit", "-m", "Add the benchmarks"}} {
 		if err == nil {
@@ -100,6 +98,9 @@ func (t *trials) makeRepository(ctx context.Context) error {
 	}
 	return err
 }
+
+// baseChoices is the source of the choices that [library] makes for the base.
+func (t *trials) baseChoices() *rand.Rand { return rand.New(rand.NewPCG(t.seed, 0)) }
 
 func (t *trials) write(name, text string) error {
 	return os.WriteFile(t.scratch.Path("work", name), []byte(text), 0o666)
@@ -119,8 +120,16 @@ func (t *trials) runHalf(ctx context.Context, half string, stream uint64, own, a
 		if i*t.planted%runs < t.planted {
 			edit, plants = "planted", choosePlants(random, t.small)
 		}
+		var flags []string
+		if t.small {
+			flags = []string{"--threshold", "2%", "--bench", chooseFive(random, plants)}
+		}
+		if t.small && plants != nil {
+			// The harmless edits change the heap, which can itself cost or save 1%.
+			random = t.baseChoices()
+		}
 		start := time.Now()
-		result, err := t.gate(ctx, library(random, plants))
+		result, err := t.gate(ctx, library(random, plants), flags)
 		if err != nil {
 			return err
 		}
@@ -134,11 +143,11 @@ func (t *trials) runHalf(ctx context.Context, half string, stream uint64, own, a
 	return nil
 }
 
-func (t *trials) gate(ctx context.Context, source string) (*verdict.Result, error) {
+func (t *trials) gate(ctx context.Context, source string, flags []string) (*verdict.Result, error) {
 	if err := t.write("work.go", source); err != nil {
 		return nil, err
 	}
-	args := append([]string{t.loopbench, "gate", "--base", "HEAD", "--json"}, t.gateFlags...)
+	args := slices.Concat([]string{t.loopbench, "gate", "--base", "HEAD", "--json"}, flags, t.gateFlags)
 	// A regression exits 1, so only the output tells whether there was a verdict.
 	text, err := t.scratch.Output(ctx, t.scratch.Path("work"), proc.Environ("GOWORK=off"), args...)
 	if ctx.Err() != nil {

@@ -55,6 +55,23 @@ func choosePlants(random *rand.Rand, small bool) []plant {
 	return plants
 }
 
+// chooseFive returns a pattern for five benchmark functions: those of the plants, or
+// without plants, any. At a low threshold, all of them would take minutes a run.
+func chooseFive(random *rand.Rand, plants []plant) string {
+	var names []string
+	for _, p := range plants {
+		names = append(names, p.benchmark)
+	}
+	if names == nil {
+		names = []string{"BenchmarkDistinct", "BenchmarkPaused"}
+		for _, k := range kernels {
+			names = append(names, "Benchmark"+k.name)
+		}
+		random.Shuffle(len(names), func(i, j int) { names[i], names[j] = names[j], names[i] })
+	}
+	return "^(" + strings.Join(names[:5], "|") + ")$"
+}
+
 // library returns the code under test. Each call makes other harmless choices,
 // all of which reach the binary: the order of functions, further functions and
 // data that are linked in, and what is on the heap before a benchmark starts.
