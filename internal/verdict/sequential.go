@@ -24,13 +24,15 @@ const (
 
 // Confirmation runs in stages, and can only find a regression at the end of one.
 // Each stage is another chance of a false alarm, so the chance for a whole run is at
-// most maxStages × stageAlpha, which is under 1%.
+// most (maxStages + 1) × stageAlpha, which is under 1%.
 const (
 	maxStages  = 3
 	stageAlpha = 0.002
 	// With n pairs the smallest p-value is 2/2ⁿ. For 16 that is 0.00003, which still
 	// passes stageAlpha after Holm's correction for 65 suspects.
 	stageRounds = 16
+	// A close call in CPU time gets one further stage, which doubles its rounds.
+	closeCallRounds = 2 * maxStages * stageRounds
 	// Clearing a suspect cannot raise a false alarm, so that is tried twice in a stage.
 	batchRounds = stageRounds / 2
 )
@@ -145,7 +147,8 @@ func Confirm(suite []*Series, sample func(undecided []*Series, rounds int) error
 		if err := sample(suite, batchRounds); err != nil {
 			return err
 		}
-		endOfStage, lastStage := rounds%stageRounds == 0, rounds == maxStages*stageRounds
+		lastStage := rounds == maxStages*stageRounds
+		endOfStage := rounds%stageRounds == 0 && rounds <= maxStages*stageRounds
 		var suspects []*check
 		var ps []float64
 		for _, s := range suite {
@@ -154,7 +157,7 @@ func Confirm(suite []*Series, sample func(undecided []*Series, rounds int) error
 				switch e := c.evidence; {
 				case !c.screening.improved() || !e.belowThreshold():
 					suspects, ps = append(suspects, c), append(ps, e.P)
-				case endOfStage:
+				case rounds%stageRounds == 0:
 					// An improvement fails no build, so it gets one stage and no correction.
 					c.status = e.status(e.P <= stageAlpha)
 				}
@@ -164,9 +167,18 @@ func Confirm(suite []*Series, sample func(undecided []*Series, rounds int) error
 			c, e := suspects[i], suspects[i].evidence
 			confirmed := significant && e.Low >= e.threshold
 			foundInCPUTime := c.cpuTime != nil && c.cpuTime.status == Worse
-			if e.cleared() || endOfStage && (confirmed || foundInCPUTime || lastStage) {
+			last := lastStage && !c.closeCall(significant) || rounds == closeCallRounds
+			if e.cleared() || endOfStage && (confirmed || foundInCPUTime) || last {
 				c.status = e.status(significant)
 			}
 		}
 	}
+}
+
+// closeCall reports whether twice the rounds could well make a finding of c. Its interval
+// must be too wide to say on which side of the threshold it lies, but not hopelessly wide.
+func (c *check) closeCall(significant bool) bool {
+	e := c.evidence
+	return c.unit == UnitCPU && e.status(significant) != Worse &&
+		e.High-e.Low > 2*e.threshold/3 && e.High < 3*e.threshold
 }

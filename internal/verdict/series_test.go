@@ -108,6 +108,7 @@ func TestStatusAndItsCostInRounds(t *testing.T) {
 		head, base := badLuck(round)
 		return base, head
 	}
+	closeCall := func(round int) (float64, float64) { return 100, 104.5 * math.Exp(0.1*math.Sin(2.4*float64(round))) }
 	wild := func(round int) (float64, float64) { return 100, 100 * math.Exp(math.Sin(2.4*float64(round))) }
 	for _, c := range []struct {
 		name, unit string
@@ -121,6 +122,7 @@ func TestStatusAndItsCostInRounds(t *testing.T) {
 		{"far faster and costly", UnitCPU, constant(5e9, 1e6), Better, obviousRounds},
 		{"slower", UnitCPU, constant(100, 110), Worse, 8 + stageRounds},
 		{"slow in the screen alone", UnitCPU, badLuck, Same, 8 + stageRounds/2},
+		{"a close call", UnitCPU, closeCall, Same, 20 + closeCallRounds},
 		{"too noisy", UnitCPU, wild, Unclear, 20 + maxStages*stageRounds},
 		{"far slower and costly", UnitCPU, constant(1e6, 5e9), Worse, obviousRounds},
 		{"wall time under its own threshold", UnitWall, constant(100, 110), Same, 6},
