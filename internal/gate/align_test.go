@@ -72,7 +72,7 @@ func BenchmarkParts(b *testing.B) {
 `
 	git := gittest.New(t, map[string]string{
 		"go.mod": goMod, ".gitignore": "*.bin\n", "fixtures/in": "1234", "p/common_test.go": common,
-		"p/p.go":           "package p\nfunc Sum() {}\nfunc Other() {}\nfunc Take(int) {}\nfunc Big() {}\nfunc old() {}\n",
+		"p/p.go":           "package p\nfunc Sum() {}\nfunc Other() {}\nfunc Take(int) {}\nfunc Big() {}\nfunc Both() {}\nfunc old() {}\n",
 		"p/export_test.go": "package p\nvar Inner = old\n",
 		"p/x_test.go":      "package p_test\nimport (\"testing\"; \"example.com/m/p\")\nfunc BenchmarkAlias(*testing.B) { p.Inner() }\n",
 		"p/a_test.go": benchmarkFile(
@@ -83,12 +83,13 @@ func BenchmarkParts(b *testing.B) {
 			`Gone(b *testing.B) { Other() }`,
 			`Split(b *testing.B) { input(b, 7) }`,
 			`Folded(b *testing.B) { Big() }`,
+			`Pair(b *testing.B) { Both() }`, `Twin(b *testing.B) { Both(); Both() }`, `PairMap(b *testing.B) { Both() }`,
 			`Table(b *testing.B) { for _, name := range []string{"a", "b"} { b.Run(name, func(*testing.B) {}) } }`),
 	})
 	git.Write(map[string]string{
 		"fixtures/in": "12", "p/ignored.bin": "1", "p/made.bin": "123",
 		"p/new_test.go":    benchmarkFile(`NewIgnored(b *testing.B) { size(b, "ignored.bin") }`),
-		"p/p.go":           "package p\nfunc Sum() {}\nfunc Other() {}\nfunc Take(string) {}\nfunc Fresh() {}\nfunc Big() {}\nfunc young() {}\n",
+		"p/p.go":           "package p\nfunc Sum() {}\nfunc Other() {}\nfunc Take(string) {}\nfunc Fresh() {}\nfunc Big() {}\nfunc Both() {}\nfunc young() {}\n",
 		"p/export_test.go": "package p\nvar Inner = young\n",
 		"p/a_test.go": benchmarkFile(
 			`Halved(b *testing.B) { println("corpus: 50"); input(b, 50) }`,
@@ -96,6 +97,7 @@ func BenchmarkParts(b *testing.B) {
 			`Signature(b *testing.B) { Take("") }`,
 			`NewName(b *testing.B) { Sum(); input(b, 66) }`,
 			`Fresh(b *testing.B) { Fresh() }`,
+			`Pair(b *testing.B) { for _, name := range []string{"a", "b", "map"} { b.Run(name, func(*testing.B) { Both() }) } }`,
 			`Split(b *testing.B) { b.Run("part", func(b *testing.B) { input(b, 77) }); b.Run("big", func(*testing.B) { Big() }) }`,
 			`Table(b *testing.B) { b.Run("a", func(*testing.B) {}) }`) + "func TestFresh(*testing.T) { Fresh() }\n",
 	})
@@ -108,8 +110,9 @@ func BenchmarkParts(b *testing.B) {
 		"Same": {1, 1}, "Parts/fast": {1, 1}, "Data": {2, 2}, "Halved": {50, 50}, "UsesMore": {5, 5},
 		"NewName": {66, 66}, "Split/part": {77, 77}, "Table/a": {}, "Each/tracked": {}, "Made": {3, 3},
 		"OldName": {6, 6}, "Split/big": {}, "Folded": {}, "Alias": {},
+		"Pair/a": {}, "Pair/b": {}, "Pair/map": {}, "PairMap": {},
 	}, inputs)
-	assert.Equal(t, []string{"missing Table/b", "missing Gone"}, findingsOf(r.Findings))
+	assert.Equal(t, []string{"missing Table/b", "missing Gone", "missing Twin"}, findingsOf(r.Findings))
 	assert.Equal(t, []string{"changed Signature", "time Ignored", "time Each/ignored", "time NewIgnored"},
 		findingsOf(r.Inconclusive))
 	assert.Contains(t, r.Inconclusive[1].Summary, "has no p/ignored.bin")

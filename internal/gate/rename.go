@@ -47,7 +47,7 @@ func findRenames(functions []*function) {
 			for _, from := range gone {
 				i := slices.IndexFunc(added, func(to member) bool {
 					return (!sameSubName || from.subName() == to.subName()) &&
-						likeness(from.function, to.function) >= least && !to.isRenamed()
+						likeness(from.function, to.function) >= least && !to.isRenamed() && from.mayHaveBecome(to)
 				})
 				if i >= 0 && !from.isRenamed() {
 					rename{from, added[i], least != benchcode.Identical}.record()
@@ -66,6 +66,18 @@ func findRenames(functions []*function) {
 
 func (m member) hasPart(part member) bool {
 	return part.function == m.function && testbin.Under(part.name, m.name)
+}
+
+// mayHaveBecome reports whether the likeness of to's function can show that m moved into
+// it. It cannot if the two were alike on the base already, unless the name shows it too, as
+// when BenchmarkParseMap becomes BenchmarkParse/map.
+func (m member) mayHaveBecome(to member) bool {
+	if to.function == m.function || to.pkg != m.pkg || !to.isOn(base) {
+		return true
+	}
+	code, separators := m.pkg.code[base], strings.NewReplacer("/", "", "_", "")
+	return benchcode.Compare(code, m.function.name, code, to.function.name) == benchcode.Unlike ||
+		strings.EqualFold(separators.Replace(m.name), separators.Replace(to.name))
 }
 
 // onlyOn returns the benchmarks of f that s has, and that the other side is known to lack.
